@@ -1,0 +1,33 @@
+import { CommanderError } from 'commander';
+import { wrap } from '../report/screen.ts';
+import { messageOf, UserError } from '../text/errors.ts';
+import { printable, printableJson } from '../text/printable.ts';
+import { EXIT_FAILED } from './exit-codes.ts';
+import { print, screenOf } from './terminal.ts';
+
+function describe(error: unknown): { message: string; hint: string | undefined } {
+  if (error instanceof UserError) return { message: error.message, hint: error.hint };
+  if (error instanceof CommanderError) {
+    const message = error.message.replace(/^error: /, '').replace(/\n/g, ' ');
+    return { message, hint: 'Add --help for examples.' };
+  }
+  return {
+    message: `Unexpected failure: ${messageOf(error)}`,
+    hint: 'This is a bug. Run again with --debug, and report it.',
+  };
+}
+
+/** Reports a failure that no command handled. It reads the raw arguments, since parsing them may be what failed. */
+export function reportFailure(error: unknown, guarded: boolean): void {
+  const { message, hint } = describe(error);
+  const args = process.argv.slice(2).join(' ');
+  if (/(^| )(--json|--format[ =]json)( |$)/i.test(args)) {
+    const shape = guarded ? { outcome: 'failed', refusals: [], counts: {} } : { status: 'unknown' };
+    print(printableJson({ schemaVersion: 1, ...shape, error: { message, hint } }));
+  }
+  const { columns } = screenOf({ color: false });
+  const lines = [...wrap(`Error: ${printable(message)}`, columns), ...(hint?.split('\n').map(printable) ?? [])];
+  if (/(^| )--debug( |$)/.test(args) && !(error instanceof UserError)) lines.push(String((error as Error).stack));
+  process.stderr.write(`${lines.join('\n')}\n`);
+  process.exitCode = EXIT_FAILED;
+}

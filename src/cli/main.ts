@@ -1,0 +1,40 @@
+import { Command, CommanderError } from 'commander';
+import packageJson from '../../package.json';
+import { EXIT_FAILED } from './exit-codes.ts';
+import { reportFailure } from './failure.ts';
+import { addCommonOptions } from './options.ts';
+import { addGuardedCommands } from './program/guarded.ts';
+import { addReadingCommands } from './program/reading.ts';
+
+const program = new Command('sqs-triage')
+  .description('Says what is wrong with an Amazon SQS queue, and fixes it behind a guard.')
+  .version(packageJson.version)
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ outputError: () => {} })
+  .exitOverride();
+addCommonOptions(program);
+addReadingCommands(program);
+const readingCommands = program.commands.length;
+addGuardedCommands(program);
+
+const isGuarded = () =>
+  program.commands.slice(readingCommands).some((command) => process.argv.includes(command.name()));
+
+// A reader that has seen enough, such as `head`, closes the pipe. The exit code still tells the result.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') process.exitCode = EXIT_FAILED;
+  });
+}
+process.on('uncaughtException', (error) => {
+  reportFailure(error, isGuarded());
+  process.exit();
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const printedHelp = error instanceof CommanderError && /^commander\.(help|version)/.test(error.code);
+  if (printedHelp) process.exitCode = error.exitCode === 0 ? 0 : EXIT_FAILED;
+  else reportFailure(error, isGuarded());
+}

@@ -1,0 +1,70 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { AwsOptions } from '../aws/session.ts';
+import type { Invocation } from '../fixes/shell.ts';
+import { parseDuration, typedDuration } from '../text/durations.ts';
+import { nearMatches } from '../text/suggest.ts';
+import { list } from '../text/words.ts';
+
+/** The flags that every command takes. */
+export interface CommonOptions extends AwsOptions {
+  json?: boolean;
+  color: boolean;
+}
+
+export function addCommonOptions(program: Command): Command {
+  return program
+    .option('--region <region>', 'AWS region; one inside a URL or ARN wins', (typed) => typed.trim().toLowerCase())
+    .option('--profile <name>', 'AWS profile', (typed) => typed.trim())
+    .option('--endpoint-url <url>', 'send every call to this endpoint', (typed) => typed.trim())
+    .option('--json', 'print JSON, failures included')
+    .addOption(
+      new Option('--timeout <duration>', 'how long to wait for AWS')
+        .argParser(durationBetween(0.1, 3600))
+        .default(20, '20s'),
+    )
+    .option('--debug', 'log each AWS call with its time')
+    .option('--no-color', 'print without colour');
+}
+
+/** Parses a typed duration into seconds. */
+export function durationBetween(leastSeconds: number, mostSeconds: number) {
+  return (typed: string): number => {
+    const seconds = parseDuration(typed);
+    if (seconds === undefined) throw new InvalidArgumentError('Write a duration such as 90s, 4m, 1h30m or 14d.');
+    if (seconds < leastSeconds || seconds > mostSeconds) {
+      const least = leastSeconds > 0 && leastSeconds < 1 ? `${leastSeconds}s` : typedDuration(leastSeconds);
+      throw new InvalidArgumentError(`It must be from ${least} to ${typedDuration(mostSeconds)}.`);
+    }
+    return seconds;
+  };
+}
+
+export function wholeNumberBetween(least: number, most: number) {
+  return (typed: string): number => {
+    const value = /^\d+$/.test(typed.trim()) ? Number(typed) : Number.NaN;
+    if (value >= least && value <= most) return value;
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+  };
+}
+
+/** Parses one of `choices`, in any letter case. */
+export function oneOf<Choice extends string>(choices: readonly Choice[]) {
+  return (typed: string): Choice => {
+    const choice = choices.find((candidate) => candidate === typed.trim().toLowerCase());
+    if (choice) return choice;
+    const near = nearMatches(typed.trim(), choices);
+    throw new InvalidArgumentError(
+      near.length > 0 ? `Did you mean ${list(near, 'or')}?` : `Use ${list(choices, 'or')}.`,
+    );
+  };
+}
+
+/** What a printed command must carry to reach the same account. */
+export function invocationOf(options: Pick<AwsOptions, 'profile' | 'endpointUrl'>, region?: string): Invocation {
+  return {
+    program: process.env.npm_command === 'exec' ? ['npx', 'sqs-triage'] : ['sqs-triage'],
+    region,
+    profile: options.profile ?? process.env.AWS_PROFILE,
+    endpointUrl: options.endpointUrl ?? process.env.AWS_ENDPOINT_URL,
+  };
+}

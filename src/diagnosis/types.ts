@@ -1,0 +1,45 @@
+import type { Step } from '../fixes/step.ts';
+import type { Category, Confidence, Evidence, Severity } from '../rules/rule.ts';
+import type { QueueAddress } from '../snapshot/address.ts';
+
+export type Status = 'ok' | 'warning' | 'critical' | 'unknown';
+
+export interface Finding {
+  rule: string;
+  category: Category;
+  severity: Severity;
+  confidence: Confidence;
+  /** The name of the queue that the finding is about: the one diagnosed, or its DLQ. */
+  subject: string;
+  /** The cause in a few words. */
+  title: string;
+  symptom: string;
+  rootCause: string;
+  evidence: Evidence[];
+  sinceAt?: number | undefined;
+  /** What was changed at about that time. */
+  change?: string | undefined;
+  deadline?: { at: number; text: string } | undefined;
+  causedBy?: string | undefined;
+  confirm: Step[];
+  fix: Step[];
+}
+
+export interface Unchecked {
+  rules: string[];
+  reason: string;
+}
+
+export interface Diagnosis {
+  queue: QueueAddress;
+  takenAt: number;
+  status: Status;
+  /** One sentence. */
+  verdict: string;
+  /** The root cause is first; advice is last. */
+  findings: Finding[];
+  unchecked: Unchecked[];
+  /** The rules that fired and were set aside, by a flag or a tag. */
+  ignored: string[];
+  notes: string[];
+}
