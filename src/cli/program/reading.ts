@@ -1,11 +1,6 @@
 import type { Command } from 'commander';
-import { defineCommand } from './define.ts';
+import { addDiagnosingCommands } from './diagnosing.ts';
 
 export function addReadingCommands(program: Command): void {
-  defineCommand(program, {
-    usage: 'diagnose [queue]',
-    summary: 'Say what is wrong with one queue',
-    examples: [['diagnose orders', 'a name, URL, ARN, console link, or the alarm that paged']],
-    load: () => import('../diagnose.ts'),
-  }).option('--save <file>', 'also save the snapshot');
+  addDiagnosingCommands(program);
 }
