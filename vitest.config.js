@@ -5,6 +5,6 @@ export default defineConfig({
     include: ['test/**/*.test.{js,ts}'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    env: { AWS_EC2_METADATA_DISABLED: 'true' },
+    setupFiles: ['test/support/setup.js'],
   },
 });
