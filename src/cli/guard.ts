@@ -1,0 +1,101 @@
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { locateQueue } from '../aws/locate.ts';
+import { parseReference } from '../aws/reference.ts';
+import { connectForWriting } from '../aws/session.ts';
+import { snapshotOf } from '../collect/one.ts';
+import type { Action, Context } from '../guard/action.ts';
+import { guardedOutput } from '../guard/json.ts';
+import { type Ending, Guard, type GuardFlags, type Operator } from '../guard/run.ts';
+import { endingText, planText } from '../guard/text.ts';
+import type { Snapshot } from '../snapshot/schema.ts';
+import { UserError } from '../text/errors.ts';
+import { printable, printableJson } from '../text/printable.ts';
+import { EXIT_FAILED } from './exit-codes.ts';
+import { type CommonOptions, invocationOf } from './options.ts';
+import { withProgress } from './progress.ts';
+import { print, screenOf } from './terminal.ts';
+
+export type GuardedOptions = CommonOptions & GuardFlags;
+
+const EXIT_AFTER_WRITE = 1;
+const EXIT_BY_OUTCOME = { done: 0, planned: 0, partial: EXIT_AFTER_WRITE, refused: 2, failed: EXIT_FAILED };
+/** npx passes on the signal that the terminal has already sent, so one Ctrl-C can arrive twice. */
+const SAME_KEYPRESS_MS = 500;
+
+/** Takes an action through the guard, prints how it ended, and gives the exit code. */
+export async function runGuarded(options: GuardedOptions, region: string | undefined, action: Action): Promise<number> {
+  const aws = await connectForWriting({ ...options, region: region ?? options.region });
+  const invocation = invocationOf(options, aws.region);
+  const screen = screenOf(options);
+  const signal = interruption(() => quit(new UserError('Interrupted twice, so nothing was tidied up.')));
+  let shown = '';
+  const operator: Operator = {
+    signal,
+    show(review) {
+      shown = planText(review, screen, invocation);
+      if (!options.json) print(shown);
+    },
+    working: (text, work) => withProgress(text, options, work),
+  };
+  if (process.stdin.isTTY && process.stderr.isTTY) {
+    const planIsOnScreen = process.stdout.isTTY && !options.json;
+    operator.ask = (question) => ask(`${planIsOnScreen ? '' : `${shown}\n`}${printable(question)}`, signal);
+  }
+  const guard = new Guard(aws, options, operator, invocation);
+
+  function report(ending: Ending): number {
+    const text = endingText(ending, screen, invocation);
+    if (options.json) print(printableJson(guardedOutput(ending, invocation)));
+    if (ending.error) process.stderr.write(`${text}\n`);
+    else if (!options.json) print(text);
+    return EXIT_BY_OUTCOME[ending.outcome];
+  }
+  function quit(error: unknown): never {
+    process.exit(report(guard.crashed(error)));
+  }
+
+  // Codes 2 and 3 promise that no write was sent, and 0 that the result was told.
+  let outputLost = false;
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => (outputLost = true));
+  process.prependListener('uncaughtException', quit);
+  process.on('exit', (code) => {
+    if (guard.wrote && (code !== 0 || outputLost)) process.exitCode = EXIT_AFTER_WRITE;
+  });
+  return report(await guard.run(action));
+}
+
+/** `runGuarded` for an action on exactly the queue that was typed, starting from a fresh snapshot of it. */
+export function runOnQueue(
+  typed: string,
+  options: GuardedOptions,
+  action: (snapshot: Snapshot, context: Context) => ReturnType<Action> | Awaited<ReturnType<Action>>,
+): Promise<number> {
+  const reference = parseReference(typed);
+  return runGuarded(options, reference.region, async (context) =>
+    action(await snapshotOf(context.aws, await locateQueue(context.aws, reference)), context),
+  );
+}
+
+/** The first Ctrl-C asks the work to wind down; the second does not wait for it. */
+function interruption(onSecond: () => void): AbortSignal {
+  const controller = new AbortController();
+  let firstAt: number | undefined;
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(name, () => {
+      firstAt ??= Date.now();
+      if (name === 'SIGINT' && Date.now() - firstAt > SAME_KEYPRESS_MS) onSecond();
+      controller.abort(new UserError('Interrupted.'));
+    });
+  }
+  return controller.signal;
+}
+
+async function ask(question: string, signal: AbortSignal): Promise<string> {
+  process.stderr.write(question);
+  const lines = createInterface({ input: process.stdin, terminal: false, signal });
+  const [answer] = await Promise.race([once(lines, 'line'), once(lines, 'close')]);
+  lines.close();
+  process.stderr.write(answer === undefined ? '\n\n' : '\n');
+  return answer ?? '';
+}

@@ -1,0 +1,20 @@
+import { type Command, Option } from 'commander';
+import { wholeNumberBetween } from '../options.ts';
+
+/** The flags of every guarded command. `name`: consent is the queue's name, and `--yes` is not enough. */
+export function withGuardFlags(command: Command, consent: 'yes' | 'name' = 'yes'): Command {
+  if (consent === 'name') command.option('--confirm <name>', "go ahead: the queue's name", (typed) => typed.trim());
+  return command
+    .addOption(new Option('-y, --yes', 'go ahead without a prompt; lifts no refusal').hideHelp(consent === 'name'))
+    .option('--dry-run', 'show the plan and the checks, and change nothing')
+    .option('--force <id>', 'lift the refusal with this id; repeatable', (typed, earlier: string[] = []) => [
+      ...earlier,
+      ...typed.toLowerCase().split(/[\s,]+/),
+    ]);
+}
+
+/** `--rate`, as a number or `max`. */
+export const rateOption = (): Option =>
+  new Option('--rate <n|max>', "messages a second; by default the consumer's spare capacity").argParser((typed) =>
+    typed.trim().toLowerCase() === 'max' ? 'max' : wholeNumberBetween(1, 1_000_000)(typed),
+  );

@@ -1,0 +1,100 @@
+import type { Aws, WritableAws } from '../aws/session.ts';
+import type { Step } from '../fixes/step.ts';
+import type { QueueAddress } from '../snapshot/address.ts';
+
+/** What a guarded command would do. */
+export interface Plan {
+  /** The command's name. */
+  action: string;
+  /** One sentence, in the imperative. */
+  summary: string;
+  queue: QueueAddress;
+  changes?: Change[];
+  /** About how many messages it touches. */
+  messages?: number | undefined;
+  /** About how long it takes. */
+  seconds?: number | undefined;
+  /** What to know before saying yes. */
+  notes?: string[];
+  /** The command that reverses it, if one does. */
+  undo?: Step | undefined;
+  /** The change as Terraform, whose next apply would otherwise undo it. */
+  terraform?: string | undefined;
+}
+
+export interface Change {
+  setting: string;
+  before: string;
+  after: string;
+}
+
+export interface Refusal {
+  /** What `--force` takes. */
+  id: string;
+  reason: string;
+  /** The way out. */
+  next?: Step[];
+  /**
+   * `final`: no `--force` lifts it.
+   * `unchecked`: the check could not be made. That is a warning to someone at a prompt, and a refusal otherwise.
+   */
+  kind?: 'final' | 'unchecked';
+}
+
+export interface Result {
+  /** `partial`: it stopped early, or something went wrong on the way. */
+  outcome: 'done' | 'partial';
+  /** What was done, in a sentence. */
+  summary: string;
+  notes?: string[];
+  /** How to go on. */
+  next?: Step[];
+  /** A report of the command's own: finished lines in place of the summary, and `details` in the JSON. */
+  report?: { lines?: string[]; details: Record<string, unknown> };
+}
+
+export interface Context<Access extends Aws = Aws> {
+  /** Until consent is given this can only read, and Ctrl-C ends its calls. */
+  aws: Access;
+  /** Aborted by Ctrl-C. `apply` must then wind down, and return what it did. */
+  signal: AbortSignal;
+  /** Says what is going on; with a total, as a bar with the time left. Cheap enough to call for every batch. */
+  progress(text: string, done?: number, total?: number): void;
+  /** Kept up to date as the work goes on, so that they are reported and journalled however it ends. */
+  counts: Record<string, number>;
+}
+
+/** A change that waits for the guard. */
+export interface Proposal {
+  plan: Plan;
+  /** What the preflight found. */
+  refusals: Refusal[];
+  /** A yes, the queue's name typed out, or nothing. With a check that could not be made, `none` needs a yes. */
+  consent: 'yes' | 'name' | 'none';
+  /** Makes the change and verifies it. A `UserError` that it throws should say how to go on. */
+  apply(context: Context<WritableAws>): Promise<Result>;
+}
+
+/** There is nothing to change. */
+export interface Settled {
+  plan: Plan;
+  result: Result;
+}
+
+export type Action = (context: Context) => Promise<Proposal | Settled>;
+
+export const nothingToDo = (action: string, queue: QueueAddress, summary: string, next: Step[] = []): Settled => ({
+  plan: { action, queue, summary: 'Change nothing.' },
+  result: { outcome: 'done', summary, next },
+});
+
+/** Thrown by `apply` before its first write, when things are no longer as the plan showed them. */
+export class ChangedSincePlan extends Error {}
+
+/** A proposal that goes no further than its refusal, because there is no one change to plan. */
+export const refuse = (plan: Plan, refusal: Refusal): Proposal => ({
+  plan,
+  refusals: [{ ...refusal, kind: 'final' }],
+  consent: 'yes',
+  apply: () => Promise.reject(new Error(`${refusal.id} cannot be lifted.`)),
+});

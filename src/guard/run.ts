@@ -1,0 +1,228 @@
+import { randomUUID } from 'node:crypto';
+import { failedAs } from '../aws/failure.ts';
+import { type Aws, readOnly, type WritableAws } from '../aws/session.ts';
+import type { Invocation } from '../fixes/shell.ts';
+import { duration, MINUTE } from '../text/durations.ts';
+import { messageOf, UserError } from '../text/errors.ts';
+import {
+  type Action,
+  ChangedSincePlan,
+  type Context,
+  type Plan,
+  type Proposal,
+  type Refusal,
+  type Result,
+} from './action.ts';
+import { appendToJournal, journalPath } from './journal.ts';
+import { planRecord } from './json.ts';
+import type { GuardedOutput, PlanRecord } from './schema.ts';
+
+/** A preflight judges the last few minutes, so a yes that comes later than this answers another question. */
+const PLAN_LIFE_SECONDS = 10 * MINUTE;
+
+export interface GuardFlags {
+  dryRun?: boolean | undefined;
+  yes?: boolean | undefined;
+  confirm?: string | undefined;
+  force?: string[] | undefined;
+}
+
+/** A plan after its preflight. */
+export interface Review {
+  plan: Plan;
+  warnings: PlanRecord['warnings'];
+}
+
+export interface Ending extends Omit<Result, 'outcome'> {
+  outcome: GuardedOutput['outcome'];
+  review?: Review | undefined;
+  refusals?: Refusal[];
+  counts: Record<string, number>;
+  error?: GuardedOutput['error'];
+}
+
+/** The person who runs the command. */
+export interface Operator {
+  /** Aborted by Ctrl-C. */
+  signal: AbortSignal;
+  show(review: Review): void;
+  /** Absent without a terminal. The answer is empty when none was given. */
+  ask?: ((question: string) => Promise<string>) | undefined;
+  working<Value>(text: string, work: (progress: Context['progress']) => Promise<Value>): Promise<Value>;
+}
+
+type Stop = Omit<Ending, 'review' | 'counts'>;
+
+const refused = (...refusals: Refusal[]): Stop => ({ outcome: 'refused', summary: 'Nothing was changed.', refusals });
+const stopped = (id: string, reason: string) => refused({ id, reason, kind: 'final' });
+const INTERRUPTED = stopped('declined', 'Interrupted.');
+
+/** The one path of every command that can change anything: plan, preflight, consent, apply, verify. */
+export class Guard {
+  #writes = { sent: 0, turnedDown: 0 };
+  #counts: Record<string, number> = {};
+  #review: Review | undefined;
+
+  constructor(
+    private readonly aws: WritableAws,
+    private readonly flags: GuardFlags,
+    private readonly operator: Operator,
+    private readonly invocation: Invocation,
+  ) {}
+
+  get wrote(): boolean {
+    return this.#writes.sent > 0;
+  }
+
+  /** Throws only while there is no plan. */
+  async run(action: Action): Promise<Ending> {
+    return this.#ending(await this.#decide(action));
+  }
+
+  /** How things stand after an error that `run` could not catch. */
+  crashed(error: unknown): Ending {
+    return this.#ending(this.#failure(error));
+  }
+
+  #ending(stop: Stop): Ending {
+    return { ...stop, review: this.#review, counts: this.#counts };
+  }
+
+  async #decide(action: Action): Promise<Stop> {
+    const { flags, operator } = this;
+    const { signal } = operator;
+    const proposal = await operator
+      .working('Checking', (progress) => action({ aws: this.#reader(), signal, progress, counts: this.#counts }))
+      .catch((error) => (signal.aborted ? undefined : Promise.reject(error)));
+    if (proposal && 'result' in proposal) {
+      this.#review = { plan: proposal.plan, warnings: [] };
+      return proposal.result;
+    }
+    if (!proposal || signal.aborted) return INTERRUPTED;
+
+    const { standing, warnings } = weigh(proposal.refusals, flags);
+    const review = { plan: proposal.plan, warnings };
+    this.#review = review;
+    const needsConsent = proposal.consent !== 'none' || warnings.some(({ forced }) => !forced);
+    if (needsConsent || flags.dryRun || standing.length > 0 || warnings.length > 0) operator.show(review);
+    if (standing.length > 0) return refused(...standing);
+    if (flags.dryRun) {
+      return { outcome: 'planned', summary: 'Dry run: this would go ahead. Write permission was not tested.' };
+    }
+    return (needsConsent && (await this.#withoutConsent(proposal))) || this.#journalled(proposal, review);
+  }
+
+  async #withoutConsent({ plan, consent }: Proposal): Promise<Stop | undefined> {
+    const { name } = plan.queue;
+    const { yes, confirm } = this.flags;
+    if (confirm !== undefined) {
+      return confirm === name ? undefined : stopped('wrong-name', `--confirm says ${confirm}; the queue is ${name}.`);
+    }
+    const byName = consent === 'name';
+    if (yes && !byName) return undefined;
+    if (!this.operator.ask) {
+      const flag = byName ? `--confirm ${name}${yes ? ': --yes is not enough here' : ''}` : '--yes';
+      return stopped('no-consent', `There is no terminal to ask on. To go ahead, add ${flag}.`);
+    }
+    const askedAt = Date.now();
+    const answer = (await this.operator.ask(byName ? `To go ahead, type ${name}: ` : 'Go ahead? [y/N] ')).trim();
+    if (this.operator.signal.aborted) return INTERRUPTED;
+    if (byName ? answer !== name : !/^y(es)?$/i.test(answer)) {
+      return stopped('declined', byName && answer ? `That is not ${name}.` : 'You did not say yes.');
+    }
+    const waited = (Date.now() - askedAt) / 1000;
+    if (waited < PLAN_LIFE_SECONDS) return undefined;
+    return stopped('changed-since-plan', `The plan is ${duration(waited)} old. Run the command again for a fresh one.`);
+  }
+
+  async #journalled(proposal: Proposal, review: Review): Promise<Stop> {
+    const id = randomUUID();
+    const line = () => ({ journalVersion: 1 as const, id, at: new Date().toISOString() });
+    const unwritable = (error: unknown) => `The journal ${journalPath()} cannot be written: ${messageOf(error)}.`;
+    try {
+      const plan = planRecord(review, this.invocation);
+      await appendToJournal({ ...line(), event: 'started', profile: this.aws.profile, plan });
+    } catch (error) {
+      if (this.flags.force?.includes('no-journal')) return this.#apply(proposal);
+      return refused({ id: 'no-journal', reason: unwritable(error) });
+    }
+    const stop = await this.#apply(proposal);
+    const { outcome, summary, error } = stop;
+    try {
+      const said = error ? `${error.message} ${summary}` : summary;
+      await appendToJournal({ ...line(), event: 'ended', outcome, summary: said, counts: this.#counts });
+      return stop;
+    } catch (failure) {
+      return { ...stop, notes: [...(stop.notes ?? []), unwritable(failure)] };
+    }
+  }
+
+  async #apply(proposal: Proposal): Promise<Stop> {
+    const { signal } = this.operator;
+    try {
+      return await this.operator.working('Working', (progress) =>
+        proposal.apply({ aws: this.#writer(), signal, progress, counts: this.#counts }),
+      );
+    } catch (error) {
+      if (!this.wrote && signal.aborted) return INTERRUPTED;
+      if (!this.wrote && error instanceof ChangedSincePlan) {
+        return stopped('changed-since-plan', `${error.message} Run the command again for a fresh plan.`);
+      }
+      return this.#failure(error);
+    }
+  }
+
+  #failure(cause: unknown): Stop {
+    const error =
+      cause instanceof UserError
+        ? { message: cause.message, hint: cause.hint }
+        : { message: `Unexpected failure: ${messageOf(cause)}`, hint: 'This is a bug. Please report it.' };
+    return this.#writes.sent > this.#writes.turnedDown
+      ? { outcome: 'partial', summary: 'Stopped part-way: a write had been sent.', error }
+      : { outcome: 'failed', summary: 'Nothing was changed.', error };
+  }
+
+  #reader(): Aws {
+    const { signal } = this.operator;
+    const aws = readOnly(this.aws);
+    return {
+      ...aws,
+      read: (name, input, options) =>
+        aws.read(name, input, {
+          ...options,
+          signal: options?.signal ? AbortSignal.any([signal, options.signal]) : signal,
+        }),
+    };
+  }
+
+  #writer(): WritableAws {
+    return {
+      ...this.aws,
+      write: async (name, input, options) => {
+        if (!this.wrote) this.operator.signal.throwIfAborted();
+        this.#writes.sent += 1;
+        try {
+          return await this.aws.write(name, input, options);
+        } catch (error) {
+          if (failedAs(error, 'denied', 'credentials', 'not-found', 'rejected', 'throttled')) {
+            this.#writes.turnedDown += 1;
+          }
+          throw error;
+        }
+      },
+    };
+  }
+}
+
+/** `--force` lifts the refusal that it names. Consent given in advance lifts none, and has not seen any warning. */
+function weigh(found: Refusal[], { yes, confirm, force = [] }: GuardFlags) {
+  const unattended = yes || confirm !== undefined;
+  const forced = ({ id, kind }: Refusal) => kind !== 'final' && force.includes(id);
+  const stands = (refusal: Refusal) => !forced(refusal) && (refusal.kind !== 'unchecked' || unattended);
+  return {
+    standing: found.filter(stands),
+    warnings: found
+      .filter((refusal) => !stands(refusal))
+      .map((refusal) => ({ id: refusal.id, reason: refusal.reason, forced: forced(refusal) })),
+  };
+}

@@ -1,0 +1,87 @@
+import { type Invocation, shellLines } from '../fixes/shell.ts';
+import type { Step } from '../fixes/step.ts';
+import { labelled, type Screen, wrap } from '../report/screen.ts';
+import { parseArn } from '../snapshot/address.ts';
+import { duration } from '../text/durations.ts';
+import { printable } from '../text/printable.ts';
+import { count, plural } from '../text/words.ts';
+import { wordsOf } from './json.ts';
+import type { Ending, Review } from './run.ts';
+
+const INDENT = 11;
+
+/** Rows of text under hanging labels. */
+export function layout({ columns, paint }: Screen) {
+  const width = columns - INDENT;
+  const prose = (text: string) => wrap(printable(text), width);
+  const row = (label: string, lines: string[]) => labelled(`  ${label}`, INDENT, lines);
+  const heading = (word: string, colour: 'green' | 'yellow' | 'red' | 'cyan', text: string) =>
+    prose(text).map((line, index) => paint.bold[colour]((index === 0 ? word : '').padEnd(INDENT)) + line);
+  const steps = (all: Step[], invocation: Invocation) =>
+    all.flatMap((step) => {
+      const words = wordsOf(step, invocation);
+      return [...prose(step.text), ...(words ? shellLines(words, width) : [])];
+    });
+  return { prose, row, heading, steps };
+}
+
+export function planText({ plan, warnings }: Review, screen: Screen, invocation: Invocation): string {
+  const { prose, row, heading, steps } = layout(screen);
+  const { account, region } = parseArn(plan.queue.arn);
+  const profile = invocation.profile ? `, profile ${invocation.profile}` : '';
+  const arrow = screen.unicode ? '→' : '->';
+  const size = [
+    ...(plan.messages === undefined ? [] : [`about ${plural(plan.messages, 'message')}`]),
+    ...(plan.seconds === undefined ? [] : [`about ${duration(Math.max(1, Math.ceil(plan.seconds)))}`]),
+  ];
+  return [
+    ...heading('PLAN', 'cyan', plan.summary),
+    ...row('Queue', prose(`${plan.queue.name} (${region}, account ${account}${profile})`)),
+    ...row(
+      'Change',
+      (plan.changes ?? []).flatMap(({ setting, before, after }) => prose(`${setting}: ${before} ${arrow} ${after}`)),
+    ),
+    ...row('Size', size.length > 0 ? [size.join(', in ')] : []),
+    ...(plan.notes ?? []).flatMap((note) => row('Note', prose(note))),
+    ...row('Undo', plan.undo ? steps([plan.undo], invocation) : []),
+    ...warnings.flatMap(({ id, reason, forced }) =>
+      row(forced ? 'Forced' : 'Warning', prose(`${reason} (${id})`)).map((line) => screen.paint.yellow(line)),
+    ),
+    '',
+  ].join('\n');
+}
+
+const HEADINGS = {
+  done: ['DONE', 'green'],
+  planned: ['PLANNED', 'green'],
+  partial: ['PARTIAL', 'yellow'],
+  refused: ['REFUSED', 'red'],
+  failed: ['FAILED', 'red'],
+} as const;
+
+export function endingText(ending: Ending, screen: Screen, invocation: Invocation): string {
+  const { prose, row, heading, steps } = layout(screen);
+  const [word, colour] = HEADINGS[ending.outcome];
+  const { error } = ending;
+  const counts = Object.entries(ending.counts).map(([name, value]) => `${name} ${count(value)}`);
+  const changed = ending.outcome === 'done' || ending.outcome === 'partial';
+  const terraform = changed ? ending.review?.plan.terraform : undefined;
+  return [
+    ...(ending.report?.lines ?? heading(word, colour, ending.summary)),
+    ...(ending.refusals ?? []).flatMap(({ id, reason, next = [], kind }) => [
+      ...row('Why', prose(`${reason} (${id})`)),
+      ...row('Instead', steps(next, invocation)),
+      ...row('Anyway', kind === 'final' ? [] : [`add --force ${id}`]),
+    ]),
+    ...row('Error', error ? [error.message, ...(error.hint?.split('\n') ?? [])].flatMap(prose) : []),
+    ...row('So far', error && counts.length > 0 ? prose(counts.join(', ')) : []),
+    ...(ending.notes ?? []).flatMap((note) => row('Note', prose(note))),
+    ...row('Next', steps(ending.next ?? [], invocation)),
+    ...row(
+      'Keep it',
+      terraform
+        ? [...prose('If Terraform manages this, its next apply undoes it. Add:'), ...terraform.split('\n')]
+        : [],
+    ),
+  ].join('\n');
+}
