@@ -1,4 +1,6 @@
 import { messageOf, UserError } from '../text/errors.ts';
+import { printable } from '../text/printable.ts';
+import { networkHint } from './network.ts';
 import { iamAction, type Operation } from './operations.ts';
 
 /** `rejected`: AWS answered and did nothing. After `timeout`, `unreachable` or `server`, a write may have happened. */
@@ -23,40 +25,77 @@ export class AwsFailure extends UserError {
 export const failedAs = (error: unknown, ...kinds: FailureKind[]): error is AwsFailure =>
   error instanceof AwsFailure && kinds.includes(error.kind);
 
+/** No credentials could be had, so nothing was sent. */
+export class SignInFailure extends UserError {}
+
+type Answered = Exclude<FailureKind, 'timeout'>;
+
 /** By name, never by status: `PurgeQueueInProgress` and `RequestThrottled` are 403s too. */
-const KIND_BY_NAME: [RegExp, FailureKind][] = [
+const KIND_BY_NAME: [RegExp, Answered][] = [
   [/^(QueueDoesNotExist|NonExistentQueue|ResourceNotFound)/, 'not-found'],
   [/AccessDenied/, 'denied'],
-  [/Throttl|TooManyRequests/, 'throttled'],
-  [
-    /^(ExpiredToken|InvalidClientTokenId|UnrecognizedClient|.*Signature|CredentialsProvider|TokenProvider)/,
-    'credentials',
-  ],
-  [/^(Timeout|Abort)Error$/, 'timeout'],
+  [/Throttl|TooManyRequests|RequestLimitExceeded/, 'throttled'],
+  [/^(ExpiredToken|InvalidClientTokenId|InvalidSecurity|UnrecognizedClient|RequestExpired)|Signature/, 'credentials'],
 ];
 
-interface SdkError {
-  name?: string;
-  $metadata?: { httpStatusCode?: number };
+const LONGEST_QUOTE = 400;
+
+export interface SdkError extends Error {
+  code?: unknown;
+  /** Set only on an error that was read from a well-formed reply. */
+  $fault?: string;
+  $metadata?: { httpStatusCode?: number; clockSkewCorrected?: boolean; credentialsInvalidated?: boolean };
 }
 
-export function translate(error: unknown, operation: Operation, timedOut: boolean): AwsFailure {
-  const { name = 'Error', $metadata } = error as SdkError;
-  const code = name.replace('AWS.SimpleQueueService.', '');
-  const status = $metadata?.httpStatusCode;
-  const byStatus = status === undefined ? 'unreachable' : status >= 400 && status < 500 ? 'rejected' : 'server';
-  const kind = timedOut ? 'timeout' : (KIND_BY_NAME.find(([pattern]) => pattern.test(code))?.[1] ?? byStatus);
+/** The first line only. Below it, a signature error quotes the session token, and the SDK talks to programmers. */
+export function quote(error: unknown): string {
+  const [line = ''] = messageOf(error).trim().split(/\r?\n/);
+  return printable(line.slice(0, LONGEST_QUOTE)) || String((error as SdkError).code ?? 'no reason was given');
+}
+
+function kindOf({ $metadata, $fault }: SdkError, code: string): Answered {
+  const named = KIND_BY_NAME.find(([pattern]) => pattern.test(code))?.[1];
+  const status = $metadata?.httpStatusCode ?? 0;
+  if (named) return named;
+  if (status === 429) return 'throttled';
+  if (status >= 500) return 'server';
+  return $fault && status >= 400 && !/^(Unknown(Error)?|\d+)$/.test(code) ? 'rejected' : 'unreachable';
+}
+
+export const timedOut = (operation: Operation): AwsFailure =>
+  new AwsFailure(
+    'timeout',
+    operation,
+    'TimeoutError',
+    `No answer to ${operation} in time.`,
+    `${networkHint('')}\nOn a slow link, allow longer with --timeout.`,
+    undefined,
+  );
+
+/** `renewal` says how to get fresh credentials. */
+export function translate(error: SdkError, operation: Operation, renewal: string): AwsFailure {
+  const code = printable(error.name.replace('AWS.SimpleQueueService.', ''));
+  if (error instanceof UserError) {
+    const kind = error instanceof SignInFailure ? 'credentials' : 'rejected';
+    return new AwsFailure(kind, operation, code, error.message, error.hint, error);
+  }
+  const kind = kindOf(error, code);
   const action = iamAction(operation);
-  const said = messageOf(error);
-  const words: Record<FailureKind, [string, string?]> = {
+  const said = quote(error);
+  const status = error.$metadata?.httpStatusCode;
+  // A parser's error quotes the reply, which may hold a message or a function's environment.
+  const unreachable = status && !error.code ? `the reply (HTTP ${status}) was not from AWS, or was damaged.` : said;
+  const words: Record<typeof kind, [string, string?]> = {
     'not-found': [`${operation} found nothing: ${said}`],
-    denied: [`Access denied: ${action}.`, 'Run "sqs-triage permissions" for the policy that is needed.'],
-    credentials: [`The AWS credentials did not work: ${said}`, 'Sign in again, or choose a profile with --profile.'],
+    denied: [
+      `Access denied: ${/^kms/i.test(code) ? `${action} needs access to the queue's KMS key` : action}. AWS said: ${said}`,
+      'Run "sqs-triage permissions COMMAND" for the policy that a command needs.',
+    ],
+    credentials: [`AWS did not accept the credentials: ${said}`, renewal],
     throttled: [`AWS throttled ${action}.`, 'Try again in a minute.'],
     rejected: [`AWS rejected ${operation} (${code}): ${said}`],
-    timeout: [`No answer to ${operation} in time.`, 'Check the network, or allow longer with --timeout.'],
-    unreachable: [`Could not reach AWS for ${operation}: ${said}`, 'Check the network, the region and the endpoint.'],
-    server: [`AWS failed on ${operation} (${code}).`, 'Try again in a minute.'],
+    unreachable: [`Could not reach AWS for ${operation}: ${unreachable}`, networkHint(said)],
+    server: [`AWS failed on ${operation} (HTTP ${status}).`, 'Try again in a minute.'],
   };
   return new AwsFailure(kind, operation, code, words[kind][0], words[kind][1], error);
 }

@@ -1,108 +1,108 @@
 import { CloudWatchClient } from '@aws-sdk/client-cloudwatch';
 import { LambdaClient } from '@aws-sdk/client-lambda';
 import { SQSClient } from '@aws-sdk/client-sqs';
-import { UserError } from '../text/errors.ts';
-import { translate } from './failure.ts';
-import {
-  type Input,
-  OPERATIONS,
-  type Operation,
-  type Output,
-  READS,
-  type ReadOperation,
-  type Service,
-  type WriteOperation,
-} from './operations.ts';
+import { type Call, caller } from './call.ts';
+import { signIn, type Terminal } from './credentials.ts';
+import { profileInUse } from './environment.ts';
+import { identityOf } from './identity.ts';
+import { networkWith } from './network.ts';
+import { OPERATIONS, READS, type ReadOperation, type Service, type WriteOperation } from './operations.ts';
+import { readSettings, type SettingFlags } from './settings.ts';
 
-export interface AwsOptions {
-  region?: string | undefined;
-  profile?: string | undefined;
-  endpointUrl?: string | undefined;
-  /** Bounds each call with its retries, in seconds. */
+export type { CallOptions } from './call.ts';
+
+/** AWS gives its time to the second, and a reply takes a moment to come, so a smaller difference means nothing. */
+const LEAST_SKEW_MS = 10_000;
+
+export interface AwsOptions extends SettingFlags {
+  /** Bounds the sign-in, and each call with its retries, in seconds. */
   timeout: number;
   debug?: boolean | undefined;
-}
-
-export interface CallOptions {
-  signal?: AbortSignal | undefined;
-  /** Added to the timeout, for a long poll. */
-  waitSeconds?: number;
+  /** Absent where nobody could answer a prompt. */
+  terminal?: Terminal | undefined;
 }
 
 /** One account and region, for reading. Every failure is an `AwsFailure`. */
 export interface Aws {
   readonly region: string;
   readonly profile: string | undefined;
+  /** Where SQS is called, if not at AWS's usual address. */
+  readonly endpoint: string | undefined;
   readonly timeoutSeconds: number;
-  read<Name extends ReadOperation>(name: Name, input: Input<Name>, options?: CallOptions): Promise<Output<Name>>;
+  /** Epoch milliseconds by AWS's clock, once SQS has answered a call. This machine's clock may be wrong. */
+  now(): number;
+  read: Call<ReadOperation>;
 }
 
 export interface WritableAws extends Aws {
   /** Sent once. After a lost reply the caller looks at the state, or retries where a duplicate does no harm. */
-  write<Name extends WriteOperation>(name: Name, input: Input<Name>, options?: CallOptions): Promise<Output<Name>>;
+  write: Call<WriteOperation>;
 }
 
 interface Client {
+  config: { systemClockOffset: number };
   send(command: unknown, options: { abortSignal: AbortSignal }): Promise<unknown>;
 }
 
 /** For the guard alone. */
 export async function connectForWriting(options: AwsOptions): Promise<WritableAws> {
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-  const { profile, endpointUrl: endpoint } = options;
-  const region =
-    options.region ??
-    process.env.AWS_REGION ??
-    process.env.AWS_DEFAULT_REGION ??
-    (await new SQSClient({ profile }).config.region().catch(() => undefined));
-  if (!region) throw new UserError('No region is set.', 'Pass --region, set AWS_REGION, or give the queue as a URL.');
+  const { timeout: timeoutSeconds, terminal, debug = false } = options;
+  const profile = profileInUse(options.profile);
+  const settings = await readSettings(options);
+  const identity = identityOf(settings, options.profile);
+  const network = networkWith(settings.caBundle);
+  const credentials = await signIn({ settings, identity, network, timeoutSeconds, terminal });
 
-  const clients = new Map<string, Client>();
-  function clientFor(service: Service, maxAttempts: number): Client {
-    const config = { region, profile, endpoint, maxAttempts };
-    const create = {
-      // By default the SDK sends the signed request to whatever host a queue URL names.
-      sqs: () => new SQSClient({ ...config, useQueueUrlAsEndpoint: false }),
-      cloudwatch: () => new CloudWatchClient(config),
-      lambda: () => new LambdaClient(config),
+  const clients: Partial<Record<Service, Client>> = {};
+  const clockOffset = () => clients.sqs?.config.systemClockOffset ?? 0;
+  function clientOf(service: Service): Client {
+    const config = {
+      region: settings.region,
+      profile: settings.profileName,
+      endpoint: settings.endpoints[service],
+      ignoreConfiguredEndpointUrls: true,
+      credentials,
+      requestHandler: network,
+      maxAttempts: 1,
+      retryMode: 'standard',
+      systemClockOffset: clockOffset(),
     };
-    const key = `${service}/${maxAttempts}`;
-    const client = clients.get(key) ?? (create[service]() as Client);
-    clients.set(key, client);
-    return client;
+    // By default the SDK sends the signed request to whatever host a queue URL names.
+    if (service === 'sqs') return new SQSClient({ ...config, useQueueUrlAsEndpoint: false }) as Client;
+    return (service === 'lambda' ? new LambdaClient(config) : new CloudWatchClient(config)) as Client;
   }
 
-  async function call<Name extends Operation>(
-    name: Name,
-    input: Input<Name>,
-    { signal, waitSeconds = 0 }: CallOptions = {},
-  ) {
-    const [service, Command] = OPERATIONS[name];
-    const timeout = AbortSignal.timeout(Math.ceil((options.timeout + waitSeconds) * 1000));
-    const abortSignal = signal ? AbortSignal.any([signal, timeout]) : timeout;
-    try {
-      const command = new (Command as new (input: unknown) => unknown)(input);
-      return (await clientFor(service, name in READS ? 3 : 1).send(command, { abortSignal })) as Output<Name>;
-    } catch (error) {
-      throw translate(error, name, abortSignal.aborted);
-    }
-  }
+  const call = caller({
+    send(name, input, abortSignal) {
+      const [service, Command] = OPERATIONS[name];
+      clients[service] ??= clientOf(service);
+      return clients[service].send(new (Command as new (input: unknown) => unknown)(input), { abortSignal });
+    },
+    timeoutSeconds,
+    renewal: identity.renewal,
+    debug,
+  });
 
   return {
-    region,
-    profile: profile ?? process.env.AWS_PROFILE,
-    timeoutSeconds: options.timeout,
+    region: settings.region,
+    profile,
+    endpoint: settings.endpoints.sqs,
+    timeoutSeconds,
+    now: () => Date.now() + (Math.abs(clockOffset()) < LEAST_SKEW_MS ? 0 : clockOffset()),
     read: call,
     write: call,
   };
 }
 
 /** A view that rejects every call outside the allow-list. */
-export function readOnly({ region, profile, timeoutSeconds, read }: Aws): Aws {
+export function readOnly({ region, profile, endpoint, timeoutSeconds, now, read }: Aws): Aws {
   return {
     region,
     profile,
+    endpoint,
     timeoutSeconds,
+    now,
     read: (name, input, options) =>
       Object.hasOwn(READS, name) ? read(name, input, options) : Promise.reject(new Error(`${name} is not a read.`)),
   };

@@ -38,3 +38,9 @@ try {
   if (printedHelp) process.exitCode = error.exitCode === 0 ? 0 : EXIT_FAILED;
   else reportFailure(error, isGuarded());
 }
+
+// A sign-in or a connection that was given up on would keep Node running past the timeout.
+for (const stream of [process.stdout, process.stderr]) {
+  if (stream.writableLength > 0) await new Promise((flushed) => stream.write('', flushed));
+}
+setImmediate(() => process.exit());

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { profileInUse, sharedEndpoint } from '../aws/environment.ts';
 import type { AwsOptions } from '../aws/session.ts';
 import type { Invocation } from '../fixes/shell.ts';
 import { parseDuration, typedDuration } from '../text/durations.ts';
@@ -11,11 +12,17 @@ export interface CommonOptions extends AwsOptions {
   color: boolean;
 }
 
+/** A blank is usually a shell variable that was not set, and falling back to the default could reach another account. */
+export function filled(typed: string): string {
+  if (typed.trim() === '') throw new InvalidArgumentError('It is blank.');
+  return typed.trim();
+}
+
 export function addCommonOptions(program: Command): Command {
   return program
-    .option('--region <region>', 'AWS region; one inside a URL or ARN wins', (typed) => typed.trim().toLowerCase())
-    .option('--profile <name>', 'AWS profile', (typed) => typed.trim())
-    .option('--endpoint-url <url>', 'send every call to this endpoint', (typed) => typed.trim())
+    .option('--region <region>', 'AWS region; one inside a URL or ARN wins', (typed) => filled(typed).toLowerCase())
+    .option('--profile <name>', 'AWS profile', filled)
+    .option('--endpoint-url <url>', 'send every call to this endpoint', filled)
     .option('--json', 'print JSON, failures included')
     .addOption(
       new Option('--timeout <duration>', 'how long to wait for AWS')
@@ -64,7 +71,7 @@ export function invocationOf(options: Pick<AwsOptions, 'profile' | 'endpointUrl'
   return {
     program: process.env.npm_command === 'exec' ? ['npx', 'sqs-triage'] : ['sqs-triage'],
     region,
-    profile: options.profile ?? process.env.AWS_PROFILE,
-    endpointUrl: options.endpointUrl ?? process.env.AWS_ENDPOINT_URL,
+    profile: profileInUse(options.profile),
+    endpointUrl: sharedEndpoint(options.endpointUrl),
   };
 }

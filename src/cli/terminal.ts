@@ -1,6 +1,9 @@
 import { Chalk, supportsColor } from 'chalk';
 import isUnicodeSupported from 'is-unicode-supported';
+import type { Ora } from 'ora';
+import type { Terminal } from '../aws/credentials.ts';
 import type { Screen } from '../report/screen.ts';
+import { printable } from '../text/printable.ts';
 
 const PIPED_COLUMNS = 80;
 const FEWEST_COLUMNS = 60;
@@ -25,6 +28,10 @@ export function screenOf({ color }: { color: boolean }): Screen {
 /** ora writes without end on a terminal that reports no columns. */
 export const canAnimate = (): boolean => Boolean(process.stderr.isTTY && process.stderr.columns);
 
+/** While a sign-in has the terminal, no spinner draws. */
+let lent = false;
+const spinners = new Set<Ora>();
+
 /** Runs `work` under a spinner, on a terminal only. `work` may change the spinner's text. */
 export async function withSpinner<Result>(
   text: string,
@@ -32,23 +39,53 @@ export async function withSpinner<Result>(
   work: (setText: (text: string) => void) => Promise<Result>,
 ): Promise<Result> {
   if (!canAnimate() || options.debug) return work(() => {});
-  let shown: { text: string; stop(): void } = { text, stop() {} };
+  let latest = text;
+  let spinner: Ora | undefined;
   let finished = false;
   const timer = setTimeout(async () => {
     const { default: ora } = await import('ora');
+    if (finished) return;
     const color = screenOf(options).paint.level > 0 && 'cyan';
-    if (!finished)
-      shown = ora({ text: shown.text, color, discardStdin: false, spinner: hasUnicode() ? 'dots' : 'line' }).start();
+    spinner = ora({ text: latest, color, discardStdin: false, spinner: hasUnicode() ? 'dots' : 'line' });
+    spinners.add(lent ? spinner : spinner.start());
   }, SPINNER_DELAY_MS);
   try {
     return await work((next) => {
-      shown.text = next;
+      latest = next;
+      if (spinner) spinner.text = next;
     });
   } finally {
     finished = true;
     clearTimeout(timer);
-    shown.stop();
+    if (spinner) spinners.delete(spinner.stop());
   }
+}
+
+/** Ctrl-C and Ctrl-D give an empty answer. */
+async function ask(question: string): Promise<string> {
+  const { createInterface } = await import('node:readline');
+  const lines = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await new Promise<string | undefined>((resolve) => {
+    lines.on('close', () => resolve(undefined)).question(printable(question), resolve);
+  });
+  lines.close();
+  if (answer === undefined) process.stderr.write('\n');
+  return answer ?? '';
+}
+
+/** The terminal for a sign-in to prompt on, if someone is at it. */
+export function signInTerminal(): Terminal | undefined {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return undefined;
+  return async (work) => {
+    lent = true;
+    for (const spinner of spinners) spinner.stop();
+    try {
+      return await work(ask);
+    } finally {
+      lent = false;
+      for (const spinner of spinners) spinner.start();
+    }
+  };
 }
 
 export function print(text: string): void {

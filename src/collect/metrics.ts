@@ -79,15 +79,19 @@ async function fetchSeries(aws: Aws, queries: Query[], span: Span, stepSeconds: 
       NextToken,
     };
     const page = await aws.read('GetMetricData', input, options);
-    return [page.MetricDataResults, page.NextToken];
+    // A warning on the whole reply means that some limit cut it short.
+    const warned = page.MetricDataResults?.map((result) => ({ ...result, Messages: page.Messages }));
+    return [page.Messages?.length ? warned : page.MetricDataResults, page.NextToken];
   });
 
   const series = queries.map(() => ({ points: new Array<number | null>(span.points).fill(null), status: '' }));
-  for (const { Id = '', StatusCode = '', Timestamps = [], Values = [] } of results) {
-    const target = series[Number(Id.slice(1))];
+  for (const { Id = '', StatusCode = '', Timestamps = [], Values = [], Messages = [] } of results) {
+    const target = series[Number.parseInt(Id.slice(1), 10)];
     if (!target) continue;
     // An HTTP 200 says nothing of each result. Only PartialData is made good by a later page.
     if (target.status === '' || target.status === 'PartialData') target.status = StatusCode;
+    if (StatusCode !== 'Forbidden' && (Messages.length > 0 || Values.length !== Timestamps.length))
+      target.status = 'Damaged';
     Timestamps.forEach((time, index) => {
       const step = Math.floor((time.getTime() / 1000 - span.startAt) / stepSeconds);
       const value = Values[index] ?? Number.NaN;

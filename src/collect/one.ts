@@ -1,51 +1,97 @@
+import { failedAs } from '../aws/failure.ts';
 import { type LocatedQueue, locateQueue, QueueNotFound } from '../aws/locate.ts';
 import type { Reference } from '../aws/reference.ts';
-import type { Aws } from '../aws/session.ts';
-import { dataOf, whyMissing } from '../snapshot/part.ts';
-import type { Snapshot } from '../snapshot/schema.ts';
+import type { Aws, CallOptions } from '../aws/session.ts';
+import { parseArn } from '../snapshot/address.ts';
+import type { Alarm, Snapshot } from '../snapshot/schema.ts';
 import { UserError } from '../text/errors.ts';
 import { list } from '../text/words.ts';
 import { readAlarms } from './alarms.ts';
 import { attempt } from './attempt.ts';
-import { directLookups } from './lookups.ts';
+import { readMappings } from './functions.ts';
+import { directLookups, type Lookups } from './lookups.ts';
+import { readAttributes } from './queues.ts';
 import { collect } from './snapshots.ts';
 
 /** Alarms only lead to advice, and listing thousands takes seconds that someone who was paged does not have. */
-const ALARM_PATIENCE_MS = 2000;
+const ALARM_PATIENCE_SECONDS = 2;
 
-/** The queue that was named or, failing that, the one that an alarm of that name watches. */
-export async function locateQueueOrAlarm(aws: Aws, reference: Reference): Promise<LocatedQueue> {
+/** Ends with the timeout. Finding a queue and taking its snapshot end within it together, if both are given this. */
+export const deadlineOf = (aws: Aws): AbortSignal => AbortSignal.timeout(Math.ceil(aws.timeoutSeconds * 1000));
+
+/** The queues that an alarm watches or, if it watches a function, those that feed the function. */
+async function queuesBehind(aws: Aws, { watches }: Alarm, options: CallOptions): Promise<string[]> {
+  const onQueues = watches.filter(({ metric }) => /^(Approximate|NumberOf|SentMessageSize)/.test(metric));
+  if (onQueues.length > 0) return onQueues.map(({ subject }) => subject);
+  const lists = await Promise.all(watches.map(({ subject }) => readMappings(aws, { FunctionName: subject }, options)));
+  const sources = lists.flat().map(({ sourceArn }) => parseArn(sourceArn));
+  return sources.filter(({ service }) => service === 'sqs').map(({ resource }) => resource);
+}
+
+/** The queue that was named or, failing that, the one behind an alarm of that name. */
+export async function locateQueueOrAlarm(
+  aws: Aws,
+  reference: Reference,
+  options: CallOptions = { signal: deadlineOf(aws) },
+): Promise<LocatedQueue> {
+  const { kind, name, account } = reference;
+  let noQueue: QueueNotFound | undefined;
   try {
-    return await locateQueue(aws, reference);
+    if (kind === 'queue') return await locateQueue(aws, reference, options);
   } catch (error) {
-    if (!(error instanceof QueueNotFound) || (reference.kind === 'queue' && reference.account)) throw error;
-    const [alarm] = dataOf(await attempt(readAlarms(aws, { AlarmNames: [reference.name] }))) ?? [];
-    const onQueues = alarm?.watches.filter(({ metric }) => /^(Approximate|NumberOf|SentMessageSize)/.test(metric));
-    const names = [...new Set(onQueues?.map(({ subject }) => subject))];
-    if (names.length > 1) {
-      throw new UserError(`The alarm ${reference.name} watches ${list(names)}.`, 'Diagnose one of them by name.');
-    }
-    if (names[0]) return locateQueue(aws, { kind: 'queue', name: names[0], account: reference.account });
-    if (reference.kind === 'queue') throw error;
-    throw new UserError(
-      `${reference.name} is no queue name, and no alarm of that name on a queue was found in ${aws.region}.`,
-      'A queue name has only letters, digits, - and _. Check it, and --region and --profile.',
+    if (!(error instanceof QueueNotFound) || account) throw error;
+    noQueue = error;
+  }
+
+  const [alarm] = await readAlarms(aws, { AlarmNames: [name] }, options).catch((error) => {
+    if (noQueue || failedAs(error, 'rejected')) return [];
+    throw error;
+  });
+  const [only, ...others] = new Set(alarm && (await queuesBehind(aws, alarm, options)));
+  if (!only) {
+    throw (
+      noQueue ??
+      new UserError(
+        `${name} is no queue name, and no alarm of that name on a queue was found in ${aws.region}.`,
+        'A queue name has only letters, digits, - and _. Check it, --region and --profile.',
+      )
     );
   }
+  if (others.length > 0) {
+    throw new UserError(`The alarm ${name} watches ${list([only, ...others])}.`, 'Diagnose one of them by name.');
+  }
+  return locateQueue(aws, { kind: 'queue', name: only, account }, options);
+}
+
+interface SnapshotOptions {
+  windowSeconds?: number | undefined;
+  allAlarms?: boolean | undefined;
+  signal?: AbortSignal | undefined;
 }
 
 /** One queue's snapshot, within the timeout. It fails only if the queue's own attributes cannot be read. */
 export async function snapshotOf(
   aws: Aws,
   queue: LocatedQueue,
-  { windowSeconds, allAlarms = false }: { windowSeconds?: number | undefined; allAlarms?: boolean | undefined } = {},
+  { windowSeconds, allAlarms = false, signal = deadlineOf(aws) }: SnapshotOptions = {},
 ): Promise<Snapshot> {
-  const signal = AbortSignal.timeout(Math.ceil(aws.timeoutSeconds * 1000));
-  const { alarms } = directLookups(aws, { signal: allAlarms ? signal : AbortSignal.timeout(ALARM_PATIENCE_MS) });
-  const lookups = { ...directLookups(aws, { signal }), alarms };
-  const [snapshot] = (await collect(aws, [queue], { signal, windowSeconds, lookups })) as [Snapshot];
-  const missing = whyMissing(snapshot.queue.attributes);
-  if (!missing) return snapshot;
-  const hint = missing.cause === 'denied' ? 'Run "sqs-triage permissions" for the policy.' : 'Try again, with --debug.';
-  throw new UserError(`Could not read the queue ${queue.name}: ${missing.reason}`, hint);
+  const patience = new AbortController();
+  const giveUp = () => patience.abort();
+  signal.addEventListener('abort', giveUp);
+  const timer = allAlarms ? undefined : setTimeout(giveUp, ALARM_PATIENCE_SECONDS * 1000);
+
+  const own = readAttributes(aws, queue, { signal });
+  const direct = directLookups(aws, { signal });
+  const lookups: Lookups = {
+    ...direct,
+    attributes: (other) => (other.arn === queue.arn ? attempt(own) : direct.attributes(other)),
+    alarms: directLookups(aws, { signal: patience.signal }).alarms,
+  };
+  try {
+    const [, [snapshot]] = await Promise.all([own, collect(aws, [queue], { signal, windowSeconds, lookups })]);
+    return snapshot as Snapshot;
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', giveUp);
+  }
 }

@@ -44,7 +44,7 @@ interface Readers {
 
 /** A snapshot of each queue, in two round trips: its own parts, then its DLQ, sources and functions. */
 export function collect(aws: Aws, queues: LocatedQueue[], options: CollectOptions = {}): Promise<Snapshot[]> {
-  const takenAt = Math.floor(Date.now() / 1000);
+  const takenAt = Math.floor(aws.now() / 1000);
   const spanOf = (seconds: number, step: number) => {
     const points = Math.ceil(seconds / step);
     return { startAt: (Math.floor(takenAt / step) + 1 - points) * step, points };
@@ -68,9 +68,10 @@ export function collect(aws: Aws, queues: LocatedQueue[], options: CollectOption
 }
 
 /** The metrics, alarms and mappings in reach are the caller's, and may belong to a queue of the same name. */
-function outsideTheAccount({ lookups }: Readers, queue: QueueAddress): Readers {
+function outsideTheAccount({ lookups }: Readers, queue: LocatedQueue): Readers {
   const { account } = parseArn(queue.arn);
-  const missing: Missing = { cause: 'other-account', reason: `needs a --profile for account ${account}` };
+  const permission = queue.ownerUnknown ? ' that is allowed sqs:GetQueueUrl' : '';
+  const missing: Missing = { cause: 'other-account', reason: `needs a --profile for account ${account}${permission}` };
   const refuse = async () => ({ missing });
   return {
     lookups: { ...lookups, tags: refuse, mappingsOfQueue: refuse, alarms: refuse },

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { signInTerminal } from '../terminal.ts';
 
 interface Definition<Options> {
   /** The name and the arguments, in commander's notation. */
@@ -19,6 +20,6 @@ export function defineCommand<Options>(
   const lines = examples.map(([args, what]) => `  # ${what}\n  sqs-triage ${args}`);
   return command.addHelpText('before', `${summary}\n\nExamples:\n${lines.join('\n')}\n`).action(async () => {
     const { run } = await load();
-    process.exitCode = await run(command.args, command.optsWithGlobals() as Options);
+    process.exitCode = await run(command.args, { ...command.optsWithGlobals(), terminal: signInTerminal() } as Options);
   });
 }

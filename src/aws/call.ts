@@ -1,0 +1,108 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { printable } from '../text/printable.ts';
+import { type AwsFailure, type SdkError, timedOut, translate } from './failure.ts';
+import { type Input, OPERATIONS, type Operation, type Output, READS } from './operations.ts';
+import { pacing } from './pacing.ts';
+
+export interface CallOptions {
+  signal?: AbortSignal | undefined;
+  /** Added to the timeout, for a long poll. */
+  waitSeconds?: number;
+}
+
+export type Call<Names extends Operation> = <Name extends Names>(
+  name: Name,
+  input: Input<Name>,
+  options?: CallOptions,
+) => Promise<Output<Name>>;
+
+interface Connection {
+  /** Makes one attempt. */
+  send(name: Operation, input: unknown, signal: AbortSignal): Promise<unknown>;
+  timeoutSeconds: number;
+  renewal: string;
+  debug: boolean;
+}
+
+/** The SDK's own figures. Its retries are not used, because they would skip the pacing and repeat writes. */
+const MOST_ATTEMPTS = 3;
+const FIRST_PAUSE_MS: Partial<Record<AwsFailure['kind'], number>> = { throttled: 1000, server: 50, unreachable: 50 };
+
+/** How long to wait before another attempt; undefined if there is to be none. */
+function pauseAfter(failure: AwsFailure, attempt: number): number | undefined {
+  if (attempt >= MOST_ATTEMPTS) return undefined;
+  // AWS turned the signature down and did nothing, and the SDK has since set its clock or renewed its credentials.
+  const { clockSkewCorrected, credentialsInvalidated } = (failure.cause as SdkError).$metadata ?? {};
+  if (failure.kind === 'credentials' && (clockSkewCorrected || credentialsInvalidated)) return 0;
+  const first = failure.operation in READS ? FIRST_PAUSE_MS[failure.kind] : undefined;
+  return first && Math.random() * first * 2 ** (attempt - 1);
+}
+
+/** Of the input, only the name of the queue or function is ever logged. */
+function log(name: Operation, input: object, startedMs: number, outcome: string): void {
+  const { QueueName, QueueUrl, SourceArn, EventSourceArn, FunctionName } = input as Partial<Record<string, string>>;
+  const subject = (QueueName ?? QueueUrl ?? SourceArn ?? EventSourceArn ?? FunctionName)?.replace(
+    /.*(\/|:\d{12}:)/,
+    '',
+  );
+  const times = `+${(startedMs / 1000).toFixed(3)} s ${String(Math.round(performance.now() - startedMs)).padStart(5)} ms`;
+  const words = [`${OPERATIONS[name][0]}:${name}`, subject, outcome].filter(Boolean);
+  process.stderr.write(`debug ${times}  ${printable(words.join(' '))}\n`);
+}
+
+/** Calls that are paced, retried where that is safe, and bounded in time. Waiting for a turn does not count. */
+export function caller({ send, timeoutSeconds, renewal, debug }: Connection): Call<Operation> {
+  const turnFor = pacing();
+
+  async function attempts(name: Operation, input: object, allowedMs: number, stop: AbortController) {
+    let leftMs = allowedMs;
+    async function sendOnce() {
+      const startedMs = performance.now();
+      const timer = setTimeout(() => stop.abort(), leftMs);
+      let outcome = 'ok';
+      try {
+        return await send(name, input, stop.signal);
+      } catch (error) {
+        const failure = stop.signal.aborted ? timedOut(name) : translate(error as SdkError, name, renewal);
+        outcome = `${failure.kind} (${failure.code})`;
+        throw failure;
+      } finally {
+        clearTimeout(timer);
+        leftMs -= performance.now() - startedMs;
+        if (debug) log(name, input, startedMs, outcome);
+      }
+    }
+
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await turnFor(name)(sendOnce, stop.signal);
+      } catch (error) {
+        const pauseMs = stop.signal.aborted ? undefined : pauseAfter(error as AwsFailure, attempt);
+        if (pauseMs === undefined || pauseMs >= leftMs) throw error;
+        leftMs -= pauseMs;
+        await sleep(pauseMs, undefined, { signal: stop.signal });
+      }
+    }
+  }
+
+  return async <Name extends Operation>(name: Name, input: Input<Name>, options: CallOptions = {}) => {
+    const { signal, waitSeconds = 0 } = options;
+    if (signal?.aborted) throw timedOut(name);
+    // On Node 20, `AbortSignal.any` would leave a trace of every call on a signal that lasts the whole job.
+    const stop = new AbortController();
+    const abort = () => stop.abort();
+    if (signal) setMaxListeners(0, signal);
+    signal?.addEventListener('abort', abort);
+    try {
+      return await new Promise<Output<Name>>((resolve, reject) => {
+        // The SDK does not heed the signal while it renews credentials.
+        stop.signal.onabort = () => reject(timedOut(name));
+        const output = attempts(name, input, (timeoutSeconds + waitSeconds) * 1000, stop);
+        (output as Promise<Output<Name>>).then(resolve, reject);
+      });
+    } finally {
+      signal?.removeEventListener('abort', abort);
+    }
+  };
+}

@@ -1,0 +1,73 @@
+import { readFileSync } from 'node:fs';
+import { NodeHttpHandler } from '@smithy/node-http-handler';
+import type { HttpHandlerOptions } from '@smithy/types';
+import { messageOf, UserError } from '../text/errors.ts';
+import { variable } from './environment.ts';
+
+/** A firewall forgets an idle connection without a word, and a write sent down it, after a prompt say, would be lost. */
+const IDLE_SOCKET_MS = 10_000;
+
+type Request = Parameters<NodeHttpHandler['handle']>[0];
+export type Network = Pick<NodeHttpHandler, 'handle'>;
+
+/** The proxy for a host, by the AWS CLI's rules: an entry of NO_PROXY covers its subdomains, with or without a dot. */
+export function proxyFor({ protocol, hostname, port }: Pick<Request, 'protocol' | 'hostname' | 'port'>) {
+  const name = `${protocol.slice(0, -1)}_proxy`;
+  const proxy = variable(name, name.toUpperCase());
+  const hosts = [`.${hostname}`, `.${hostname}:${port}`];
+  const covers = (entry: string) => hosts.some((host) => host.endsWith(entry.replace(/^\*?\.?/, '.')));
+  const exempt =
+    variable('no_proxy', 'NO_PROXY')
+      ?.toLowerCase()
+      .split(/[\s,]+/) ?? [];
+  if (!proxy || exempt.includes('*') || exempt.some(covers)) return undefined;
+
+  const url = URL.parse(proxy.includes('://') ? proxy : `http://${proxy}`);
+  if (url && /^https?:$/.test(url.protocol)) return url;
+  throw new UserError(`${name.toUpperCase()} is not an http or https URL.`, 'One looks like http://proxy:3128.');
+}
+
+function readCaBundle(path: string): string {
+  const hint = 'Check AWS_CA_BUNDLE, and ca_bundle in the profile.';
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    throw new UserError(`Could not read the CA bundle ${path}: ${messageOf(error)}`, hint);
+  }
+}
+
+/** Carries every request, those for credentials too. The SDK reads neither the proxy variables nor the CA bundle. */
+export function networkWith(caBundle: string | undefined): Network {
+  const ca = caBundle && readCaBundle(caBundle);
+  // Calls take turns before they get here, so that none spends its timeout waiting for a socket.
+  const agent = { ca, keepAlive: true, maxSockets: Number.POSITIVE_INFINITY, timeout: IDLE_SOCKET_MS };
+
+  async function handlerThrough(proxy: URL | undefined): Promise<Network> {
+    if (!proxy) return new NodeHttpHandler({ httpAgent: agent, httpsAgent: agent });
+    const [{ HttpProxyAgent }, { HttpsProxyAgent }] = await Promise.all([
+      import('http-proxy-agent'),
+      import('https-proxy-agent'),
+    ]);
+    const httpsAgent = new HttpsProxyAgent(proxy, agent);
+    // What the agent is made with covers the connection to the proxy; `options` covers the tunnel to AWS.
+    Object.assign(httpsAgent.options, { ca });
+    return new NodeHttpHandler({ httpAgent: new HttpProxyAgent(proxy, agent), httpsAgent });
+  }
+
+  const handlers = new Map<string, Promise<Network>>();
+  return {
+    async handle(request: Request, options?: HttpHandlerOptions) {
+      const origin = `${request.protocol}${request.hostname}:${request.port}`;
+      const handler = handlers.get(origin) ?? handlerThrough(proxyFor(request));
+      handlers.set(origin, handler);
+      return (await handler).handle(request, options);
+    },
+  };
+}
+
+/** What to check after a failure below HTTP. */
+export function networkHint(said: string): string {
+  if (/certificate/i.test(said)) return "Behind a proxy that inspects TLS, set AWS_CA_BUNDLE to the proxy's CA file.";
+  const proxied = variable('https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY');
+  return `Check the network, ${proxied ? 'HTTPS_PROXY and NO_PROXY, ' : ''}the region and any --endpoint-url.`;
+}

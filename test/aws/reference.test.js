@@ -1,0 +1,91 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parseReference } from '../../src/aws/reference.ts';
+import { UserError } from '../../src/text/errors.ts';
+
+const ID = '123456789012';
+const URL = `https://sqs.eu-west-1.amazonaws.com/${ID}/orders`;
+const CONSOLE = 'eu-west-1.console.aws.amazon.com';
+
+test.each([
+  [URL, 'eu-west-1'],
+  [`  "${URL}/",\r\n`, 'eu-west-1'],
+  [`<${URL}>`, 'eu-west-1'],
+  [`${URL}?Action=GetQueueAttributes`, 'eu-west-1'],
+  [`HTTPS://SQS.EU-WEST-1.AMAZONAWS.COM/${ID}/orders`, 'eu-west-1'],
+  [`sqs.ap-southeast-2.amazonaws.com/${ID}/orders`, 'ap-southeast-2'],
+  [`https://queue.amazonaws.com/${ID}/orders`, 'us-east-1'],
+  [`https://eu-central-1.queue.amazonaws.com/${ID}/orders`, 'eu-central-1'],
+  [`https://vpce-0a1b-c2d3-us-east-2a.sqs.us-east-2.vpce.amazonaws.com/${ID}/orders`, 'us-east-2'],
+  [`https://sqs-fips.us-gov-west-1.amazonaws.com/${ID}/orders`, 'us-gov-west-1'],
+  [`https://sqs.cn-northwest-1.amazonaws.com.cn/${ID}/orders`, 'cn-northwest-1'],
+  [`https://sqs.eusc-de-east-1.amazonaws.eu/${ID}/orders`, 'eusc-de-east-1'],
+  [`https://sqs.il-central-1.api.aws/${ID}/orders`, 'il-central-1'],
+  [`http://sqs.us-east-1.localhost.localstack.cloud:4566/${ID}/orders`, 'us-east-1'],
+  [`http://localhost:4566/queue/eu-north-1/${ID}/orders`, 'eu-north-1'],
+  [`http://my-sqs-1:9324/${ID}/orders`, undefined],
+  [`arn:aws:sqs:eu-west-1:${ID}:orders`, 'eu-west-1'],
+  [`'ARN:aws-cn:SQS:CN-NORTH-1:${ID}:orders'`, 'cn-north-1'],
+  [`https://${CONSOLE}/sqs/v3/home?region=eu-west-1#/queues/${encodeURIComponent(URL)}`, 'eu-west-1'],
+  [`https://${CONSOLE}/sqs/v2/home?region=us-east-1#/queues/${encodeURIComponent(URL)}/send-receive`, 'eu-west-1'],
+  [`${CONSOLE}/sqs/v3/home#/queues/${URL}/edit?tab=1`, 'eu-west-1'],
+])('%j is the queue orders in %s', (typed, region) => {
+  const reference = parseReference(typed);
+  expect(reference).toMatchObject({ kind: 'queue', name: 'orders', account: ID });
+  expect(reference.region).toBe(region);
+});
+
+test.each([
+  ['Orders', 'Orders'],
+  ['\ufeff “orders.fifo” \u200b', 'orders.fifo'],
+  ['`orders`/', 'orders'],
+  ['eu-west-1', 'eu-west-1'],
+])('%j is a bare name', (typed, name) => {
+  expect(parseReference(typed)).toEqual({ kind: 'queue', name });
+});
+
+test('a queue named like a region does not set the region', () => {
+  expect(parseReference(`http://localhost:4566/${ID}/us-east-1`).region).toBeUndefined();
+});
+
+test.each([
+  ['Orders: age > 5 min', undefined],
+  [`arn:aws:cloudwatch:eu-west-1:${ID}:alarm:Orders: age > 5 min`, 'eu-west-1'],
+  [
+    `https://console.aws.amazon.com/cloudwatch/home?region=us-east-2#alarmsV2:alarm/Orders%3A+age%20%3E+5+min?`,
+    'us-east-2',
+  ],
+])('%j is an alarm', (typed, region) => {
+  const { kind, name, region: found } = parseReference(typed);
+  expect([kind, name, found]).toEqual(['alarm', 'Orders: age > 5 min', region]);
+});
+
+test.each([
+  [' "" ', /blank/],
+  [`arn:aws:sns:eu-west-1:${ID}:orders`, /not the ARN of a queue/],
+  ['arn:aws:sqs:eu-west-1::orders', /not the ARN of a queue/],
+  [`arn:aws:sqs::${ID}:orders`, /not the ARN of a queue/],
+  [`https://sqs.eu-west-1.amazonaws.com/${ID}`, /not the URL of a queue/],
+  [`https://${CONSOLE}/sqs/v3/home#/queues`, /not the URL of a queue/],
+  ['https://[', /not a valid URL/],
+  [' x'.repeat(3000), /too long/],
+])('refusal %#', (typed, message) => {
+  expect(() => parseReference(typed)).toThrow(message);
+});
+
+test("a URL's password goes no further", () => {
+  expect(parseReference(`https://me:hunter2@localhost/${ID}/orders`).url).toBe(`https://localhost/${ID}/orders`);
+  expect(() => parseReference('https://me:hunter2@localhost/x')).toThrow('https://localhost/x is not');
+});
+
+test('any text gives a name or a plain error', () => {
+  const pieces = fc.constantFrom('https://', 'arn:aws:sqs:', '#/queues/', '%', '%3A', '/', ':', ID, 'eu-west-1', 'q');
+  const property = fc.property(fc.array(fc.oneof(pieces, fc.string())), (parts) => {
+    try {
+      return parseReference(parts.join('')).name !== '';
+    } catch (error) {
+      return error instanceof UserError;
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+});

@@ -1,0 +1,96 @@
+import { beforeEach, expect, vi } from 'vitest';
+import { locateQueue } from '../../src/aws/locate.ts';
+import { parseReference } from '../../src/aws/reference.ts';
+import { connect } from '../../src/aws/session.ts';
+import { keysProfile, test } from './fixtures.js';
+
+// No socket is opened here: each request ends where it would have left the process.
+const hosts = vi.hoisted(() => []);
+vi.mock('../../src/aws/network.ts', async (original) => ({
+  ...(await original()),
+  networkWith: () => ({
+    async handle({ hostname }) {
+      hosts.push(hostname);
+      const body = Buffer.from('{"__type":"QueueDoesNotExist"}');
+      return { response: { statusCode: 400, headers: {}, body } };
+    },
+  }),
+}));
+beforeEach(() => hosts.splice(0));
+
+async function hostsOf(options) {
+  const aws = await connect({ timeout: 20, ...options });
+  for (const name of ['ListQueues', 'DescribeAlarms', 'ListEventSourceMappings'])
+    await aws.read(name, {}).catch(() => {});
+  return hosts.splice(0);
+}
+
+test.for([
+  ['eu-west-1', 'amazonaws.com'],
+  ['us-gov-west-1', 'amazonaws.com'],
+  ['cn-north-1', 'amazonaws.com.cn'],
+  ['eusc-de-east-1', 'amazonaws.eu'],
+])('%s is called under %s', async ([region, suffix]) => {
+  expect(await hostsOf({ region })).toEqual(
+    ['sqs', 'monitoring', 'lambda'].map((name) => `${name}.${region}.${suffix}`),
+  );
+});
+
+test.for([
+  [{ region: 'us-east-1' }, { AWS_REGION: 'us-east-2' }, 'us-east-1'],
+  [{}, { AWS_REGION: 'us-east-2', AWS_DEFAULT_REGION: 'us-west-1' }, 'us-east-2'],
+  [{}, { AWS_REGION: '', AWS_DEFAULT_REGION: ' US-West-1\r' }, 'us-west-1'],
+  [{}, { AWS_REGION: ' ', AWS_PROFILE: '', AWS_ENDPOINT_URL: '', AWS_CA_BUNDLE: '' }, 'eu-north-1'],
+  [{}, { AWS_DEFAULT_PROFILE: 'asia' }, 'ap-south-1'],
+  [{ profile: 'asia' }, { AWS_PROFILE: 'default' }, 'ap-south-1'],
+])('the region of %j with %j is %s', async ([flags, env, region], { configure }) => {
+  configure(`\ufeff[default]\r\nregion = eu-north-1\r\n\r\n${keysProfile('asia')}region=ap-south-1`, env);
+  expect((await hostsOf(flags))[0]).toBe(`sqs.${region}.amazonaws.com`);
+});
+
+test("each profile has its own endpoints, and the default profile's are nobody else's", async ({ configure }) => {
+  const services = '[services split]\nlambda =\n  endpoint_url = http://lambda.invalid\n';
+  const local = `${keysProfile('local')}endpoint_url = http://local.invalid\nservices = split\n`;
+  configure(`[default]\nendpoint_url = http://default.invalid\n${local}${services}${keysProfile('prod')}`);
+  const region = 'eu-west-1';
+  expect(await hostsOf({ region, profile: 'local' })).toEqual(['local.invalid', 'local.invalid', 'lambda.invalid']);
+  expect((await hostsOf({ region, profile: 'prod' }))[0]).toBe('sqs.eu-west-1.amazonaws.com');
+});
+
+test("the flag beats a service's variable, which beats the general one", async ({ configure }) => {
+  const env = {
+    AWS_REGION: 'eu-west-1',
+    AWS_ENDPOINT_URL: 'http://all.invalid',
+    AWS_ENDPOINT_URL_SQS: 'http://sqs.invalid',
+  };
+  configure('', env);
+  expect(await hostsOf({})).toEqual(['sqs.invalid', 'all.invalid', 'all.invalid']);
+  expect(await hostsOf({ endpointUrl: 'http://me:pw@flag.invalid/' })).toEqual(Array(3).fill('flag.invalid'));
+  configure('', { ...env, AWS_IGNORE_CONFIGURED_ENDPOINT_URLS: 'True' });
+  expect((await hostsOf({}))[0]).toBe('sqs.eu-west-1.amazonaws.com');
+});
+
+test.for([
+  [{}, 'No region is set.'],
+  [{ region: 'eu-west-1a' }, '"eu-west-1a" is not an AWS region.'],
+  [{ region: 'evil.invalid/', endpointUrl: 'http://localhost' }, 'is not an AWS region'],
+  [{ region: 'eu-west-1', endpointUrl: 'localhost:4566' }, '--endpoint-url is not an http or https URL.'],
+  [{ profile: 'constructor' }, 'There is no AWS profile named constructor.'],
+])('%j is refused before any call', async ([flags, message]) => {
+  await expect(hostsOf(flags)).rejects.toThrow(message);
+  expect(hosts).toEqual([]);
+});
+
+test('a mistyped profile gets a suggestion', async ({ configure }) => {
+  configure(keysProfile('production'));
+  await expect(hostsOf({ profile: 'Prod' })).rejects.toMatchObject({ hint: 'Did you mean production?' });
+});
+
+test.for(['queue', '000000000000'])("an emulator's URL under /%s leads to no queue in AWS", async (account) => {
+  const aws = await connect({ timeout: 20, region: 'eu-west-1' });
+  await expect(locateQueue(aws, parseReference(`http://localhost:9324/${account}/orders`))).rejects.toMatchObject({
+    hint: expect.stringContaining('--endpoint-url http://localhost:9324'),
+  });
+  expect(hosts).not.toContain('localhost');
+  expect(hosts.length > 0).toBe(account !== 'queue');
+});
