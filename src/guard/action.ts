@@ -49,6 +49,8 @@ export interface Result {
   notes?: string[];
   /** How to go on. */
   next?: Step[];
+  /** Facts for the journal, which a later run may need. Never a message's content. */
+  remember?: Record<string, unknown>;
   /** A report of the command's own: finished lines in place of the summary, and `details` in the JSON. */
   report?: { lines?: string[]; details: Record<string, unknown> };
 }

@@ -147,10 +147,10 @@ export class Guard {
       return refused({ id: 'no-journal', reason: unwritable(error) });
     }
     const stop = await this.#apply(proposal);
-    const { outcome, summary, error } = stop;
+    const { outcome, summary, error, remember: details } = stop;
     try {
       const said = error ? `${error.message} ${summary}` : summary;
-      await appendToJournal({ ...line(), event: 'ended', outcome, summary: said, counts: this.#counts });
+      await appendToJournal({ ...line(), event: 'ended', outcome, summary: said, counts: this.#counts, details });
       return stop;
     } catch (failure) {
       return { ...stop, notes: [...(stop.notes ?? []), unwritable(failure)] };

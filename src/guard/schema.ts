@@ -23,6 +23,8 @@ const plan = z.object({
 });
 
 const counts = z.record(z.string(), z.number());
+/** What is particular to one command. */
+const details = z.optional(z.record(z.string(), z.unknown()));
 const outcome = z.enum(['done', 'planned', 'partial', 'refused', 'failed']);
 
 /** What a guarded command prints with `--json`. Only `error` is sure to be there when it fails before it has a plan. */
@@ -35,13 +37,11 @@ export const guardedOutputSchema = z.object({
   counts,
   notes: z.optional(z.array(z.string())),
   next: z.optional(z.array(step)),
-  details: z.optional(z.record(z.string(), z.unknown())),
+  details,
   error: z.optional(z.object({ message: z.string(), hint: z.optional(z.string()) })),
 });
 
-export const JOURNAL_VERSION = 1;
-
-const line = { journalVersion: z.literal(JOURNAL_VERSION), id: z.string(), at: z.iso.datetime() };
+const line = { journalVersion: z.literal(1), id: z.string(), at: z.iso.datetime() };
 
 /** A change is two lines with one id: the first is on disk before any write is sent. */
 export const journalLineSchema = z.discriminatedUnion('event', [
@@ -52,9 +52,33 @@ export const journalLineSchema = z.discriminatedUnion('event', [
     outcome,
     summary: z.string(),
     counts,
+    details,
   }),
 ]);
+
+const historyEntry = z.object({
+  id: z.string(),
+  startedAt: z.iso.datetime(),
+  endedAt: z.optional(z.iso.datetime()),
+  profile: z.optional(z.string()),
+  plan,
+  outcome: z.enum([...outcome.options, 'unfinished']),
+  summary: z.optional(z.string()),
+  counts,
+  details,
+});
+
+/** What `history --json` prints. The newest entry is first. */
+export const historyOutputSchema = z.object({
+  schemaVersion: z.literal(1),
+  journal: z.string(),
+  entries: z.array(historyEntry),
+  older: z.number(),
+  skipped: z.number(),
+});
 
 export type GuardedOutput = z.infer<typeof guardedOutputSchema>;
 export type PlanRecord = z.infer<typeof plan>;
 export type JournalLine = z.infer<typeof journalLineSchema>;
+export type HistoryEntry = z.infer<typeof historyEntry>;
+export type HistoryOutput = z.infer<typeof historyOutputSchema>;

@@ -5,6 +5,7 @@ import { parseArn } from '../snapshot/address.ts';
 import { duration } from '../text/durations.ts';
 import { printable } from '../text/printable.ts';
 import { count, plural } from '../text/words.ts';
+import type { Change } from './action.ts';
 import { wordsOf } from './json.ts';
 import type { Ending, Review } from './run.ts';
 
@@ -25,11 +26,19 @@ export function layout({ columns, paint }: Screen) {
   return { prose, row, heading, steps };
 }
 
+export const changeText = ({ setting, before, after }: Change, { unicode }: Screen): string =>
+  `${setting}: ${before} ${unicode ? '→' : '->'} ${after}`;
+
+/** One line, or none. */
+export function countsText(counts: Record<string, number>): string[] {
+  const all = Object.entries(counts).map(([name, value]) => `${name} ${count(value)}`);
+  return all.length > 0 ? [all.join(', ')] : [];
+}
+
 export function planText({ plan, warnings }: Review, screen: Screen, invocation: Invocation): string {
   const { prose, row, heading, steps } = layout(screen);
   const { account, region } = parseArn(plan.queue.arn);
   const profile = invocation.profile ? `, profile ${invocation.profile}` : '';
-  const arrow = screen.unicode ? '→' : '->';
   const size = [
     ...(plan.messages === undefined ? [] : [`about ${plural(plan.messages, 'message')}`]),
     ...(plan.seconds === undefined ? [] : [`about ${duration(Math.max(1, Math.ceil(plan.seconds)))}`]),
@@ -39,7 +48,7 @@ export function planText({ plan, warnings }: Review, screen: Screen, invocation:
     ...row('Queue', prose(`${plan.queue.name} (${region}, account ${account}${profile})`)),
     ...row(
       'Change',
-      (plan.changes ?? []).flatMap(({ setting, before, after }) => prose(`${setting}: ${before} ${arrow} ${after}`)),
+      (plan.changes ?? []).flatMap((change) => prose(changeText(change, screen))),
     ),
     ...row('Size', size.length > 0 ? [size.join(', in ')] : []),
     ...(plan.notes ?? []).flatMap((note) => row('Note', prose(note))),
@@ -63,7 +72,6 @@ export function endingText(ending: Ending, screen: Screen, invocation: Invocatio
   const { prose, row, heading, steps } = layout(screen);
   const [word, colour] = HEADINGS[ending.outcome];
   const { error } = ending;
-  const counts = Object.entries(ending.counts).map(([name, value]) => `${name} ${count(value)}`);
   const changed = ending.outcome === 'done' || ending.outcome === 'partial';
   const terraform = changed ? ending.review?.plan.terraform : undefined;
   return [
@@ -74,7 +82,7 @@ export function endingText(ending: Ending, screen: Screen, invocation: Invocatio
       ...row('Anyway', kind === 'final' ? [] : [`add --force ${id}`]),
     ]),
     ...row('Error', error ? [error.message, ...(error.hint?.split('\n') ?? [])].flatMap(prose) : []),
-    ...row('So far', error && counts.length > 0 ? prose(counts.join(', ')) : []),
+    ...row('So far', error ? countsText(ending.counts).flatMap(prose) : []),
     ...(ending.notes ?? []).flatMap((note) => row('Note', prose(note))),
     ...row('Next', steps(ending.next ?? [], invocation)),
     ...row(

@@ -1,0 +1,152 @@
+import type { WritableAws } from '../aws/session.ts';
+import { readMoveTasks } from '../collect/queues.ts';
+import { queueArgument } from '../fixes/shell.ts';
+import type { Step } from '../fixes/step.ts';
+import { parseArn, type QueueAddress } from '../snapshot/address.ts';
+import type { MoveTask } from '../snapshot/schema.ts';
+import { clockTime } from '../text/durations.ts';
+import { UserError } from '../text/errors.ts';
+import { count, plural } from '../text/words.ts';
+import { ChangedSincePlan, type Context } from './action.ts';
+import { lostReply, poll, rest, SETTLING_SECONDS, unconfirmed } from './verify.ts';
+
+const WATCH_EVERY_MS = 1000;
+
+export const isActive = (task: MoveTask | undefined): task is MoveTask =>
+  task?.status === 'RUNNING' || task?.status === 'CANCELLING';
+
+export const redriveStep = (text: string, queue: QueueAddress, ...flags: string[]): Step => ({
+  text,
+  command: ['redrive', queueArgument(queue), ...flags],
+});
+
+export const stepsWhileRunning = (dlq: QueueAddress): Step[] => [
+  redriveStep('See how far it is:', dlq, '--status'),
+  redriveStep('Stop it:', dlq, '--cancel'),
+];
+
+const tasksOf = ({ aws, signal }: Context, dlq: QueueAddress) => readMoveTasks(aws, dlq, { signal });
+
+/** A task has no id once it has ended, so it is known by when it started. */
+const sameTask = (a: MoveTask | undefined, b: MoveTask | undefined) => a?.startedAt === b?.startedAt;
+
+export interface TaskRequest {
+  destinationArn: string | undefined;
+  perSecond: number | undefined;
+}
+
+/** Starts a task once, and gives it as AWS lists it. `known` are the tasks that the plan saw. */
+export async function startTask(
+  context: Context<WritableAws>,
+  dlq: QueueAddress,
+  known: MoveTask[],
+  { destinationArn, perSecond }: TaskRequest,
+): Promise<MoveTask> {
+  const newTask = async () => {
+    const tasks = await tasksOf(context, dlq);
+    const [latest] = tasks;
+    return (isActive(latest) || tasks.length > known.length || !sameTask(latest, known[0])) && latest;
+  };
+  if (await newTask()) throw new ChangedSincePlan(`Someone has started a redrive from ${dlq.name}.`);
+  const lost = await lostReply(
+    context.aws.write('StartMessageMoveTask', {
+      SourceArn: dlq.arn,
+      DestinationArn: destinationArn,
+      MaxNumberOfMessagesPerSecond: perSecond,
+    }),
+  );
+  const task = await poll(newTask, SETTLING_SECONDS, context.signal).catch(() => undefined);
+  if (task) return task;
+  throw lost ? unconfirmed(lost) : lostSight(dlq, 'AWS accepted the task, but it was not seen in the list.');
+}
+
+const lostSight = (dlq: QueueAddress, what: string) =>
+  new UserError(
+    `${what} It may be moving messages out of ${dlq.name}, with the breaker off.`,
+    'Run redrive with --status to see it, or with --cancel to stop it.',
+  );
+
+/** Follows a task until it ends or `signal` aborts, and gives its last known state. */
+export async function watchTask(
+  context: Context,
+  dlq: QueueAddress,
+  task: MoveTask,
+  signal = context.signal,
+): Promise<MoveTask> {
+  const look = async () => (await tasksOf({ ...context, signal }, dlq)).find((other) => sameTask(other, task));
+  let latest = task;
+  for (;;) {
+    context.counts.moved = latest.moved;
+    if (!isActive(latest) || signal.aborted) return latest;
+    context.progress(latest.status === 'RUNNING' ? 'Moving' : 'Stopping', latest.moved, latest.toMove);
+    await rest(WATCH_EVERY_MS, signal);
+    const seen = await poll(look, SETTLING_SECONDS, signal).catch((error) => {
+      throw error instanceof UserError ? lostSight(dlq, `Lost sight of the task. ${error.message}`) : error;
+    });
+    if (!seen && !signal.aborted) throw lostSight(dlq, 'AWS no longer lists the task.');
+    latest = seen ?? latest;
+  }
+}
+
+/** Cancels `task` if it still runs, and follows it to its end: AWS goes on moving for some seconds. */
+export async function cancelTask(context: Context<WritableAws>, dlq: QueueAddress, task: MoveTask): Promise<MoveTask> {
+  const { aws, signal } = context;
+  const { Results: [listed] = [] } = await aws.read('ListMessageMoveTasks', { SourceArn: dlq.arn }, { signal });
+  const stopped = async () => {
+    const now = (await tasksOf(context, dlq)).find((other) => sameTask(other, task));
+    return now?.status !== 'RUNNING' && now;
+  };
+  if (listed?.TaskHandle && Math.floor((listed.StartedTimestamp ?? 0) / 1000) === task.startedAt) {
+    const lost = await lostReply(aws.write('CancelMessageMoveTask', { TaskHandle: listed.TaskHandle })).catch(
+      // AWS rejects the cancel of a task that has just ended by itself.
+      async (error) => ((await stopped()) ? undefined : Promise.reject(error)),
+    );
+    if (lost && !(await poll(stopped, SETTLING_SECONDS, signal).catch(() => false))) throw unconfirmed(lost);
+  }
+  return watchTask(context, dlq, (await stopped()) || task);
+}
+
+export function describeTask(task: MoveTask, dlq: QueueAddress, now: number): string {
+  const to = task.destinationArn ? ` to ${parseArn(task.destinationArn).resource}` : '';
+  const moved = task.toMove
+    ? `${count(task.moved)} of ${plural(task.toMove, 'message')}`
+    : plural(task.moved, 'message');
+  const states: Record<string, string> = {
+    RUNNING: 'is running',
+    CANCELLING: 'is stopping',
+    CANCELLED: 'was cancelled',
+    COMPLETED: 'has finished',
+    FAILED: 'failed',
+  };
+  const state = states[task.status] ?? `is ${task.status}`;
+  return `The redrive from ${dlq.name}${to}, started at ${clockTime(task.startedAt, now)}, ${state}: ${moved} moved.`;
+}
+
+/** Why a task failed and how to go on; nothing for any other task. `source` is the DLQ's one source, if it has one. */
+export function explainFailure(task: MoveTask, dlq: QueueAddress, source?: string): { notes: string[]; next: Step[] } {
+  if (task.status !== 'FAILED') return { notes: [], next: [] };
+  const reason = task.failureReason ?? 'no reason given';
+  const explained = (why: string, next: Step) => ({
+    notes: [`${why} (${reason}). What was not moved is still in ${dlq.name}.`],
+    next: [next],
+  });
+  const toNamed = source
+    ? redriveStep('Name the destination:', dlq, '--to', source)
+    : { text: 'Run redrive again, naming the destination with --to.' };
+  const again = (first: string) =>
+    redriveStep(`${first}, then run it again:`, dlq, ...(task.destinationArn ? ['--to', task.destinationArn] : []));
+  if (/CouldNotDetermineMessageSource/.test(reason)) {
+    return explained('A message was sent straight to the DLQ, so it has no queue to go back to', toNamed);
+  }
+  if (/NonExistentQueue|QueueDoesNotExist/.test(reason)) return explained('A destination no longer exists', toNamed);
+  if (/kms/i.test(reason)) {
+    const grant = "Grant kms:Decrypt on the source's and the DLQ's keys, and kms:GenerateDataKey on the destination's";
+    return explained('The task could not use an encryption key', again(grant));
+  }
+  if (/AccessDenied/.test(reason)) {
+    const grant =
+      'Grant sqs:ReceiveMessage and sqs:DeleteMessage on the DLQ, sqs:SendMessage on the destination, and kms:Decrypt on their keys. In a queue policy that admits only a VPC, exempt aws:CalledViaLast = sqs.amazonaws.com';
+    return explained('The task runs with the rights of whoever started it, and was denied', again(grant));
+  }
+  return explained('AWS stopped the task', again('Deal with that'));
+}

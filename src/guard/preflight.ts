@@ -1,0 +1,67 @@
+import { setReservedConcurrency } from '../fixes/lambda.ts';
+import { queueArgument } from '../fixes/shell.ts';
+import type { Step } from '../fixes/step.ts';
+import { parseFunctionArn, type QueueAddress } from '../snapshot/address.ts';
+import { dataOf, whyMissing } from '../snapshot/part.ts';
+import type { Attributes, ConsumerRecord, Neighbour, Part, Snapshot } from '../snapshot/schema.ts';
+import { UserError } from '../text/errors.ts';
+import type { Refusal } from './action.ts';
+
+/** Few enough that a consumer just rolled back is soon accepted, and enough that one odd minute decides nothing. */
+export const PREFLIGHT_MINUTES = 3;
+
+/** A part without which there can be no plan. */
+export function required<Data>(part: Part<Data>, what: string): Data {
+  if ('data' in part) return part.data;
+  const hint = part.missing.cause === 'denied' ? 'Run "sqs-triage permissions" for the policy.' : undefined;
+  throw new UserError(`Could not read ${what}: ${part.missing.reason}`, hint);
+}
+
+export const attributesOf = ({ name, attributes }: Neighbour): Attributes => required(attributes, `the queue ${name}`);
+
+/** The check that could not be made because one of `parts` is missing, if one is. */
+export function unchecked(id: string, what: string, ...parts: Part<unknown>[]): Refusal[] {
+  const missing = parts.map(whyMissing).find(Boolean);
+  return missing ? [{ id, kind: 'unchecked', reason: `Could not check ${what}: ${missing.reason}` }] : [];
+}
+
+export const functionIsGone = (consumer: ConsumerRecord): boolean =>
+  whyMissing(consumer.function)?.cause === 'not-found';
+
+export const lambdaUnchecked = ({ queue, consumers }: Snapshot): Refusal[] =>
+  unchecked(
+    'lambda-unchecked',
+    `the Lambda consumers of ${queue.name}`,
+    consumers,
+    ...(dataOf(consumers) ?? []).filter((consumer) => !functionIsGone(consumer)).map((consumer) => consumer.function),
+  );
+
+/** Metrics that were denied or failed. A series with no points is an answer: nothing has happened lately. */
+export const metricsUnchecked = ({ queue, consumers }: Snapshot): Refusal[] =>
+  unchecked(
+    'metrics-unchecked',
+    `how deliveries from ${queue.name} are going`,
+    queue.metrics,
+    ...(dataOf(consumers) ?? []).map((consumer) => consumer.functionMetrics),
+  );
+
+/** The least reserved concurrency that AWS advises for a function that SQS triggers. */
+const ADVISED_RESERVE = 5;
+
+/** What a function's settings alone prove: every delivery to it would spend a receive and fail. */
+export function cannotRun(consumer: ConsumerRecord): Refusal[] {
+  const { label } = parseFunctionArn(consumer.functionArn);
+  const { reservedConcurrency, state = '' } = dataOf(consumer.function) ?? {};
+  if (functionIsGone(consumer) || ['Failed', 'Deactivated', 'Deleting'].includes(state)) {
+    const reason = `The function ${label} ${state ? `is in the state ${state}` : 'was not found'}.`;
+    return [{ id: 'consumer-gone', reason, next: [{ text: 'Deploy it again first.' }] }];
+  }
+  if (reservedConcurrency !== 0) return [];
+  const reason = `${label} has a reserved concurrency of 0, so every delivery is throttled.`;
+  return [{ id: 'consumer-throttled', reason, next: [setReservedConcurrency(consumer, ADVISED_RESERVE)] }];
+}
+
+export const watchStep = (queue: QueueAddress): Step => ({
+  text: `Watch ${queue.name}:`,
+  command: ['diagnose', queueArgument(queue), '--watch'],
+});

@@ -1,0 +1,108 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type AwsFailure, failedAs } from '../aws/failure.ts';
+import type { WritableAws } from '../aws/session.ts';
+import { readAttributes } from '../collect/queues.ts';
+import type { QueueAddress } from '../snapshot/address.ts';
+import type { Attributes } from '../snapshot/schema.ts';
+import { MINUTE } from '../text/durations.ts';
+import { UserError } from '../text/errors.ts';
+import { ChangedSincePlan, type Context } from './action.ts';
+
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 2000;
+/** SQS takes up to a minute to show a change, so only after that does a lost write look as if it never arrived. */
+export const SETTLING_SECONDS = MINUTE;
+/** A write that AWS accepted will show in the end, and is not worth a whole minute of an incident. */
+const ACCEPTED_PATIENCE_SECONDS = 15;
+
+/** Waits, or stops waiting at Ctrl-C. */
+export const rest = (ms: number, signal: AbortSignal): Promise<void> =>
+  sleep(ms, undefined, { signal }).catch(() => {});
+
+/**
+ * Looks until `look` gives something. Undefined after Ctrl-C or `seconds`. A passing fault is thrown only if it is
+ * still there at the end.
+ */
+export async function poll<Found>(
+  look: () => Promise<Found | undefined | false>,
+  seconds: number,
+  signal: AbortSignal,
+): Promise<Found | undefined> {
+  const endAt = Date.now() + seconds * 1000;
+  for (let pause = FIRST_PAUSE_MS; !signal.aborted; pause = Math.min(LONGEST_PAUSE_MS, pause * 2)) {
+    const last = Date.now() >= endAt;
+    try {
+      const found = await look();
+      if (found) return found;
+    } catch (error) {
+      if (!signal.aborted && (last || !(isUncertain(error) || failedAs(error, 'throttled')))) throw error;
+    }
+    if (last) break;
+    await rest(pause, signal);
+  }
+  return undefined;
+}
+
+const isUncertain = (error: unknown) => failedAs(error, 'timeout', 'unreachable', 'server');
+
+/** The failure of a write whose reply was lost, which may or may not have happened. A plain no is thrown. */
+export const lostReply = (write: Promise<unknown>): Promise<AwsFailure | undefined> =>
+  write.then(
+    () => undefined,
+    (error) => (isUncertain(error) ? error : Promise.reject(error)),
+  );
+
+export const unconfirmed = (lost: AwsFailure): UserError =>
+  new UserError(
+    `${lost.message} The change does not show, but it may still take effect.`,
+    'It is safe to run the same command again: it looks at the state first.',
+  );
+
+/** For a `catch`: a look that fails after an accepted write must not read as a write that failed. */
+export function notReadBack(error: unknown): never {
+  if (!(error instanceof UserError)) throw error;
+  throw new UserError(`AWS accepted the change, but it was not read back. ${error.message}`, error.hint);
+}
+
+interface Setting {
+  /** SQS's name for it. */
+  name: 'VisibilityTimeout' | 'MessageRetentionPeriod' | 'RedrivePolicy';
+  /** Its value as SQS takes it. */
+  of(attributes: Attributes): string;
+}
+
+export async function assertUnchanged(
+  { aws, signal }: Context,
+  queue: QueueAddress,
+  setting: Setting,
+  was: Attributes,
+) {
+  const { attributes } = await readAttributes(aws, queue, { signal });
+  if (setting.of(attributes) === setting.of(was)) return;
+  throw new ChangedSincePlan(`${setting.name} of ${queue.name} is now ${setting.of(attributes) || 'unset'}.`);
+}
+
+/** Sets one attribute unless it has changed since the plan, and reads it back. Gives the notes for the result. */
+export async function changeSetting(
+  context: Context<WritableAws>,
+  queue: QueueAddress,
+  setting: Setting,
+  before: Attributes,
+  after: Partial<Attributes>,
+): Promise<string[]> {
+  const { aws, signal } = context;
+  await assertUnchanged(context, queue, setting, before);
+  const value = setting.of({ ...before, ...after });
+  const lost = await lostReply(
+    aws.write('SetQueueAttributes', { QueueUrl: queue.url, Attributes: { [setting.name]: value } }),
+  );
+  context.progress('Reading it back');
+  const shows = async () => setting.of((await readAttributes(aws, queue, { signal })).attributes) === value;
+  if (lost) {
+    if (await poll(shows, SETTLING_SECONDS, signal).catch(() => false)) return [];
+    throw unconfirmed(lost);
+  }
+  if (await poll(shows, ACCEPTED_PATIENCE_SECONDS, signal).catch(notReadBack)) return [];
+  if (signal.aborted) notReadBack(signal.reason);
+  return ['AWS accepted the change, but still shows the old value. That is usual for a while.'];
+}
