@@ -5,12 +5,23 @@ import { printable, printableJson } from '../text/printable.ts';
 import { EXIT_FAILED } from './exit-codes.ts';
 import { print, screenOf } from './terminal.ts';
 
-function describe(error: unknown): { message: string; hint: string | undefined } {
+interface Description {
+  message: string;
+  hint: string | undefined;
+}
+
+function describeUsage({ code, message }: CommanderError): Description {
+  const [, said = message, suggestion] = message.match(/^error: (.*?)\.?(?:\n\((Did you mean .*)\))?$/s) ?? [];
+  const usual =
+    code === 'commander.unknownCommand'
+      ? 'For a queue, run "sqs-triage diagnose QUEUE". Add --help for the commands.'
+      : 'Add --help for examples.';
+  return { message: `${said.charAt(0).toUpperCase()}${said.slice(1)}.`, hint: suggestion ?? usual };
+}
+
+function describe(error: unknown): Description {
   if (error instanceof UserError) return { message: error.message, hint: error.hint };
-  if (error instanceof CommanderError) {
-    const message = error.message.replace(/^error: /, '').replace(/\n/g, ' ');
-    return { message, hint: 'Add --help for examples.' };
-  }
+  if (error instanceof CommanderError) return describeUsage(error);
   return {
     message: `Unexpected failure: ${messageOf(error)}`,
     hint: 'This is a bug. Run again with --debug, and report it.',

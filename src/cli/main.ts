@@ -3,12 +3,20 @@ import packageJson from '../../package.json';
 import { EXIT_FAILED } from './exit-codes.ts';
 import { reportFailure } from './failure.ts';
 import { addCommonOptions } from './options.ts';
+import { examplesText } from './program/define.ts';
 import { addGuardedCommands } from './program/guarded.ts';
 import { addReadingCommands } from './program/reading.ts';
 
 const program = new Command('sqs-triage')
   .description('Says what is wrong with an Amazon SQS queue, and fixes it behind a guard.')
   .version(packageJson.version)
+  .addHelpText(
+    'before',
+    examplesText([
+      ['demo', 'see a diagnosis, with no AWS account'],
+      ['diagnose orders', 'what is wrong with this queue, and what to run next'],
+    ]),
+  )
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: () => {} })
   .exitOverride();
@@ -17,8 +25,11 @@ addReadingCommands(program);
 const readingCommands = program.commands.length;
 addGuardedCommands(program);
 
-const isGuarded = () =>
-  program.commands.slice(readingCommands).some((command) => process.argv.includes(command.name()));
+// Parsing may be what failed. A queue may be named `purge`, so only the first name of a command counts.
+function isGuarded(): boolean {
+  const names = program.commands.map((command) => command.name());
+  return names.indexOf(process.argv.find((word) => names.includes(word)) ?? '') >= readingCommands;
+}
 
 // A reader that has seen enough, such as `head`, closes the pipe. The exit code still tells the result.
 for (const stream of [process.stdout, process.stderr]) {
