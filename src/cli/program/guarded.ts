@@ -2,12 +2,14 @@ import type { Command } from 'commander';
 import { wholeNumberBetween } from '../options.ts';
 import { defineCommand } from './define.ts';
 import { withGuardFlags } from './guard-flags.ts';
+import { addMessageCommands } from './messages.ts';
 
 const trimmed = (typed: string) => typed.trim();
 
 export function addGuardedCommands(program: Command): void {
   addTriggerCommands(program);
   addSettingCommands(program);
+  addMessageCommands(program);
   defineCommand(program, {
     usage: 'history [queue]',
     summary: 'List what was changed from this machine',

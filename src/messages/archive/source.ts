@@ -18,6 +18,10 @@ export class ArchiveSource implements Source<ArchivedMessage> {
     this.#toSkip = confirmed;
   }
 
+  get firstUnconfirmedLine(): number | undefined {
+    return this.#open.keys().next().value;
+  }
+
   async next(): Promise<ArchivedMessage | undefined> {
     for (;;) {
       const { value: message, done } = await this.#messages.next();

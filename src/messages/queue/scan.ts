@@ -1,4 +1,5 @@
 import type { WritableAws } from '../../aws/session.ts';
+import { readAttributes } from '../../collect/queues.ts';
 import { isFifo, type QueueAddress } from '../../snapshot/address.ts';
 import { MINUTE } from '../../text/durations.ts';
 import { type Job, type Outcome, runPipeline } from '../pipeline.ts';
@@ -21,10 +22,12 @@ export interface ScanJob extends Omit<Job, 'source' | 'ordered'> {
 }
 
 export interface ScanOutcome extends Outcome {
-  /** Distinct messages from before the scan began that were received, looked at or not. */
-  found: number;
   /** Sent after it began, and so left. */
   newer: number;
+  /** About how many were behind a message that stayed, in a FIFO group. */
+  unreachable: number;
+  /** About how many SQS counts that did not turn up, for no reason that is known. */
+  missed: number;
   /** Messages that could not be released, and why. */
   hidden: number;
   releaseError: unknown;
@@ -46,8 +49,20 @@ export async function scanQueue(aws: WritableAws, job: ScanJob): Promise<ScanOut
     ordered: deletes && isFifo(queue),
   });
   await source.close();
+
+  const { newer, lostReceive } = source;
+  const unseen = halt.signal.aborted || outcome.reachedLimit ? 0 : Math.max(0, expected - source.found);
+  const groupsLocked = isFifo(queue) && (deletes ? outcome.stoppedGroups : outcome.seen) > 0;
+  const missed = lostReceive ? unseen : unseen > 0 && !groupsLocked ? Math.min(unseen, await waitingIn(aws, queue)) : 0;
+  const unreachable = outcome.blocked + (groupsLocked ? unseen : 0);
   const { hidden, error: releaseError } = await holds.release();
-  const { found, newer, lostReceive } = source;
-  const visibleAt = Date.now() / 1000 + holdSeconds;
-  return { ...outcome, found, newer, hidden, releaseError, lostReceive, visibleAt };
+  const visibleAt = aws.now() / 1000 + holdSeconds;
+  return { ...outcome, newer, unreachable, missed, hidden, releaseError, lostReceive, visibleAt };
 }
+
+/** Messages that were counted may since have expired or been consumed. With no answer, all may still be there. */
+const waitingIn = (aws: WritableAws, queue: QueueAddress): Promise<number> =>
+  readAttributes(aws, queue).then(
+    ({ attributes }) => attributes.waiting,
+    () => Infinity,
+  );

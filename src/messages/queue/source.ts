@@ -14,7 +14,9 @@ const EMPTY_POLLS = 3;
 /** How long nothing may turn up before a scan ends: longer while SQS's count says that there is more. */
 const QUIET_MS = { allFound: 900, someMissing: 2900 };
 const MOST_POLLS = 16;
-const MOST_AHEAD = { messages: 2000, bytes: 12 * MIB };
+const MOST_AHEAD = { messages: 2000, bytes: 8 * MIB };
+/** A reply is in memory several times over while it is parsed. */
+const MOST_REPLY_BYTES = 2 * MIB;
 
 interface Options {
   holds: Holds;
@@ -33,7 +35,7 @@ export class QueueSource implements Source {
   /** A receive went unanswered: it may have hidden messages that this run cannot release. */
   lostReceive = false;
 
-  #startedAtMs = Date.now();
+  #startedAtMs: number;
   #changed = new Bell();
   #buffer: Message[] = [];
   #ahead = 0;
@@ -48,7 +50,9 @@ export class QueueSource implements Source {
     private readonly aws: WritableAws,
     private readonly queue: QueueAddress,
     private readonly options: Options,
-  ) {}
+  ) {
+    this.#startedAtMs = aws.now();
+  }
 
   isNewer(message: Message): boolean {
     return (sentAtMs(message) ?? 0) > this.#startedAtMs;
@@ -109,6 +113,10 @@ export class QueueSource implements Source {
     this.#quiet = { polls: 0, sinceMs: Date.now() };
   }
 
+  #batch(): number {
+    return Math.min(MOST_IN_A_BATCH, Math.ceil(MOST_REPLY_BYTES / this.#largestBytes));
+  }
+
   #room(): number {
     return Math.min(this.#ahead, MOST_AHEAD.bytes / this.#largestBytes) - this.#buffer.length - this.#polls.asked;
   }
@@ -117,14 +125,14 @@ export class QueueSource implements Source {
     const polls = this.#polls;
     while (!this.#stopped && this.#quiet.polls === 0 && polls.out < polls.allowed) {
       const idle = polls.out === 0 && this.#buffer.length === 0;
-      if (this.#room() < (idle ? 1 : MOST_IN_A_BATCH)) return;
+      if (this.#room() < (idle ? 1 : this.#batch())) return;
       void this.#poll(this.#room());
     }
   }
 
   async #poll(room: number): Promise<void> {
     const polls = this.#polls;
-    const asked = Math.min(MOST_IN_A_BATCH, Math.floor(room));
+    const asked = Math.min(this.#batch(), Math.floor(room));
     polls.out += 1;
     polls.asked += asked;
     try {

@@ -84,8 +84,10 @@ export class FactFinder {
     this.size += 1;
   }
 
-  facts(): Fact[] {
-    return [...this.#contextFacts(), ...this.#fields.flatMap((field) => fieldFacts(field, this.size))];
+  /** `whole`: these are all the messages that there are, so a test need not allow for others. */
+  facts(whole: boolean): Fact[] {
+    const everyone = whole ? this.size : Infinity;
+    return [...this.#contextFacts(), ...this.#fields.flatMap((field) => fieldFacts(field, everyone))];
   }
 
   #walk(field: Field, value: unknown, enveloped: boolean, depth: number): void {
@@ -147,7 +149,7 @@ export class FactFinder {
 
 const sharedWidely = ({ members }: Fact) => members.length >= FEWEST_SHARING_A_VALUE;
 
-function fieldFacts({ path, parent, key, at, lift, types, values }: Field, sampleSize: number): Fact[] {
+function fieldFacts({ path, parent, key, at, lift, types, values }: Field, everyone: number): Fact[] {
   const name = path.replace(/^body\./, '');
   const fact = (kind: Fact['kind'], text: string, test: string, members: number[]): Fact => ({
     kind,
@@ -174,7 +176,7 @@ function fieldFacts({ path, parent, key, at, lift, types, values }: Field, sampl
       return [fact('type', text, isType, members)];
     }
     // To JMESPath a missing field is null too.
-    const neverMissing = key === ELEMENT || (!inArray && present.size === sampleSize);
+    const neverMissing = key === ELEMENT || (!inArray && present.size === everyone);
     const test = neverMissing ? `${at} == \`null\`` : `${inObject} && ${hasKey} && ${at} == \`null\``;
     return [fact('null', `have \`${name}: null\``, test, members)];
   });

@@ -30,10 +30,10 @@ export class Sample {
     this.#rows.push({ receives: view.receives, sentAt: sentAt && sentAt / 1000 });
   }
 
-  /** The largest first. */
-  kinds(): KindSummary[] {
+  /** The largest first. `whole`: the sample is the whole queue. */
+  kinds(whole: boolean): KindSummary[] {
     const size = this.#rows.length;
-    return findKinds(this.#finder.facts(), size).map((kind) => {
+    return findKinds(this.#finder.facts(whole), size).map((kind) => {
       const range = (field: 'receives' | 'sentAt') => {
         const values = kind.members.flatMap((at) => this.#rows[at]?.[field] ?? []).sort((a, b) => a - b);
         return [values[0], values.at(-1)];

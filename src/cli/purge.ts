@@ -1,0 +1,19 @@
+import { askForChoice, proposeArchive } from '../guard/actions/archive.ts';
+import { proposeInstantPurge } from '../guard/actions/purge.ts';
+import { parseWhere } from '../messages/where.ts';
+import { type GuardedOptions, runOnQueue } from './guard.ts';
+
+interface Options extends GuardedOptions {
+  archive?: string;
+  noArchive?: boolean;
+  where?: string;
+}
+
+export function run([typed = '']: string[], options: Options): Promise<number> {
+  const { archive: file, noArchive } = options;
+  const where = options.where === undefined ? undefined : parseWhere(options.where);
+  return runOnQueue(typed, options, (snapshot, context) => {
+    if (file) return proposeArchive(snapshot, context, { file, where });
+    return noArchive ? proposeInstantPurge(snapshot) : askForChoice(snapshot, where);
+  });
+}

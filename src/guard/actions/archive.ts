@@ -1,0 +1,176 @@
+import { constants, lstatSync } from 'node:fs';
+import { access, statfs } from 'node:fs/promises';
+import { dirname, format, parse, resolve } from 'node:path';
+import type { WritableAws } from '../../aws/session.ts';
+import { seriesReader } from '../../collect/metrics.ts';
+import { queueArgument } from '../../fixes/shell.ts';
+import type { Step } from '../../fixes/step.ts';
+import { createArchive } from '../../messages/archive/writer.ts';
+import { MOST_SEND_BYTES } from '../../messages/message.ts';
+import type { Where } from '../../messages/where.ts';
+import { parseArn, type QueueAddress } from '../../snapshot/address.ts';
+import { dataOf } from '../../snapshot/part.ts';
+import type { Snapshot } from '../../snapshot/schema.ts';
+import { HOUR } from '../../text/durations.ts';
+import { messageOf, UserError } from '../../text/errors.ts';
+import { amount, count, plural } from '../../text/words.ts';
+import { type Context, type Proposal, type Refusal, type Result, refuse } from '../action.ts';
+import { attributesOf } from '../preflight.ts';
+import { readActivity } from '../scans/activity.ts';
+import { releaseRefusals, selectionRefusals, whereRefusals } from '../scans/refusals.ts';
+import { haltOn, runScan, secondsFor, whereFlag } from '../scans/run.ts';
+import { purgeRefusals } from './purge.ts';
+
+/** What a line holds beside the body: the ids, the ARN and the system attributes. */
+const LINE_OVERHEAD_BYTES = 400;
+
+export interface ArchiveRequest {
+  file: string;
+  where: Where | undefined;
+}
+
+function size(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return `${amount(bytes / 1000 ** power)} ${['bytes', 'KB', 'MB', 'GB', 'TB'][power]}`;
+}
+
+const exists = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+
+/** The path itself if it is free, else with `-2`, `-3` and so on before its extension. */
+function freePath(path: string): string {
+  const { dir, name, ext } = parse(path);
+  let candidate = path;
+  for (let copy = 2; exists(candidate); copy += 1) candidate = format({ dir, name: `${name}-${copy}`, ext });
+  return candidate;
+}
+
+const archiveStep = (text: string, queue: QueueAddress, path: string, where: Where | undefined): Step => ({
+  text,
+  command: ['purge', queueArgument(queue), '--archive', freePath(path), ...whereFlag(where)],
+});
+
+/** For `purge` with neither flag. */
+export function askForChoice({ queue }: Snapshot, where: Where | undefined): Proposal {
+  const keep = archiveStep('Keep a copy on this machine:', queue, `${queue.name}.jsonl`.replace(/^-+/, ''), where);
+  const destroy = { text: 'Or destroy them for good:', command: ['purge', queueArgument(queue), '--no-archive'] };
+  return refuse(
+    { action: 'purge', summary: `Remove messages from ${queue.name}.`, queue, messages: attributesOf(queue).waiting },
+    {
+      id: 'archive-choice',
+      reason: 'Say what becomes of the messages. There is no default: a copy puts payloads on this machine.',
+      next: where ? [keep] : [keep, destroy],
+    },
+  );
+}
+
+/** `purge --archive`: each message is flushed to the file, and only then deleted. */
+export async function proposeArchive(snapshot: Snapshot, context: Context, request: ArchiveRequest): Promise<Proposal> {
+  const { queue } = snapshot;
+  const { where } = request;
+  const path = resolve(request.file);
+  const { waiting, inFlight, delayed, redrive, maxMessageBytes = MOST_SEND_BYTES } = attributesOf(queue);
+  const [activity, usualBytes, freeBytes] = await Promise.all([
+    readActivity(snapshot),
+    usualMessageBytes(snapshot, context),
+    freeBytesBeside(path),
+  ]);
+  const bytes = waiting * ((usualBytes ?? maxMessageBytes) + LINE_OVERHEAD_BYTES);
+  const estimate = usualBytes
+    ? `${where ? 'up to ' : ''}about ${size(bytes)}`
+    : `about ${size(waiting * (1000 + LINE_OVERHEAD_BYTES))} if messages are 1 KB each, and at most ${size(bytes)}`;
+
+  const refusals: Refusal[] = [
+    ...purgeRefusals(snapshot, activity),
+    ...(where ? [...whereRefusals(where), ...releaseRefusals(snapshot, activity), ...selectionRefusals(snapshot)] : []),
+  ].filter(({ id }, at, all) => all.findIndex((other) => other.id === id) === at);
+  if (exists(path)) {
+    const next = [archiveStep('Use a new name:', queue, path, where)];
+    refusals.unshift({ id: 'file-exists', kind: 'final', reason: `${path} exists, and is never overwritten.`, next });
+  }
+  if (usualBytes && !where && bytes > freeBytes) {
+    const reason = `The archive would be about ${size(bytes)}, and its disk has ${size(freeBytes)} free.`;
+    refusals.push({ id: 'disk-space', reason, next: [{ text: 'Name a file on another disk.' }] });
+  }
+  const dlqName = redrive && parseArn(redrive.dlqArn).resource;
+  return {
+    plan: {
+      action: 'purge',
+      summary: `Copy ${where ? `the messages of ${queue.name} where ${where.text}` : `the messages of ${queue.name}`} to a file, then delete them.`,
+      queue,
+      messages: waiting,
+      seconds: secondsFor(waiting, queue),
+      notes: [
+        `The archive is ${path}, ${estimate}.`,
+        'It will be the only copy. It is not encrypted, and only you can read it.',
+        `Messages in flight (${count(inFlight)}), delayed (${count(delayed)}) or sent from now on stay in the queue.`,
+        ...(where ? ['Those that do not match are hidden until the end, then released.'] : []),
+        ...(dlqName ? [`A message that has used up its receives goes to ${dlqName} instead.`] : []),
+      ],
+      undo: { text: 'Send them back, with new ids:', command: ['restore', path] },
+    },
+    refusals,
+    consent: 'name',
+    apply: (applying) => drain(applying, snapshot, path, where),
+  };
+}
+
+async function freeBytesBeside(path: string): Promise<number> {
+  try {
+    await access(`${dirname(path)}/.`, constants.W_OK);
+    exists(path);
+    const { bavail, bsize } = await statfs(dirname(path));
+    return bavail * bsize;
+  } catch (error) {
+    throw new UserError(
+      `Cannot create ${path}: ${messageOf(error)}.`,
+      'Name a file in a folder that you can write to.',
+    );
+  }
+}
+
+/** Dead letters are not counted as sent, so a DLQ's come from the metrics of its sources. */
+async function usualMessageBytes({ queue, sources, hours }: Snapshot, { aws }: Context): Promise<number | undefined> {
+  if ('missing' in queue.metrics) return undefined;
+  const read = seriesReader(aws, hours, HOUR);
+  const catalogue = { bytes: ['SentMessageSize', 'Average'] } as const;
+  const parts = await Promise.all(
+    [queue, ...sources].map(({ name }) =>
+      read({ namespace: 'AWS/SQS', dimensions: { QueueName: name }, catalogue, names: ['bytes'] }),
+    ),
+  );
+  const sizes = parts.flatMap((part) => dataOf(part)?.bytes ?? []).filter((bytes) => bytes !== null);
+  return sizes.length > 0 ? sizes.reduce((sum, bytes) => sum + bytes) / sizes.length : undefined;
+}
+
+async function drain(
+  context: Context<WritableAws>,
+  snapshot: Snapshot,
+  path: string,
+  where: Where | undefined,
+): Promise<Result> {
+  const { queue } = snapshot;
+  const archive = await createArchive(path, queue.arn);
+  let bytes = 0;
+  const scan = await runScan(context, snapshot, {
+    doing: 'Archiving',
+    sink: archive.sink,
+    deletes: true,
+    where,
+    halt: haltOn(context.signal),
+    countsOf: ({ seen, copied, finished }) => ({ scanned: seen, archived: copied, deleted: finished }),
+  }).finally(async () => {
+    bytes = await archive.close();
+  });
+
+  const { copied, finished, seen } = scan;
+  const deleted = finished === copied ? 'them' : count(finished);
+  const done =
+    copied > 0
+      ? `Archived ${plural(copied, 'message')} to ${path} (${size(bytes)}), and deleted ${deleted} from ${queue.name}.`
+      : `Nothing was archived or deleted${where ? `, of ${plural(seen, 'message')} looked at` : ''}, so there is no file.`;
+  return scan.result(done, {
+    again: archiveStep(`The rest are still in ${queue.name}. To go on:`, queue, path, where),
+    notes: where && copied > 0 ? [`The other ${count(seen - copied)} that were looked at stay.`] : [],
+    next: copied > 0 ? [{ text: 'To send them back:', command: ['restore', path] }] : [],
+  });
+}

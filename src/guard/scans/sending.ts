@@ -1,0 +1,53 @@
+import type { WritableAws } from '../../aws/session.ts';
+import type { Step } from '../../fixes/step.ts';
+import type { Message } from '../../messages/message.ts';
+import type { Sink } from '../../messages/pipeline.ts';
+import { queueSink } from '../../messages/queue/sink.ts';
+import { isFifo } from '../../snapshot/address.ts';
+import type { Snapshot } from '../../snapshot/schema.ts';
+import { UserError } from '../../text/errors.ts';
+import { plural } from '../../text/words.ts';
+import type { Context } from '../action.ts';
+import { armBreaker } from '../breaker.ts';
+import { afterArrival } from '../destination.ts';
+import { haltOn } from './run.ts';
+
+export interface Sending {
+  /** By the destination's ARN. */
+  sinks: Map<string, Sink>;
+  /** Aborted by Ctrl-C and by the breaker. */
+  halt: AbortController;
+  /** Disarms the breaker, and says what to expect of the messages that were sent. */
+  end(sent: number): { notes: string[]; next: Step[] };
+}
+
+/** Opens the way to some queues, under the breaker. */
+export function startSending(
+  { aws, signal, counts }: Context<WritableAws>,
+  destinations: Snapshot[],
+  deduplicationId: (message: Message) => string,
+): Sending {
+  const startedAt = aws.now() / 1000;
+  const breaker = armBreaker(aws, destinations);
+  const halt = haltOn(signal);
+  breaker.signal.addEventListener('abort', () => halt.abort(new UserError(breaker.tripped() ?? '')));
+  const onLostReply = (messages: number) => {
+    counts.unanswered = (counts.unanswered ?? 0) + messages;
+  };
+  return {
+    sinks: new Map(
+      destinations.map(({ queue }) => [queue.arn, queueSink(aws, queue, { deduplicationId, onLostReply })]),
+    ),
+    halt,
+    end(sent) {
+      const blind = breaker.disarm();
+      const { notes, next } = sent > 0 ? afterArrival(destinations, startedAt) : { notes: [], next: [] };
+      const deduplicated = !halt.signal.aborted && destinations.every(({ queue }) => isFifo(queue));
+      const doubt =
+        counts.unanswered && !deduplicated
+          ? [`The reply to the send of ${plural(counts.unanswered, 'message')} was lost, so each may arrive twice.`]
+          : [];
+      return { notes: [...doubt, ...blind, ...notes], next };
+    },
+  };
+}
