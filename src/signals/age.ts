@@ -1,0 +1,58 @@
+import { HOUR, MINUTE } from '../text/durations.ts';
+import type { Context } from './context.ts';
+import type { Minute } from './minutes.ts';
+import { between, median, peak, quantile, ratio, runsOf, trailing, valuesOf } from './series.ts';
+
+export interface Age {
+  /** Of the oldest message, at the latest complete minute. On a standard queue it may leave out one that loops. */
+  seconds: number;
+  /** When that message arrived. */
+  arrivedAt: number;
+  /** For how long it has been the oldest: the age has climbed a second a second. */
+  climbSeconds: number;
+  /** Seconds of age gained each second, from 0 to 1. */
+  slope: number;
+  /** The level that the age seldom passed before that message arrived; absent with no data from then. */
+  usualSeconds: number | undefined;
+  /** The age has been about this high, and come down again, at least twice: it is a sawtooth. */
+  isUsualPeak: boolean;
+}
+
+const SLOPE_MINUTES = 30;
+/** A sample is taken at any second of its minute. */
+const SAMPLING_SECONDS = 90;
+
+const arrivalOf = ({ at, ageSeconds }: Minute) => at + MINUTE / 2 - ageSeconds;
+
+function earlierPeaks(rows: readonly { ageSeconds: number }[], seconds: number): number {
+  const humps = runsOf(rows, ({ ageSeconds }) => ageSeconds > seconds / 3);
+  return humps.filter((hump) => hump.at(-1) !== rows.at(-1) && peak(hump, 'ageSeconds') >= seconds / 1.5).length;
+}
+
+export function readAge({ minutes, hours, now }: Context): Age {
+  const latest = minutes.at(-1);
+  const seconds = latest?.ageSeconds ?? 0;
+  const arrivedAt = latest ? arrivalOf(latest) : now;
+  const climb = trailing(
+    minutes,
+    (minute) => minute.ageSeconds > 0 && Math.abs(arrivalOf(minute) - arrivedAt) <= SAMPLING_SECONDS,
+  );
+  const window = between(minutes.slice(-SLOPE_MINUTES), arrivedAt - 2 * MINUTE);
+  const [start, end] = [window.slice(0, 3), window.slice(-3)];
+  const slope = ratio(median(end, 'ageSeconds') - median(start, 'ageSeconds'), median(end, 'at') - median(start, 'at'));
+
+  const minutesBefore = between(minutes, 0, arrivedAt);
+  const hoursBefore = between(hours, 0, arrivedAt - HOUR).filter(({ deleted }) => deleted > 0);
+  const usualSeconds = Math.max(
+    quantile(valuesOf(minutesBefore, 'ageSeconds'), 0.95),
+    quantile(valuesOf(hoursBefore, 'ageSeconds'), 0.9),
+  );
+  return {
+    seconds,
+    arrivedAt,
+    climbSeconds: (latest?.at ?? 0) - (climb[0]?.at ?? latest?.at ?? 0),
+    slope: Math.min(1, Math.max(0, slope)),
+    usualSeconds: hoursBefore.length > 0 || minutesBefore.some(({ deleted }) => deleted > 0) ? usualSeconds : undefined,
+    isUsualPeak: seconds > 0 && Math.max(earlierPeaks(minutes, seconds), earlierPeaks(hours, seconds)) >= 2,
+  };
+}

@@ -1,0 +1,119 @@
+import { MINUTE } from '../text/durations.ts';
+import type { Age } from './age.ts';
+import type { Context } from './context.ts';
+import type { Minute } from './minutes.ts';
+import { between, latestWith, mean, median, partsOf, ratio, shareOf, sum } from './series.ts';
+import { type Balance, onsetOf, totalOver } from './trends.ts';
+
+/** Arrivals have outrun deletes for a quarter of an hour or more. */
+export interface Growth {
+  sinceAt: number | undefined;
+  perMinute: number;
+  sentPerMinute: number;
+  deletedPerMinute: number;
+  /** The rate of sends before it began, where the data goes back that far. */
+  usualSentPerMinute: number | undefined;
+}
+
+export interface Backlog {
+  growth: Growth | undefined;
+  /** At the present net rate; absent unless the backlog is falling. */
+  drainSeconds: number | undefined;
+}
+
+const GROWTH_WINDOWS = [15, 30, 60, 120, 240];
+const LEAST_WAITING = 10;
+const WAITING: Balance = { of: ({ waitingGrowth }) => waitingGrowth };
+
+const arrivals = ({ sent, deduplicated }: Minute) => Math.max(0, sent - deduplicated);
+
+function readDrainSeconds({ minutes, queue, recentMinutes }: Context): number | undefined {
+  for (const length of [5, recentMinutes, 30, 60]) {
+    const window = minutes.slice(-length);
+    const net = mean(window, (minute) => minute.deleted - arrivals(minute));
+    // Sends come at random, so a surplus within their scatter is no trend.
+    if (net * window.length > 2 * Math.sqrt(sum(window, 'sent')) && sum(window, 'heldGrowth') < 0) {
+      return queue.waiting > 0 ? (queue.waiting / net) * MINUTE : undefined;
+    }
+  }
+  return undefined;
+}
+
+function grewThroughout(minutes: Minute[], length: number): boolean {
+  const window = minutes.slice(-length);
+  const { total, uncertainty } = totalOver(minutes, WAITING, length);
+  if (total <= Math.max(uncertainty, 2 * Math.sqrt(sum(window, 'sent')))) return false;
+  // A bulk load arrives in a few minutes. A shortfall adds to the backlog all along.
+  const parts = partsOf(window, length > 15 ? 6 : 3);
+  const outran = (part: Minute[]) => sum(part, 'waitingGrowth') > total / parts.length / 5;
+  return shareOf(parts, outran) >= (length > 15 ? 0.65 : 1);
+}
+
+function readGrowth(context: Context, age: Age, drainSeconds: number | undefined): Growth | undefined {
+  const { minutes, queue } = context;
+  const latest = latestWith(minutes, 10, 'deleted', 5);
+  const deletedNow = mean(latest, 'deleted');
+  // Under a minute of work is no backlog, whatever its size.
+  if (queue.waiting < LEAST_WAITING || queue.waiting < deletedNow || deletedNow === 0 || age.isUsualPeak)
+    return undefined;
+  if (drainSeconds !== undefined && deletedNow > 1.1 * mean(latest, arrivals)) return undefined;
+
+  const length = GROWTH_WINDOWS.find((length) => length <= minutes.length && grewThroughout(minutes, length));
+  // Once messages expire as fast as the surplus arrives, the backlog stops growing and is no better.
+  const overflowing =
+    age.seconds >= 0.95 * queue.retentionSeconds &&
+    mean(minutes.slice(-60), arrivals) > 1.1 * mean(minutes.slice(-60), 'deleted');
+  if (length === undefined && !overflowing) return undefined;
+
+  const window = minutes.slice(-(length ?? 60));
+  const perMinute = Math.max(0, mean(window, 'waitingGrowth'));
+  const sinceAt = overflowing ? undefined : onsetOf(minutes, WAITING.of, perMinute);
+  const before = between(minutes, 0, sinceAt ?? 0).slice(-60);
+  return {
+    sinceAt,
+    perMinute,
+    sentPerMinute: mean(window, arrivals),
+    deletedPerMinute: mean(window, 'deleted') || deletedNow,
+    usualSentPerMinute: before.length > 0 ? mean(before, arrivals) : undefined,
+  };
+}
+
+export function readBacklog(context: Context, age: Age): Backlog {
+  const drainSeconds = readDrainSeconds(context);
+  const growth = readGrowth(context, age, drainSeconds);
+  return { growth, drainSeconds: growth ? undefined : drainSeconds };
+}
+
+/** How many times today's capacity would keep up, and clear the backlog within an hour. */
+export const capacityFactor = (growth: Growth, waiting: number): number =>
+  Math.max(1.1, ratio(growth.sentPerMinute + waiting / 60, growth.deletedPerMinute));
+
+/** Messages that were received long ago, and have neither been deleted nor come back. */
+export interface Hold {
+  messages: number;
+  sinceAt: number;
+}
+
+const LEAST_HELD = 3;
+
+export function readHold({ minutes, queue }: Context, age: Age): Hold | undefined {
+  const farPastUsual = age.usualSeconds !== undefined && age.seconds > 3 * age.usualSeconds + 10 * MINUTE;
+  if (!farPastUsual || age.isUsualPeak || age.climbSeconds < 10 * MINUTE || queue.inFlight === 0) return undefined;
+  const since = between(minutes, age.arrivedAt + 2 * MINUTE);
+  const latest = since.slice(-15);
+  const before = between(minutes, 0, age.arrivedAt - MINUTE).slice(-60);
+  const usual = mean(before, 'inFlight');
+  const messages = Math.min(median(latest, 'inFlight') - usual, queue.inFlight);
+  if (sum(latest, 'repeats') > 0.5 * messages + 0.05 * sum(latest, 'received') + 1) return undefined;
+
+  const pollersIdle = shareOf(latest, ({ emptyReceives }) => emptyReceives > 0) > 0.5;
+  // On FIFO one held message is enough to lock its group, and the rest of the group waits behind it.
+  if (queue.fifo && pollersIdle && queue.waiting >= LEAST_WAITING && sum(latest, 'waitingGrowth') > 0) {
+    return { messages: Math.max(1, messages), sinceAt: age.arrivedAt };
+  }
+  // Behind a backlog, the age is that of a message that waits, and more are in flight because every worker is busy.
+  const backlogged = median(latest, 'waiting') > Math.max(LEAST_HELD, mean(latest, 'deleted'));
+  return !backlogged && messages >= Math.max(LEAST_HELD, 2 * Math.sqrt(usual), 0.1 * usual)
+    ? { messages, sinceAt: age.arrivedAt }
+    : undefined;
+}

@@ -1,0 +1,140 @@
+import { HOUR, MINUTE } from '../text/durations.ts';
+import type { Context } from './context.ts';
+import { type DeadLetters, mostDeadLettered } from './dead-letters.ts';
+import type { Minute } from './minutes.ts';
+import { tasksSince } from './redrives.ts';
+import { between, mean, peak, ratio, sum } from './series.ts';
+import { type Balance, ongoing, type Trend, totalOver } from './trends.ts';
+
+/** More deletes than there were messages: two consumers each finished the same one. */
+export interface DoubleDeletes extends Trend {
+  /** Of the messages sent. */
+  share: number;
+  /** Set once it has stopped. */
+  endedAt?: number;
+}
+
+/** SQS's own rare second copies stay far below this share. */
+const LEAST_DOUBLE_SHARE = 0.005;
+const LEAST_DOUBLES = 4;
+
+function doubleDeletesIn(
+  context: Context,
+  minutes: Minute[],
+  deadLetters: DeadLetters | undefined,
+): DoubleDeletes | undefined {
+  // A message that is dead-lettered and then deleted late has also left twice.
+  const inflow = deadLetters?.arrivals && deadLetters.sourceNames.length <= 1 ? deadLetters.inflow.of : () => 0;
+  const balance: Balance = {
+    of: (minute) => inflow(minute) - minute.undeleted,
+    movement: ({ heldGrowth }) => heldGrowth,
+  };
+  const least = (window: Minute[]) => {
+    const fromAt = (window[0]?.at ?? 0) - 5 * MINUTE;
+    const untilAt = (window.at(-1)?.at ?? 0) + 2 * MINUTE;
+    // A redrive brings messages that no send counted.
+    const tasks = tasksSince(deadLetters?.moveTasks ?? [], fromAt, context.now).filter(
+      ({ startedAt }) => startedAt < untilAt,
+    );
+    const leftDlq = -Math.min(0, sum(between(context.minutes, fromAt, untilAt), deadLetters?.inflow.of ?? (() => 0)));
+    const redriven = Math.max(
+      leftDlq,
+      sum(tasks, (task) => Math.max(task.moved, task.toMove ?? 0)),
+    );
+    return 1.25 * redriven + Math.max(LEAST_DOUBLES, LEAST_DOUBLE_SHARE * sum(window, 'deleted'));
+  };
+  const trend = ongoing(minutes, balance, { recentMinutes: context.recentMinutes, least });
+  if (!trend) return undefined;
+  // Messages moved in from elsewhere arrive at once, and wait. Double deletes come in minute after minute.
+  const steady = peak(trend.minutes, balance.of) < 0.6 * trend.total || mean(trend.minutes, 'deleted') < 1;
+  const surplus = sum(trend.minutes, (minute) => minute.deleted + inflow(minute)) >= trend.total;
+  const firstDeliveries = mean(trend.minutes, 'deleted') - trend.perMinute;
+  return steady && surplus
+    ? { ...trend, share: firstDeliveries > 0 ? Math.min(1, trend.perMinute / firstDeliveries) : 1 }
+    : undefined;
+}
+
+/** On FIFO a late delete fails, and into a DLQ messages arrive with no send: neither has a ledger to go by. */
+export function readDoubleDeletes(context: Context, deadLetters: DeadLetters | undefined): DoubleDeletes | undefined {
+  const { minutes, queue, recentMinutes } = context;
+  if (queue.fifo || deadLetters?.dlq.arn === queue.arn) return undefined;
+  const current = doubleDeletesIn(context, minutes, deadLetters);
+  if (current) return current;
+  const oldest = Math.max(recentMinutes, minutes.length - (6 * HOUR) / MINUTE);
+  for (let length = minutes.length - recentMinutes; length >= oldest; length -= 2 * recentMinutes) {
+    const past = doubleDeletesIn(context, minutes.slice(Math.max(0, length - 120), length), deadLetters);
+    if (past && past.total >= 5 * LEAST_DOUBLES) return { ...past, endedAt: minutes[length]?.at ?? context.now };
+  }
+  return undefined;
+}
+
+/** A fall of the backlog that deletes and dead letters do not explain. */
+export interface Drop {
+  at: number;
+  messages: number;
+  /** The oldest message had just reached the retention period. */
+  expired: boolean;
+  /** The oldest message was past the retention period, so that must have been lowered. */
+  outlivedRetention: boolean;
+}
+
+const LEAST_DROP = 5;
+/** Minutes on each side of a fall, so that the ledger is taken between two still ones. */
+const MARGIN = 3;
+
+export function readDrop({ minutes, queue, now }: Context, deadLetters: DeadLetters | undefined): Drop | undefined {
+  const isDlq = deadLetters?.dlq.arn === queue.arn;
+  for (let index = minutes.length - 1; index > 0; index -= 1) {
+    const fall = minutes[index];
+    if (!fall || -fall.heldGrowth < Math.max(LEAST_DROP, 0.1 * (fall.held - fall.heldGrowth))) continue;
+    const window = minutes.slice(Math.max(1, index - MARGIN), index + MARGIN + 1);
+    const [first, last] = [window[0] ?? fall, window.at(-1) ?? fall];
+    if (window.some(({ afterGap }) => afterGap)) continue;
+    if (
+      isDlq &&
+      tasksSince(deadLetters.moveTasks, first.at - 5 * MINUTE, now).some(({ startedAt }) => startedAt <= last.at)
+    )
+      continue;
+
+    // Until the minute after the fall is complete, the deletes that explain it may still be to come.
+    const edges = [first, last].map((edge) =>
+      edge === fall ? edge.deleted : Math.abs(edge.heldGrowth) + Math.abs(edge.sent - edge.deleted),
+    );
+    const uncertainty =
+      sum(edges, (edge: number) => edge) + 2 * Math.sqrt(peak(window, 'held')) + 0.01 * sum(window, 'sent');
+    const intoDlq =
+      isDlq || !deadLetters ? 0 : sum(between(minutes, first.at - MINUTE, last.at + 3 * MINUTE), deadLetters.inflow.of);
+    const deadLettered = Math.max(intoDlq, mostDeadLettered(queue, minutes, first.at, last.at + MINUTE));
+    const messages = sum(window, 'undeleted') - 1.1 * deadLettered;
+    if (messages >= Math.max(LEAST_DROP, uncertainty, -0.3 * fall.heldGrowth)) {
+      const overdueSeconds =
+        peak(minutes.slice(Math.max(0, index - 2), index + 1), 'ageSeconds') - queue.retentionSeconds;
+      return {
+        at: fall.at,
+        messages,
+        expired: Math.abs(overdueSeconds) <= 3 * MINUTE,
+        outlivedRetention: overdueSeconds > 3 * MINUTE,
+      };
+    }
+  }
+  return undefined;
+}
+
+/** Messages that left with no trace while the oldest was at the retention period. */
+export function expiredSoFar({ minutes, queue }: Context): {
+  messages: number;
+  perMinute: number;
+  sinceAt: number | undefined;
+} {
+  const expiring = between(
+    minutes,
+    minutes.find(({ ageSeconds }) => ageSeconds >= 0.97 * queue.retentionSeconds - MINUTE)?.at ?? Infinity,
+  );
+  const { total, uncertainty } = totalOver(expiring, { of: ({ undeleted }) => undeleted }, expiring.length);
+  const messages = total > uncertainty ? total : 0;
+  return {
+    messages,
+    perMinute: ratio(messages, expiring.length),
+    sinceAt: expiring.length < minutes.length ? expiring[0]?.at : undefined,
+  };
+}

@@ -1,0 +1,66 @@
+/** The name of a numeric field, or a function of a row. */
+export type Measure<Row> = NumericKey<Row> | ((row: Row) => number);
+
+type NumericKey<Row> = string & keyof { [Key in keyof Row as Row[Key] extends number ? Key : never]: true };
+
+export const valuesOf = <Row>(rows: readonly Row[], measure: Measure<Row>): number[] =>
+  rows.map(typeof measure === 'function' ? measure : (row) => row[measure as keyof Row] as number);
+
+export const sum = <Row>(rows: readonly Row[], measure: Measure<Row>): number =>
+  valuesOf(rows, measure).reduce((total, value) => total + value, 0);
+
+/** Zero when there is nothing to divide by, so that no figure is ever NaN or infinite. */
+export const ratio = (part: number, whole: number): number => (whole > 0 ? part / whole : 0);
+
+export const mean = <Row>(rows: readonly Row[], measure: Measure<Row>): number =>
+  ratio(sum(rows, measure), rows.length);
+
+export const peak = <Row>(rows: readonly Row[], measure: Measure<Row>): number =>
+  valuesOf(rows, measure).reduce((most, value) => Math.max(most, value), 0);
+
+export function quantile(values: readonly number[], share: number): number {
+  return Float64Array.from(values).sort()[Math.min(values.length - 1, Math.floor(share * values.length))] ?? 0;
+}
+
+export const median = <Row>(rows: readonly Row[], measure: Measure<Row>): number =>
+  quantile(valuesOf(rows, measure), 0.5);
+
+export const shareOf = <Row>(rows: readonly Row[], test: (row: Row) => boolean): number =>
+  ratio(rows.filter(test).length, rows.length);
+
+export const between = <Row extends { at: number }>(rows: readonly Row[], fromAt: number, untilAt = Infinity): Row[] =>
+  rows.filter(({ at }) => at >= fromAt && at < untilAt);
+
+/** The last `least` rows or, on a quiet queue, as many more as it takes to hold `count`. */
+export function latestWith<Row>(rows: readonly Row[], least: number, measure: Measure<Row>, count: number): Row[] {
+  const values = valuesOf(rows, measure);
+  let taken = 0;
+  for (let total = 0; taken < rows.length && (taken < least || total < count); taken += 1)
+    total += values.at(-1 - taken) ?? 0;
+  return rows.slice(rows.length - taken);
+}
+
+/** Each unbroken run of rows that pass the test, oldest first. */
+export function runsOf<Row>(rows: readonly Row[], test: (row: Row) => boolean): Row[][] {
+  const runs: Row[][] = [];
+  let run: Row[] | undefined;
+  for (const row of rows) {
+    if (!test(row)) run = undefined;
+    else if (run) run.push(row);
+    else {
+      run = [row];
+      runs.push(run);
+    }
+  }
+  return runs;
+}
+
+/** The run that reaches the newest row; empty if that row fails the test. */
+export const trailing = <Row>(rows: readonly Row[], test: (row: Row) => boolean): Row[] =>
+  rows.slice(rows.findLastIndex((row) => !test(row)) + 1);
+
+/** `rows` cut into `count` parts of about one length. */
+export const partsOf = <Row>(rows: readonly Row[], count: number): Row[][] =>
+  Array.from({ length: count }, (_, part) =>
+    rows.slice(Math.round((part * rows.length) / count), Math.round(((part + 1) * rows.length) / count)),
+  );
