@@ -1,5 +1,5 @@
 import type { Step } from '../fixes/step.ts';
-import type { Category, Confidence, Evidence, Severity } from '../rules/rule.ts';
+import type { Category, Confidence, Deadline, Evidence, Severity } from '../rules/rule.ts';
 import type { QueueAddress } from '../snapshot/address.ts';
 
 export type Status = 'ok' | 'warning' | 'critical' | 'unknown';
@@ -11,15 +11,19 @@ export interface Finding {
   confidence: Confidence;
   /** The name of the queue that the finding is about: the one diagnosed, or its DLQ. */
   subject: string;
+  /** What people see, in a few words. */
+  effect: string;
   /** The cause in a few words. */
   title: string;
   symptom: string;
   rootCause: string;
   evidence: Evidence[];
   sinceAt?: number | undefined;
-  /** What was changed at about that time. */
+  /** Set once the incident is over. */
+  endedAt?: number | undefined;
+  /** What was changed at about the onset. */
   change?: string | undefined;
-  deadline?: { at: number; text: string } | undefined;
+  deadline?: Deadline | undefined;
   causedBy?: string | undefined;
   confirm: Step[];
   fix: Step[];

@@ -53,7 +53,8 @@ export function dlqNameFor(queue: QueueAddress): string {
 }
 
 export function attachDlq(queue: QueueAddress, maxReceives = ADVISED_RECEIVES): Step {
-  const { name } = siblingOf(dlqNameFor(queue), queue);
+  const { name, arn } = siblingOf(dlqNameFor(queue), queue);
+  const attributes = `MessageRetentionPeriod=${MOST_RETENTION_SECONDS}${isFifo(queue) ? ',FifoQueue=true' : ''}`;
   const policy = {
     deadLetterTargetArn: new Expression(`aws_sqs_queue.${label(name)}.arn`),
     maxReceiveCount: maxReceives,
@@ -66,6 +67,8 @@ export function attachDlq(queue: QueueAddress, maxReceives = ADVISED_RECEIVES): 
       queueArgument(queue),
       ...(maxReceives === ADVISED_RECEIVES ? [] : ['--max-receives', String(maxReceives)]),
     ],
+    aws: ['sqs', 'create-queue', `--queue-name=${name}`, '--attributes', attributes],
+    awsThen: setAttribute(queue, 'RedrivePolicy', { ...policy, deadLetterTargetArn: arn }),
     terraform: [
       resource('aws_sqs_queue', name, {
         name,
