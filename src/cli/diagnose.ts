@@ -1,13 +1,82 @@
 import { parseReference } from '../aws/reference.ts';
 import { connect } from '../aws/session.ts';
-import { locateQueueOrAlarm, snapshotOf } from '../collect/one.ts';
-import { EXIT_FAILED } from './exit-codes.ts';
-import type { CommonOptions } from './options.ts';
+import { deadlineOf, locateQueueOrAlarm, snapshotOf } from '../collect/one.ts';
+import { USUAL_WINDOW_SECONDS } from '../collect/snapshots.ts';
+import { type Report, reportOf } from '../report/report.ts';
+import type { Preferences, Symptom } from '../signals/preferences.ts';
+import { parseArn } from '../snapshot/address.ts';
+import type { Snapshot } from '../snapshot/schema.ts';
+import { UserError } from '../text/errors.ts';
+import { EXIT_BY_STATUS } from './exit-codes.ts';
+import { invocationOf } from './options.ts';
+import { ruleIdOf } from './rule-ids.ts';
+import { formatOf, render, type ShowOptions } from './show.ts';
+import { print, withSpinner } from './terminal.ts';
 
-export async function run([typed = '']: string[], options: CommonOptions & { save?: string }): Promise<number> {
+export interface DiagnoseOptions extends ShowOptions {
+  symptom?: Symptom;
+  processingTime?: number;
+  maxAge?: number;
+  ignore?: string[];
+  since?: number;
+  save?: string;
+  from?: string;
+  watch?: boolean;
+  interval: number;
+}
+
+/** Loading the snapshot's schema would slow every run that neither saves nor opens one. */
+const files = () => import('../snapshot/file.ts');
+
+function preferencesOf({ symptom, processingTime, maxAge, ignore = [] }: DiagnoseOptions): Preferences {
+  return { symptom, processingSeconds: processingTime, maxAgeSeconds: maxAge, ignore: ignore.map(ruleIdOf) };
+}
+
+async function fromFile(path: string, typed: string | undefined): Promise<Snapshot> {
+  const snapshot = await (await files()).loadSnapshot(path);
+  if (typed === undefined || parseReference(typed).name === snapshot.queue.name) return snapshot;
+  throw new UserError(
+    `${path} is a snapshot of ${snapshot.queue.name}, not of ${typed}.`,
+    'With --from, leave the queue out.',
+  );
+}
+
+async function fromAws(typed: string, options: DiagnoseOptions) {
   const reference = parseReference(typed);
   const aws = await connect({ ...options, region: reference.region ?? options.region });
-  const snapshot = await snapshotOf(aws, await locateQueueOrAlarm(aws, reference));
-  if (options.save) await (await import('../snapshot/file.ts')).saveSnapshot(options.save, snapshot);
-  return EXIT_FAILED;
+  const signal = deadlineOf(aws);
+  const queue = await locateQueueOrAlarm(aws, reference, { signal });
+  const wanted = { windowSeconds: Math.max(USUAL_WINDOW_SECONDS, options.since ?? 0), allAlarms: options.verbose };
+  return {
+    snapshot: await snapshotOf(aws, queue, { ...wanted, signal }),
+    again: () => snapshotOf(aws, queue, wanted),
+    region: aws.region,
+  };
+}
+
+export async function run([typed]: string[], options: DiagnoseOptions): Promise<number> {
+  const preferences = preferencesOf(options);
+  const format = formatOf(options);
+  if (options.from !== undefined) {
+    const snapshot = await fromFile(options.from, typed);
+    const report = reportOf(snapshot, preferences);
+    const taken = `From a snapshot taken at ${new Date(snapshot.takenAt * 1000).toISOString().slice(0, 16)}Z; times count from then.`;
+    report.diagnosis.notes.push(...(format === 'json' ? [] : [taken]));
+    print(render(report, options, invocationOf(options, parseArn(snapshot.queue.arn).region)));
+    return EXIT_BY_STATUS[report.diagnosis.status];
+  }
+  if (typed === undefined) {
+    throw new UserError('Name the queue to diagnose.', 'To find out which queue is sick, run: sqs-triage check --all');
+  }
+
+  const { snapshot, again, region } = await withSpinner('Reading the queue', options, () => fromAws(typed, options));
+  if (options.save !== undefined) await (await files()).saveSnapshot(options.save, snapshot);
+  const invocation = invocationOf(options, region);
+  const report: Report = reportOf(snapshot, preferences);
+  if (options.watch) {
+    const { watch } = await import('./watch.ts');
+    return watch(report, async () => reportOf(await again(), preferences), options, invocation);
+  }
+  print(render(report, options, invocation));
+  return EXIT_BY_STATUS[report.diagnosis.status];
 }

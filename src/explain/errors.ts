@@ -1,0 +1,146 @@
+export interface KnownError {
+  id: string;
+  /** Its current and legacy spellings, and the wording where the code alone is too general. */
+  pattern: RegExp;
+  meaning: string;
+  fix: string;
+  /** Rules and topics. */
+  see?: string[];
+}
+
+/** The specific ones come first: a pasted line is matched to the first that fits. */
+export const ERRORS: readonly KnownError[] = [
+  {
+    id: 'ReceiptHandleExpired',
+    pattern: /receipt ?handle ?(has )?expired|expired receipt ?handle/i,
+    meaning:
+      'On FIFO, a delete after the visibility timeout is rejected (InvalidParameterValue). The message is delivered again, though its work was done.',
+    fix: 'Raise the visibility timeout, or extend it while working.',
+    see: ['visibility-too-short', 'heartbeat'],
+  },
+  {
+    id: 'FunctionTimeoutAboveVisibility',
+    pattern: /visibility timeout.*less than.*function timeout|function timeout.*visibility timeout/i,
+    meaning:
+      "Lambda will not create or update a mapping while the function's timeout is above the queue's visibility timeout. Changing either one later is not checked, so a working mapping can be in this state.",
+    fix: 'Run "sqs-triage set-visibility QUEUE auto", then repeat the change.',
+    see: ['visibility-too-short'],
+  },
+  {
+    id: 'MissingMessageGroupId',
+    pattern: /MessageGroupId/i,
+    meaning: 'Every send to a FIFO queue needs a MessageGroupId.',
+    fix: 'Give the id of the thing whose messages must stay in order.',
+    see: ['fifo-or-standard'],
+  },
+  {
+    id: 'MissingDeduplicationId',
+    pattern: /Deduplication ?Id|ContentBasedDeduplication/i,
+    meaning: 'A send to a FIFO queue needs a MessageDeduplicationId, unless content-based deduplication is on.',
+    fix: 'Give an id that is the same for a retry and different for any other message. Content-based deduplication drops equal bodies for five minutes.',
+    see: ['fifo-deduplicating'],
+  },
+  {
+    id: 'BatchRequestTooLong',
+    pattern: /BatchRequestTooLong|batch requests cannot be longer/i,
+    meaning: 'The messages of one batch add up to more than 1 MiB, attributes included.',
+    fix: 'Pack batches by size as well as by count.',
+  },
+  {
+    id: 'MessageTooLong',
+    pattern: /message (must be shorter than|(is )?too ?(long|large))/i,
+    meaning:
+      "The body and attributes pass the queue's MaximumMessageSize, which is 1 MiB at most and may be set lower.",
+    fix: 'Raise MaximumMessageSize, or store the payload in S3 and send its key.',
+  },
+  {
+    id: 'OverLimit',
+    pattern: /OverLimit/i,
+    meaning:
+      'About 120,000 messages are in flight. Only short polls of a standard queue get this error; long polls and FIFO just come back empty.',
+    fix: 'Find out why messages are not being deleted: run "sqs-triage diagnose QUEUE".',
+    see: ['in-flight-limit'],
+  },
+  {
+    id: 'QueueDoesNotExist',
+    pattern: /QueueDoesNotExist|NonExistentQueue|specified queue does not exist/i,
+    meaning:
+      'There is no such queue in this region and account, or the caller may not see it. Names are case-sensitive, and a FIFO name ends in .fifo.',
+    fix: 'Check the region, the account and the name, then the permissions.',
+  },
+  {
+    id: 'ReceiptHandleIsInvalid',
+    pattern: /ReceiptHandleIsInvalid|receipt ?handle.*(not a valid|is invalid)/i,
+    meaning: 'The value is not a receipt handle of this queue: often it is the message id, or it was cut short.',
+    fix: 'Pass the ReceiptHandle of the latest receive, unchanged.',
+  },
+  {
+    id: 'MessageNotInflight',
+    pattern: /MessageNotInflight|not available for visibility timeout change/i,
+    meaning: 'The visibility timeout had already ended, or the message was deleted, when its timeout was changed.',
+    fix: 'Renew earlier, and stop the heartbeat before the delete.',
+    see: ['heartbeat'],
+  },
+  {
+    id: 'PurgeQueueInProgress',
+    pattern: /PurgeQueueInProgress|only one PurgeQueue/i,
+    meaning: 'The queue was purged in the last 60 seconds. The status is 403, but it is no denial.',
+    fix: 'Wait a minute. Messages sent meanwhile may be purged too.',
+  },
+  {
+    id: 'QueueDeletedRecently',
+    pattern: /QueueDeletedRecently|wait 60 seconds after deleting/i,
+    meaning: 'A queue of this name was deleted in the last 60 seconds.',
+    fix: 'Wait a minute, and create it again.',
+    see: ['dlq-unreachable'],
+  },
+  {
+    id: 'InvalidAttributeName',
+    pattern: /InvalidAttributeName|Unknown Attribute/i,
+    meaning:
+      'One name is not an attribute of this queue, and that fails the whole call. ApproximateAgeOfOldestMessage and ApproximateNumberOfMessagesVisible are CloudWatch metrics; FIFO settings exist only on FIFO queues.',
+    fix: 'Ask for All.',
+    see: ['lifecycle'],
+  },
+  {
+    id: 'CouldNotDetermineMessageSource',
+    pattern: /CouldNotDetermineMessageSource/i,
+    meaning: 'A redrive met a message that was sent straight to the DLQ, and has no source to return to.',
+    fix: 'Name the destination: "sqs-triage redrive DLQ --to QUEUE".',
+    see: ['redrive-failed'],
+  },
+  {
+    id: 'KmsAccessDenied',
+    pattern: /Kms\.?AccessDenied|perform:? kms:/i,
+    meaning: "The caller may not use the queue's key. A dead letter is still encrypted with its source's key.",
+    fix: 'Receivers need kms:Decrypt. Senders need kms:GenerateDataKey and kms:Decrypt.',
+    see: ['dlq-key-access', 'producer-blocked'],
+  },
+  {
+    id: 'KmsThrottled',
+    pattern: /Kms\.?Throttl/i,
+    meaning: 'KMS throttled the calls that SQS makes for data keys.',
+    fix: 'Raise KmsDataKeyReusePeriodSeconds, up to a day.',
+  },
+  {
+    id: 'KmsKeyUnusable',
+    pattern: /Kms\.?(Disabled|NotFound|InvalidState|InvalidKeyUsage|OptInRequired)/i,
+    meaning:
+      "The queue's key cannot be used: it is disabled (KmsDisabled), gone (KmsNotFound), awaiting deletion (KmsInvalidState) or not a symmetric encryption key (KmsInvalidKeyUsage), or the account has no KMS (KmsOptInRequired).",
+    fix: 'Enable the key, or cancel its deletion. Messages already sent can be read with no other.',
+  },
+  {
+    id: 'RequestThrottled',
+    pattern: /RequestThrottled|Throttling|Rate exceeded/i,
+    meaning: 'Too many calls. A FIFO queue allows 300 a second for each action, unless it is in high-throughput mode.',
+    fix: 'Batch by ten, and retry with backoff. For FIFO set DeduplicationScope=messageGroup and FifoThroughputLimit=perMessageGroupId.',
+    see: ['cost'],
+  },
+  {
+    id: 'AccessDenied',
+    pattern: /AccessDenied|Access (to the resource .* is )?denied|not authorized to perform/i,
+    meaning:
+      "A policy lacks the action or denies it. Across accounts both the caller's policy and the queue's must allow it. A VPC endpoint's policy can deny it too.",
+    fix: 'Grant the action that the error names. For this tool, "sqs-triage permissions" prints the policy.',
+  },
+];
