@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import { locateQueue } from '../aws/locate.ts';
 import { parseReference } from '../aws/reference.ts';
 import { connectForWriting } from '../aws/session.ts';
@@ -10,11 +9,11 @@ import { type Ending, Guard, type GuardFlags, type Operator } from '../guard/run
 import { endingText, planText } from '../guard/text.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
 import { UserError } from '../text/errors.ts';
-import { printable, printableJson } from '../text/printable.ts';
+import { printableJson } from '../text/printable.ts';
 import { EXIT_FAILED } from './exit-codes.ts';
 import { type CommonOptions, invocationOf } from './options.ts';
 import { withProgress } from './progress.ts';
-import { print, screenOf } from './terminal.ts';
+import { print, screenOf, signInTerminal } from './terminal.ts';
 
 export type GuardedOptions = CommonOptions & GuardFlags;
 
@@ -25,7 +24,8 @@ const SAME_KEYPRESS_MS = 500;
 
 /** Takes an action through the guard, prints how it ended, and gives the exit code. */
 export async function runGuarded(options: GuardedOptions, region: string | undefined, action: Action): Promise<number> {
-  const aws = await connectForWriting({ ...options, region: region ?? options.region });
+  const terminal = signInTerminal();
+  const aws = await connectForWriting({ ...options, region: region ?? options.region, terminal });
   const invocation = invocationOf(options, aws.region);
   const screen = screenOf(options);
   const signal = interruption(() => quit(new UserError('Interrupted twice, so nothing was tidied up.')));
@@ -38,9 +38,13 @@ export async function runGuarded(options: GuardedOptions, region: string | undef
     },
     working: (text, work) => withProgress(text, options, work),
   };
-  if (process.stdin.isTTY && process.stderr.isTTY) {
-    const planIsOnScreen = process.stdout.isTTY && !options.json;
-    operator.ask = (question) => ask(`${planIsOnScreen ? '' : `${shown}\n`}${printable(question)}`, signal);
+  if (terminal) {
+    operator.ask = async (question) => {
+      if (options.json || !process.stdout.isTTY) process.stderr.write(`${shown}\n`);
+      const answer = await Promise.race([terminal((ask) => ask(question)), once(signal, 'abort').then(() => '')]);
+      process.stderr.write('\n');
+      return answer;
+    };
   }
   const guard = new Guard(aws, options, operator, invocation);
 
@@ -89,13 +93,4 @@ function interruption(onSecond: () => void): AbortSignal {
     });
   }
   return controller.signal;
-}
-
-async function ask(question: string, signal: AbortSignal): Promise<string> {
-  process.stderr.write(question);
-  const lines = createInterface({ input: process.stdin, terminal: false, signal });
-  const [answer] = await Promise.race([once(lines, 'line'), once(lines, 'close')]);
-  lines.close();
-  process.stderr.write(answer === undefined ? '\n\n' : '\n');
-  return answer ?? '';
 }

@@ -44,6 +44,8 @@ export interface Refusal {
 export interface Result {
   /** `partial`: it stopped early, or something went wrong on the way. */
   outcome: 'done' | 'partial';
+  /** In place of DONE, for a result that only tells how things stand. */
+  heading?: string;
   /** What was done, in a sentence. */
   summary: string;
   notes?: string[];

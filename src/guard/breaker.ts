@@ -77,7 +77,7 @@ export function armBreaker(aws: Aws, destinations: Snapshot[]): Breaker {
   let blind: string | undefined;
 
   async function look(): Promise<string | undefined> {
-    const startAt = (Math.floor(Date.now() / 1000 / MINUTE) + 1 - SPAN_MINUTES) * MINUTE;
+    const startAt = (Math.floor(aws.now() / 1000 / MINUTE) + 1 - SPAN_MINUTES) * MINUTE;
     const read = seriesReader(aws, { startAt, points: SPAN_MINUTES }, MINUTE, { signal: armed.signal });
     const judgeQueue = async ({ queue }: Snapshot) => {
       const now = await read({
@@ -121,7 +121,7 @@ export function armBreaker(aws: Aws, destinations: Snapshot[]): Breaker {
 
   return {
     signal: trip.signal,
-    tripped: () => why && `The breaker stopped it: ${why}.`,
+    tripped: () => why && `The breaker tripped: ${why}.`,
     disarm() {
       const notes = blind ? [`The breaker could not always see the destination: ${blind}`] : [];
       armed.abort();

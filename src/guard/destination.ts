@@ -1,12 +1,46 @@
+import type { Finding } from '../diagnosis/types.ts';
 import { resume } from '../fixes/lambda.ts';
+import { MOST_RETENTION_SECONDS, setRetention } from '../fixes/queue.ts';
+import { queueArgument } from '../fixes/shell.ts';
 import type { Step } from '../fixes/step.ts';
+import type { Signals } from '../signals/signals.ts';
 import { isFifo } from '../snapshot/address.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
-import { clockTime } from '../text/durations.ts';
+import { clockTime, duration, MINUTE } from '../text/durations.ts';
+import { perMinute } from '../text/words.ts';
 import type { Refusal } from './action.ts';
-import { attributesOf, cannotRun, lambdaUnchecked, metricsUnchecked, watchStep } from './preflight.ts';
+import { lastFailingAt } from './deliveries.ts';
+import { noMetricsNotes, refusalFor, signalsNow, troubleNow } from './health.ts';
+import {
+  attributesOf,
+  cannotRun,
+  lambdaUnchecked,
+  metricsUnchecked,
+  PREFLIGHT_MINUTES,
+  watchStep,
+} from './preflight.ts';
 import { chooseRate, type RateChoice } from './rate.ts';
+
+/** The findings that stand in the way of more messages, by the refusal that each leads to. */
+const RULES_BY_REFUSAL = {
+  'consumer-failing': [
+    'function-failing',
+    'function-timing-out',
+    'received-not-deleted',
+    'whole-batch-retry',
+    'recursion-stopped',
+    'redrive-bouncing',
+    'fifo-group-blocked',
+  ],
+  'consumer-throttled': ['function-throttled'],
+  'consumer-gone': ['no-consumer', 'mapping-not-polling'],
+  'filter-discarding': ['filter-discarding'],
+  'cannot-drain': ['retention-expiry', 'in-flight-limit'],
+};
+/** Trouble that most messages get through, and that is still worth knowing before sending more. */
+const NOTED_RULES = ['poison-messages', 'poison-loop', 'visibility-too-short', 'under-capacity', 'concurrency-capped'];
+const MOST_WATCHED = 3;
 
 /** How messages that are sent back will be received: the part of a plan that a redrive and a restore share. */
 export interface Arrival {
@@ -22,22 +56,96 @@ export interface Arrival {
 export function planArrival(destinations: Snapshot[], messages: number, rate: RateChoice): Arrival {
   const { perSecond, note } = chooseRate(destinations, rate);
   const order = destinations.some(({ queue }) => isFifo(queue)) ? ' They arrive after newer ones of their group.' : '';
+  const verdicts = destinations.map((snapshot) => judge(snapshot, messages, perSecond));
   return {
     perSecond,
     seconds: rate === 'max' ? undefined : messages / perSecond,
-    refusals: destinations.flatMap((snapshot) => {
-      const consumers = dataOf(snapshot.consumers) ?? [];
-      const disabled = consumers.length > 0 && consumers.every(({ state }) => state === 'Disabled');
-      const next = consumers.map((consumer) => resume(snapshot.queue, consumer, consumers.length > 1));
-      return [
-        ...(disabled ? [{ id: 'consumer-disabled', reason: `${snapshot.queue.name} is paused.`, next }] : []),
-        ...consumers.flatMap(cannotRun),
-        ...lambdaUnchecked(snapshot),
-        ...metricsUnchecked(snapshot),
-      ];
-    }),
-    notes: [note, `These messages may already have had their effect, and come back with new ids.${order}`],
+    refusals: verdicts.flatMap(({ refusals }) => refusals),
+    notes: [
+      note,
+      `These messages may already have had their effect, and come back with new ids.${order}`,
+      ...verdicts.flatMap(({ notes }) => notes),
+    ],
   };
+}
+
+function judge(snapshot: Snapshot, messages: number, perSecond: number) {
+  const signals = signalsNow(snapshot);
+  const trouble = troubleNow(snapshot);
+  const among = (rules: string[]) => trouble.filter(({ rule }) => rules.includes(rule));
+  const running = (dataOf(snapshot.consumers) ?? []).filter(({ state }) => !state.startsWith('Disabl'));
+  const found = [
+    ...running.flatMap(cannotRun),
+    ...nobodyPolls(signals, among(RULES_BY_REFUSAL['consumer-gone'])),
+    ...Object.entries(RULES_BY_REFUSAL).flatMap(([id, rules]) => refusalFor(id, snapshot, among(rules))),
+    ...tooSlow(signals, messages, perSecond),
+    ...lambdaUnchecked(snapshot),
+    ...metricsUnchecked(snapshot),
+  ];
+  const refusals = found.filter(({ id }, index) => found.findIndex((other) => other.id === id) === index);
+  const failedAt = running
+    .map((consumer) => ({ consumer, at: lastFailingAt(snapshot, consumer, snapshot.takenAt) ?? 0 }))
+    .find(({ consumer, at }) => at > (dataOf(consumer.function)?.modifiedAt ?? 0))?.at;
+  const { name } = snapshot.queue;
+  const notes = [
+    ...noMetricsNotes(snapshot),
+    ...among(NOTED_RULES).map(({ symptom }) => `${name}: ${symptom}`),
+    ...(signals.polling.silence && !refusals.length ? [`Nobody polls ${name} just now: they will wait there.`] : []),
+    ...(failedAt && !refusals.length
+      ? [
+          `The last deliveries from ${name}, at ${clockTime(failedAt, snapshot.takenAt)}, failed. Try one message first.`,
+        ]
+      : []),
+  ];
+  return { refusals, notes };
+}
+
+/** An empty queue has no finding for this, since no harm is done until messages are sent to it. */
+function nobodyPolls(
+  { queue, consumers, enabledConsumers, polling, minutes, now }: Signals,
+  found: Finding[],
+): Refusal[] {
+  const { silence, onSchedule } = polling;
+  if (consumers.length > 0 && enabledConsumers.length === 0) {
+    const disabledAt = Math.max(...consumers.map(({ modifiedAt = 0 }) => modifiedAt));
+    const since = minutes.slice(-PREFLIGHT_MINUTES).filter(({ at }) => at > disabledAt + PREFLIGHT_MINUTES * MINUTE);
+    const anotherDrains = since.some(({ deleted }) => deleted > 0);
+    const next = consumers.map((consumer) => resume(queue, consumer, consumers.length > 1));
+    return anotherDrains
+      ? []
+      : [{ id: 'consumer-disabled', reason: `The trigger of ${queue.name} is disabled.`, next }];
+  }
+  const justEnabled = enabledConsumers.some(({ modifiedAt = 0 }) => modifiedAt > (silence?.sinceAt ?? now));
+  const stopped = silence?.sinceAt && silence.seconds >= PREFLIGHT_MINUTES * MINUTE && !onSchedule;
+  if (!stopped || justEnabled || queue.inFlight > 0 || found.length > 0) return [];
+  return [
+    {
+      id: 'consumer-gone',
+      reason: `Nobody has polled ${queue.name} since ${clockTime(silence.sinceAt ?? now, now)}.`,
+      next: [
+        {
+          text: 'Start its consumer, and allow five minutes for that to show:',
+          command: ['diagnose', queueArgument(queue)],
+        },
+      ],
+    },
+  ];
+}
+
+/** Only a consumer that is busy all the time shows its limit. An idle one may be able to do any amount more. */
+function tooSlow({ queue, flows, enabledConsumers }: Signals, messages: number, perSecond: number): Refusal[] {
+  const busy = queue.waiting > flows.deleted || (flows.emptyReceives === 0 && enabledConsumers.length === 0);
+  if (!busy || flows.deleted === 0) return [];
+  const workedOffMeanwhile = (((flows.deleted - flows.sent) / MINUTE) * messages) / perSecond;
+  const waitSeconds = ((queue.waiting + messages - workedOffMeanwhile) / flows.deleted) * MINUTE;
+  if (waitSeconds < queue.retentionSeconds) return [];
+  return [
+    {
+      id: 'cannot-drain',
+      reason: `${queue.name} handles ${perMinute(flows.deleted)}, so the last would wait ${duration(waitSeconds)}, and it keeps messages for ${duration(queue.retentionSeconds)}.`,
+      next: [waitSeconds < MOST_RETENTION_SECONDS ? setRetention(queue) : { text: 'Add capacity, or send fewer.' }],
+    },
+  ];
 }
 
 /** How every redrive and restore ends: a message that fails again shows only later, often after the job. */
@@ -48,7 +156,7 @@ export function afterArrival(destinations: Snapshot[], startedAt: number): { not
   });
   const backAt = startedAt + Math.min(...delays);
   return {
-    notes: delays.length > 0 ? [`Failures would be back in the DLQ from ${clockTime(backAt, Date.now() / 1000)}.`] : [],
-    next: destinations.slice(0, 3).map(({ queue }) => watchStep(queue)),
+    notes: delays.length > 0 ? [`Failures would be back in the DLQ from ${clockTime(backAt, startedAt)}.`] : [],
+    next: destinations.slice(0, MOST_WATCHED).map(({ queue }) => watchStep(queue)),
   };
 }

@@ -35,19 +35,22 @@ export interface TaskRequest {
   perSecond: number | undefined;
 }
 
-/** Starts a task once, and gives it as AWS lists it. `known` are the tasks that the plan saw. */
+/**
+ * Starts a task once, and gives it as AWS lists it. `known` are the tasks that the plan saw: undefined, like the
+ * result, if they may not be listed.
+ */
 export async function startTask(
   context: Context<WritableAws>,
   dlq: QueueAddress,
-  known: MoveTask[],
+  known: MoveTask[] | undefined,
   { destinationArn, perSecond }: TaskRequest,
-): Promise<MoveTask> {
+): Promise<MoveTask | undefined> {
   const newTask = async () => {
     const tasks = await tasksOf(context, dlq);
     const [latest] = tasks;
-    return (isActive(latest) || tasks.length > known.length || !sameTask(latest, known[0])) && latest;
+    return (isActive(latest) || tasks.length > (known?.length ?? 0) || !sameTask(latest, known?.[0])) && latest;
   };
-  if (await newTask()) throw new ChangedSincePlan(`Someone has started a redrive from ${dlq.name}.`);
+  if (known && (await newTask())) throw new ChangedSincePlan(`Someone has started a redrive from ${dlq.name}.`);
   const lost = await lostReply(
     context.aws.write('StartMessageMoveTask', {
       SourceArn: dlq.arn,
@@ -55,14 +58,15 @@ export async function startTask(
       MaxNumberOfMessagesPerSecond: perSecond,
     }),
   );
-  const task = await poll(newTask, SETTLING_SECONDS, context.signal).catch(() => undefined);
+  if (!known && !lost) return undefined;
+  const task = known && (await poll(newTask, SETTLING_SECONDS, context.signal).catch(() => undefined));
   if (task) return task;
-  throw lost ? unconfirmed(lost) : lostSight(dlq, 'AWS accepted the task, but it was not seen in the list.');
+  throw lostSight(dlq, lost?.message ?? 'AWS accepted the task, but it was not seen in the list.');
 }
 
 const lostSight = (dlq: QueueAddress, what: string) =>
   new UserError(
-    `${what} It may be moving messages out of ${dlq.name}, with the breaker off.`,
+    `${what} A task may be moving messages out of ${dlq.name}, with the breaker off.`,
     'Run redrive with --status to see it, or with --cancel to stop it.',
   );
 

@@ -1,7 +1,8 @@
+import type { Reference } from '../aws/reference.ts';
 import { setReservedConcurrency } from '../fixes/lambda.ts';
 import { queueArgument } from '../fixes/shell.ts';
 import type { Step } from '../fixes/step.ts';
-import { parseFunctionArn, type QueueAddress } from '../snapshot/address.ts';
+import { parseArn, parseFunctionArn, type QueueAddress } from '../snapshot/address.ts';
 import { dataOf, whyMissing } from '../snapshot/part.ts';
 import type { Attributes, ConsumerRecord, Neighbour, Part, Snapshot } from '../snapshot/schema.ts';
 import { UserError } from '../text/errors.ts';
@@ -65,3 +66,11 @@ export const watchStep = (queue: QueueAddress): Step => ({
   text: `Watch ${queue.name}:`,
   command: ['diagnose', queueArgument(queue), '--watch'],
 });
+
+export function assertSameRegion({ name, region }: Reference, queue: QueueAddress): void {
+  const { region: here } = parseArn(queue.arn);
+  if (!region || region === here) return;
+  throw new UserError(`${name} is in ${region}, and ${queue.name} in ${here}.`, 'Both must be in one region.');
+}
+
+export const isOwn = ({ queue }: Snapshot): boolean => whyMissing(queue.metrics)?.cause !== 'other-account';

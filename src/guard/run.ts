@@ -106,6 +106,10 @@ export class Guard {
     const needsConsent = proposal.consent !== 'none' || warnings.some(({ forced }) => !forced);
     if (needsConsent || flags.dryRun || standing.length > 0 || warnings.length > 0) operator.show(review);
     if (standing.length > 0) return refused(...standing);
+    const { name } = proposal.plan.queue;
+    if (flags.confirm !== undefined && flags.confirm !== name) {
+      return stopped('wrong-name', `--confirm says ${flags.confirm}, and the queue is ${name}.`);
+    }
     if (flags.dryRun) {
       return { outcome: 'planned', summary: 'Dry run: this would go ahead. Write permission was not tested.' };
     }
@@ -115,11 +119,8 @@ export class Guard {
   async #withoutConsent({ plan, consent }: Proposal): Promise<Stop | undefined> {
     const { name } = plan.queue;
     const { yes, confirm } = this.flags;
-    if (confirm !== undefined) {
-      return confirm === name ? undefined : stopped('wrong-name', `--confirm says ${confirm}; the queue is ${name}.`);
-    }
     const byName = consent === 'name';
-    if (yes && !byName) return undefined;
+    if (byName ? confirm === name : yes) return undefined;
     if (!this.operator.ask) {
       const flag = byName ? `--confirm ${name}${yes ? ': --yes is not enough here' : ''}` : '--yes';
       return stopped('no-consent', `There is no terminal to ask on. To go ahead, add ${flag}.`);

@@ -75,7 +75,7 @@ export function endingText(ending: Ending, screen: Screen, invocation: Invocatio
   const changed = ending.outcome === 'done' || ending.outcome === 'partial';
   const terraform = changed ? ending.review?.plan.terraform : undefined;
   return [
-    ...(ending.report?.lines ?? heading(word, colour, ending.summary)),
+    ...(ending.report?.lines ?? heading(ending.heading ?? word, colour, ending.summary)),
     ...(ending.refusals ?? []).flatMap(({ id, reason, next = [], kind }) => [
       ...row('Why', prose(`${reason} (${id})`)),
       ...row('Instead', steps(next, invocation)),

@@ -1,0 +1,67 @@
+import { diagnose } from '../diagnosis/diagnose.ts';
+import type { Finding } from '../diagnosis/types.ts';
+import { queueArgument } from '../fixes/shell.ts';
+import type { Preferences } from '../signals/preferences.ts';
+import { readSignals, type Signals } from '../signals/signals.ts';
+import { dataOf } from '../snapshot/part.ts';
+import type { Snapshot } from '../snapshot/schema.ts';
+import { clockTime, MINUTE } from '../text/durations.ts';
+import { UserError } from '../text/errors.ts';
+import type { Refusal } from './action.ts';
+import { PREFLIGHT_MINUTES } from './preflight.ts';
+
+/** The minute under way, and the one or two that CloudWatch has yet to publish. */
+const LAG_MINUTES = 2;
+
+export function signalsNow(snapshot: Snapshot, preferences: Preferences = {}): Signals {
+  const signals = readSignals(snapshot, { ...preferences, recentMinutes: PREFLIGHT_MINUTES });
+  if (!signals)
+    throw new UserError(`Could not read the queue ${snapshot.queue.name}.`, 'Run diagnose on it to see why.');
+  return signals;
+}
+
+/** What is wrong with the queue itself right now. A tag that quietens a report does not make a change safe. */
+export function troubleNow(snapshot: Snapshot): Finding[] {
+  const { queue } = snapshot;
+  const { ignore: _, ...tags } = dataOf(queue.tags) ?? {};
+  const { findings } = diagnose(
+    { ...snapshot, queue: { ...queue, tags: { data: tags } } },
+    { recentMinutes: PREFLIGHT_MINUTES },
+  );
+  return findings.filter(({ severity, subject }) => severity !== 'advice' && subject === queue.name);
+}
+
+/** The refusal `id`, if one of these findings is there. */
+export function refusalFor(id: string, { queue, takenAt }: Snapshot, findings: Finding[]): Refusal[] {
+  const [finding] = findings;
+  if (!finding) return [];
+  const againAt = takenAt + (PREFLIGHT_MINUTES + LAG_MINUTES) * MINUTE;
+  const text = `Fix that first. If it has just been fixed, try again at ${clockTime(againAt, takenAt)}.`;
+  const next = [{ text, command: ['diagnose', queueArgument(queue)] }];
+  return [{ id, reason: `${queue.name}: ${finding.symptom} ${finding.rootCause}`, next }];
+}
+
+const FAILING_RULES = ['function-failing', 'function-timing-out', 'received-not-deleted'];
+
+/** Refusals for a queue on which most deliveries fail or are throttled, whatever the message. */
+export function failingDeliveries(snapshot: Snapshot): Refusal[] {
+  const { throttling } = signalsNow(snapshot);
+  const trouble = troubleNow(snapshot);
+  const failing = trouble.filter(({ rule, severity }) => FAILING_RULES.includes(rule) && severity === 'critical');
+  const throttled = trouble.filter(
+    ({ rule, severity }) =>
+      rule === 'function-throttled' && (severity === 'critical' || (throttling?.share ?? 0) > 0.5),
+  );
+  return [
+    ...refusalFor('consumer-failing', snapshot, failing),
+    ...refusalFor('consumer-throttled', snapshot, throttled),
+  ];
+}
+
+/** CloudWatch answered, and has nothing: the queue is idle or new. That stops nothing, and must not read as a pass. */
+export function noMetricsNotes(snapshot: Snapshot): string[] {
+  if ('missing' in snapshot.queue.metrics || signalsNow(snapshot).minutes.length > 0) return [];
+  return [
+    `${snapshot.queue.name} has no recent metrics, as when idle or new, so nothing shows that its consumer works.`,
+  ];
+}

@@ -1,0 +1,122 @@
+import { describe } from 'vitest';
+import { DENIED, RESET } from '../../support/faults.js';
+import { testOn } from '../../support/test.js';
+import { drain, FAILING, HEALTHY, operations, pretend, publish, send, withDeadLetters } from './scenes.js';
+
+const test = testOn('local-aws-sqs');
+const yes = (command) => [...command.split(' '), '--yes', '--json'];
+const many = (count) => Array.from({ length: count }, (_, index) => `m${index}`);
+
+describe.concurrent('redrive', () => {
+  test('is cancelled by the breaker when errors rise', async ({ aws, cli, expect }) => {
+    const { orders } = await withDeadLetters(aws, many(60));
+    aws.lambda.addConsumer(orders);
+    publish(aws, orders, () => (aws.writes.length > 0 ? FAILING : HEALTHY));
+    const { code, json } = await cli(yes('redrive orders --rate 1'));
+    expect([code, json.details.task.status]).toEqual([1, 'CANCELLED']);
+    expect(json.notes[0]).toContain('errors of handler rose from 0 a minute to 360 a minute');
+    expect(json.counts.moved + json.counts.left).toBe(60);
+  });
+
+  test('brings back a message that failed into the DLQ, as diagnose says to', async ({ aws, cli, expect }) => {
+    const { orders, dlq } = await withDeadLetters(aws, ['order 1']);
+    const { findings } = (await cli(['diagnose', 'orders', '--json'])).json;
+    const { command } = findings.flatMap(({ fix }) => fix).find((step) => step.command?.includes(' redrive '));
+
+    const { code, json } = await cli(yes(command).slice(1));
+    expect([code, json.counts]).toEqual([0, { moved: 1, left: 0 }]);
+    expect(json.plan.notes.join(' ')).toMatch(/5 a second.*no recent metrics/);
+    expect(json.notes.join(' ')).toMatch(/back in the DLQ from \d\d:\d\d/);
+    expect([await drain(aws, orders), await drain(aws, dlq)]).toEqual([['order 1'], []]);
+  });
+
+  test('goes at the spare capacity, and accepts a consumer that was just fixed', async ({ aws, cli, expect }) => {
+    const { orders } = await withDeadLetters(aws);
+    aws.lambda.addConsumer(orders);
+    const burst = { ...HEALTHY, sent: 1320, received: 1320, deleted: 1320, invocations: 1320 };
+    publish(aws, orders, (ago) => (ago >= 100 && ago < 105 ? burst : ago >= 5 && ago < 25 ? FAILING : HEALTHY));
+    expect((await cli(yes('redrive orders'))).code).toBe(0);
+    expect(aws.writes.map(({ input }) => input.MaxNumberOfMessagesPerSecond)).toEqual([20]);
+  });
+
+  test('starts one task when the reply is lost', async ({ aws, cli, expect }) => {
+    const { orders } = await withDeadLetters(aws);
+    aws.intercept('StartMessageMoveTask', (_, next) => next().then(() => RESET));
+    expect((await cli(yes('redrive orders-dlq --rate max'))).code).toBe(0);
+    expect([operations(aws.writes), await drain(aws, orders)]).toEqual([['StartMessageMoveTask'], ['a', 'b', 'c']]);
+  });
+
+  test('--no-wait, --status and --cancel', async ({ aws, cli, expect }) => {
+    await withDeadLetters(aws, many(60));
+    const started = await cli(yes('redrive orders --rate 1 --no-wait'));
+    expect([started.code, started.json.notes[0]]).toEqual([0, expect.stringContaining('breaker is off')]);
+    expect((await cli(['redrive', 'orders', '--status'])).stdout).toMatch(/STATUS.*is running/s);
+    const { code, json } = await cli(yes('redrive orders --cancel'));
+    expect([code, json.details.task.status]).toEqual([0, 'CANCELLED']);
+  });
+
+  test('shows progress, and leaves the task running at Ctrl-C', async ({ aws, terminal, expect }) => {
+    await withDeadLetters(aws, many(60));
+    const running = terminal(['redrive', 'orders', '--rate', '1', '--yes']);
+    await running.waitFor(/\d+ of 60, .* left/);
+    running.type('\x03');
+    expect(await running.exited).toMatchObject({ code: 1, output: expect.stringContaining('breaker is off') });
+    expect(operations(aws.writes)).toEqual(['StartMessageMoveTask']);
+  });
+
+  test("only watches someone else's task", async ({ aws, cli, expect }) => {
+    const { dlq } = await withDeadLetters(aws, many(5));
+    const start = () => aws.sqs.startMessageMoveTask({ SourceArn: dlq.arn, MaxNumberOfMessagesPerSecond: 1 });
+    aws.intercept('GetQueueUrl', (_, next) => start().then(() => next()), { times: 1 });
+    const { code, json } = await cli(['redrive', 'orders-dlq', '--json']);
+    expect([code, json.details.task.status, aws.writes]).toEqual([0, 'COMPLETED', []]);
+  });
+
+  test('explains a failed task, with a command that works', async ({ aws, cli, expect }) => {
+    const { orders, dlq } = await withDeadLetters(aws, [], {});
+    await aws.sqs.setQueueAttributes({ QueueUrl: dlq.url, Attributes: { VisibilityTimeout: '1' } });
+    await send(aws, dlq, ['stray']);
+    const { code, json } = await cli(yes('redrive orders-dlq'));
+    expect([code, json.notes.join(' ')]).toEqual([1, expect.stringContaining('sent straight to the DLQ')]);
+    expect((await cli(yes(json.next[0].command).slice(1))).code).toBe(0);
+    expect(await drain(aws, orders)).toEqual(['stray']);
+  });
+
+  test('says that a task may be running when it loses sight of it', async ({ aws, cli, expect }) => {
+    await withDeadLetters(aws, many(60));
+    let looks = 0;
+    aws.intercept('ListMessageMoveTasks', (_, next) => (aws.writes.length > 0 && looks++ > 0 ? DENIED : next()));
+    const { code, json } = await cli(yes('redrive orders --rate 1'));
+    expect([code, json.outcome, json.error.message]).toEqual([1, 'partial', expect.stringContaining('breaker off')]);
+  });
+
+  test('names every destination of a shared DLQ, and moves one source alone', async ({ aws, cli, expect }) => {
+    const { orders, dlq } = await withDeadLetters(aws, ['order']);
+    await withDeadLetters(aws, ['refund'], { name: 'refunds', dlq });
+    expect((await cli(yes('redrive orders-dlq --dry-run'))).json.plan.summary).toContain('orders and refunds');
+    expect((await cli(yes('redrive orders'))).code).toBe(0);
+    expect([await drain(aws, orders), await drain(aws, dlq)]).toEqual([['order'], ['refund']]);
+  });
+
+  test('moves from a DLQ that no queue feeds', async ({ aws, cli, expect }) => {
+    const orders = await aws.createQueue('orders');
+    await send(aws, await aws.createQueue('topic-dlq'), ['a', 'b']);
+    expect((await cli(yes('redrive topic-dlq --to orders'))).code).toBe(0);
+    expect(await drain(aws, orders)).toEqual(['a', 'b']);
+  });
+
+  test('says what will cut the task short', async ({ aws, cli, expect }) => {
+    const { orders, dlq } = await withDeadLetters(aws);
+    const Statement = { Effect: 'Deny', Condition: { StringNotEquals: { 'aws:sourceVpc': 'vpc-1' } } };
+    pretend(aws, orders, { Policy: JSON.stringify({ Statement }) });
+    pretend(aws, dlq, { ApproximateNumberOfMessages: '200000' });
+    const { plan } = (await cli(yes('redrive orders --rate 1 --dry-run'))).json;
+    expect(plan.notes.join(' ')).toMatch(/after 36 h, before this one would end.*admits only a VPC/);
+  });
+
+  test('has nothing to do with an empty DLQ', async ({ aws, cli, expect }) => {
+    await withDeadLetters(aws, []);
+    expect(await cli(['redrive', 'orders'])).toMatchObject({ code: 0, stdout: expect.stringContaining('is empty') });
+    expect(aws.writes).toEqual([]);
+  });
+});
