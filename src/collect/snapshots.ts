@@ -36,14 +36,14 @@ export interface CollectOptions extends CallOptions {
   lookups?: Lookups;
 }
 
-interface Readers {
+export interface Readers {
   lookups: Lookups;
   byMinute: SeriesReader;
   byHour: SeriesReader;
 }
 
-/** A snapshot of each queue, in two round trips: its own parts, then its DLQ, sources and functions. */
-export function collect(aws: Aws, queues: LocatedQueue[], options: CollectOptions = {}): Promise<Snapshot[]> {
+/** Takes snapshots of one moment. They share their readers, so no series is paid for twice. */
+export function collector(aws: Aws, options: CollectOptions = {}) {
   const takenAt = Math.floor(aws.now() / 1000);
   const spanOf = (seconds: number, step: number) => {
     const points = Math.ceil(seconds / step);
@@ -56,15 +56,20 @@ export function collect(aws: Aws, queues: LocatedQueue[], options: CollectOption
     byMinute: seriesReader(aws, minutes, MINUTE, options),
     byHour: seriesReader(aws, hours, HOUR, options),
   };
-  return Promise.all(
-    queues.map(async (queue) => ({
-      snapshotVersion: 1 as const,
-      takenAt,
-      minutes,
-      hours,
-      ...(await readParts(queue, queue.own ? readers : outsideTheAccount(readers, queue))),
-    })),
-  );
+  const snapshot = async (queue: LocatedQueue, using: Readers = readers): Promise<Snapshot> => ({
+    snapshotVersion: 1,
+    takenAt,
+    minutes,
+    hours,
+    ...(await readParts(queue, queue.own ? using : outsideTheAccount(using, queue))),
+  });
+  return { readers, snapshot };
+}
+
+/** A snapshot of each queue, in two round trips: its own parts, then its DLQ, sources and functions. */
+export function collect(aws: Aws, queues: LocatedQueue[], options?: CollectOptions): Promise<Snapshot[]> {
+  const { snapshot } = collector(aws, options);
+  return Promise.all(queues.map((queue) => snapshot(queue)));
 }
 
 /** The metrics, alarms and mappings in reach are the caller's, and may belong to a queue of the same name. */
@@ -99,10 +104,10 @@ async function readParts({ name, arn, url }: LocatedQueue, readers: Readers) {
   return { queue, history, dlq, sources, consumers, alarms };
 }
 
-const mapPart = <From, To>(part: Part<From>, change: (data: From) => To): Part<To> =>
+export const mapPart = <From, To>(part: Part<From>, change: (data: From) => To): Part<To> =>
   'data' in part ? { data: change(part.data) } : part;
 
-const queueSeries = (read: SeriesReader, queue: QueueAddress, names: readonly QueueMetric[]) =>
+export const queueSeries = (read: SeriesReader, queue: QueueAddress, names: readonly QueueMetric[]) =>
   read({ namespace: 'AWS/SQS', dimensions: { QueueName: queue.name }, catalogue: QUEUE_METRICS, names });
 
 async function readNeighbour(
