@@ -1,6 +1,24 @@
-import { rm, writeFile } from 'node:fs/promises';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { licencesOf } from './licences.js';
+
+/** Leaves out what is never run and esbuild cannot see to be dead. */
+const trim = {
+  name: 'trim',
+  setup({ onLoad }) {
+    // The SDK describes every operation of a service in arrays whose computed keys look like side effects.
+    onLoad({ filter: /schemas_0\.js$/ }, async ({ path }) => ({
+      contents: (await readFile(path, 'utf8')).replace(
+        /^(export var \w+\$ = )(\[[^;]*\]);$/gm,
+        '$1/* @__PURE__ */ (() => $2)();',
+      ),
+    }));
+    onLoad({ filter: /spinners\.json$/ }, async ({ path }) => {
+      const { dots, line } = JSON.parse(await readFile(path, 'utf8'));
+      return { contents: JSON.stringify({ dots, line }), loader: 'json' };
+    });
+  },
+};
 
 await rm('dist', { recursive: true, force: true });
 const { metafile } = await build({
@@ -15,6 +33,9 @@ const { metafile } = await build({
   target: 'node20.19',
   mainFields: ['module', 'main'],
   banner: { js: "import{createRequire}from'node:module';const require=createRequire(import.meta.url);" },
+  // Only the SDK's build for browsers calls it.
+  external: ['bowser'],
+  plugins: [trim],
   metafile: true,
   logLevel: 'warning',
 });

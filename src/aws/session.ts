@@ -5,6 +5,7 @@ import { type Call, caller } from './call.ts';
 import { signIn, type Terminal } from './credentials.ts';
 import { profileInUse } from './environment.ts';
 import { identityOf } from './identity.ts';
+import { MetricProtocol } from './metric-protocol.ts';
 import { networkWith } from './network.ts';
 import { OPERATIONS, READS, type ReadOperation, type Service, type WriteOperation } from './operations.ts';
 import { readSettings, type SettingFlags } from './settings.ts';
@@ -70,7 +71,8 @@ export async function connectForWriting(options: AwsOptions): Promise<WritableAw
     };
     // By default the SDK sends the signed request to whatever host a queue URL names.
     if (service === 'sqs') return new SQSClient({ ...config, useQueueUrlAsEndpoint: false }) as Client;
-    return (service === 'lambda' ? new LambdaClient(config) : new CloudWatchClient(config)) as Client;
+    if (service === 'lambda') return new LambdaClient(config) as Client;
+    return new CloudWatchClient({ ...config, protocol: MetricProtocol }) as Client;
   }
 
   const call = caller({

@@ -1,4 +1,4 @@
-import type { Input } from '../aws/operations.ts';
+import type { Input, Output } from '../aws/operations.ts';
 import { allPages } from '../aws/paging.ts';
 import type { Aws, CallOptions } from '../aws/session.ts';
 import { dataOf } from '../snapshot/part.ts';
@@ -70,6 +70,13 @@ export function seriesReader(aws: Aws, span: Span, stepSeconds: number, options?
 const INCOMPLETE: Missing = { cause: 'failed', reason: 'CloudWatch gave an incomplete result' };
 const FORBIDDEN: Missing = { cause: 'denied', reason: 'needs cloudwatch:GetMetricData' };
 
+type Result = NonNullable<Output<'GetMetricData'>['MetricDataResults']>[number];
+
+function statusOf({ StatusCode, Messages, Timestamps, Values }: Result): string {
+  const damaged = Messages?.length || (Timestamps?.length ?? 0) !== (Values?.length ?? 0);
+  return !StatusCode || (damaged && StatusCode !== 'Forbidden') ? 'Damaged' : StatusCode;
+}
+
 async function fetchSeries(aws: Aws, queries: Query[], span: Span, stepSeconds: number, options?: CallOptions) {
   const results = await allPages(async (NextToken) => {
     const input = {
@@ -85,17 +92,16 @@ async function fetchSeries(aws: Aws, queries: Query[], span: Span, stepSeconds: 
   });
 
   const series = queries.map(() => ({ points: new Array<number | null>(span.points).fill(null), status: '' }));
-  for (const { Id = '', StatusCode = '', Timestamps = [], Values = [], Messages = [] } of results) {
-    const target = series[Number.parseInt(Id.slice(1), 10)];
+  for (const result of results) {
+    const target = series[Number.parseInt(result.Id?.slice(1) ?? '', 10)];
     if (!target) continue;
     // An HTTP 200 says nothing of each result. Only PartialData is made good by a later page.
-    if (target.status === '' || target.status === 'PartialData') target.status = StatusCode;
-    if (StatusCode !== 'Forbidden' && (Messages.length > 0 || Values.length !== Timestamps.length))
-      target.status = 'Damaged';
-    Timestamps.forEach((time, index) => {
+    if (target.status === '' || target.status === 'PartialData') target.status = statusOf(result);
+    result.Timestamps?.forEach((time, index) => {
       const step = Math.floor((time.getTime() / 1000 - span.startAt) / stepSeconds);
-      const value = Values[index] ?? Number.NaN;
-      if (step >= 0 && step < span.points && value >= 0) target.points[step] = Math.round(value * 10) / 10;
+      const value = result.Values?.[index] ?? Number.NaN;
+      const usable = step >= 0 && step < span.points && value >= 0 && Number.isFinite(value);
+      if (usable) target.points[step] = Math.round(value * 10) / 10;
     });
   }
   return series.map(({ points, status }): Part<Points> => {

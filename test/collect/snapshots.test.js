@@ -76,7 +76,8 @@ describe.concurrent('a snapshot', () => {
         Id,
         StatusCode: 'Complete',
         Timestamps: [EndTime + 3600, EndTime - 60, EndTime - 120, EndTime - 240],
-        Values: [9, 0, 'NaN', 4],
+        Values: [9, 0, 'Infinity', 4],
+        Messages: null,
       })),
     }));
     expect((await take()).queue.metrics.data.sent.slice(-5)).toEqual([null, 4, null, null, 0]);
