@@ -1,6 +1,16 @@
 import type { Command } from 'commander';
+import { defineCommand } from './define.ts';
 import { addDiagnosingCommands } from './diagnosing.ts';
 
 export function addReadingCommands(program: Command): void {
   addDiagnosingCommands(program);
+  defineCommand(program, {
+    usage: 'permissions [command...]',
+    summary: 'Print the least IAM policy for these commands',
+    examples: [
+      ['permissions', 'for the commands that only read'],
+      ['permissions redrive purge', 'for exactly these'],
+    ],
+    load: () => import('../permissions.ts'),
+  });
 }
