@@ -17,7 +17,8 @@ const BUILDS_ON = {
   demo: ['snapshot'],
   messages: ['collect', 'report'],
   guard: ['messages'],
-  cli: ['guard', 'explain', 'demo'],
+  check: ['collect', 'report'],
+  cli: ['check', 'guard', 'explain', 'demo'],
 };
 const PURE = ['fixes', 'signals', 'rules', 'diagnosis', 'report'];
 

@@ -1,0 +1,116 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseReference } from '../aws/reference.ts';
+import { type Aws, connect } from '../aws/session.ts';
+import type { Ignore, Wishes } from '../check/assess.ts';
+import { costOf, metered } from '../check/cost.ts';
+import { jsonLines } from '../check/json.ts';
+import { type Outcome, outcomeOf } from '../check/outcome.ts';
+import { scan } from '../check/scan.ts';
+import type { Connect, Selection } from '../check/select.ts';
+import { soak } from '../check/soak.ts';
+import { renderCheck, summaryOf } from '../check/text.ts';
+import { type Looks, wait } from '../check/wait.ts';
+import type { Context } from '../guard/action.ts';
+import type { Severity } from '../rules/rule.ts';
+import { UserError } from '../text/errors.ts';
+import { EXIT_BY_STATUS } from './exit-codes.ts';
+import { type CommonOptions, invocationOf } from './options.ts';
+import { withProgress } from './progress.ts';
+import { ruleIdOf } from './rule-ids.ts';
+import { print, screenOf } from './terminal.ts';
+
+export interface CheckOptions extends CommonOptions {
+  regions?: string[];
+  profiles?: string[];
+  all?: boolean;
+  prefix?: string[];
+  tag?: Selection['tags'];
+  failOn: Severity;
+  ignore?: string[];
+  maxAge?: number;
+  processingTime?: number;
+  wait?: number;
+  soak?: number;
+  interval: number;
+}
+
+function selectionOf(typed: string[], { regions, profiles, all, prefix, tag: tags = [] }: CheckOptions): Selection {
+  const prefixes = [...new Set(prefix ?? (all || tags.length > 0 ? [''] : []))];
+  // A list saved with CRLF, or passed in quotes, arrives as one argument.
+  const references = [...new Set(typed.flatMap((text) => text.trim().split(/\s*[,\n]\s*(?=\S)/)))].map(parseReference);
+  if (references.length === 0 && prefixes.length === 0) {
+    throw new UserError('Say which queues to check.', 'Name them, or pass --all, --prefix PREFIX or --tag KEY=VALUE.');
+  }
+  const each = (values?: string[]) => (values ? [...new Set(values)] : [undefined]);
+  const places = each(profiles).flatMap((profile) => each(regions).map((region) => ({ region, profile })));
+  return { places, references, prefixes, tags };
+}
+
+function ignoreOf(typed: string): Ignore {
+  const [rule = '', ...rest] = typed.split(':');
+  const glob = rest.join(':');
+  if (rest.length > 0 && !/^[\w.*?-]+$/.test(glob)) {
+    throw new UserError(
+      `"${glob}" is not a queue's name, or a pattern with * and ?.`,
+      "Write --ignore 'RULE:orders-*'.",
+    );
+  }
+  const pattern = glob.replaceAll('.', '\\.').replaceAll('?', '.').replace(/\*+/g, '.*');
+  return { rule: ruleIdOf(rule), queues: glob ? new RegExp(`^${pattern}$`) : undefined };
+}
+
+/** Signs in to each place once, however many looks are taken. */
+function connections(options: CheckOptions, wrap: (aws: Aws) => Aws): Connect {
+  const open = new Map<string, Aws>();
+  return async (place) => {
+    const key = JSON.stringify(place);
+    const aws = open.get(key) ?? wrap(await connect({ ...options, ...place }));
+    open.set(key, aws);
+    return aws;
+  };
+}
+
+async function printLines(lines: Iterable<string>): Promise<void> {
+  for (const line of lines) {
+    if (!process.stdout.writable) return;
+    // A closed pipe is no error.
+    if (!process.stdout.write(`${line}\n`)) await once(process.stdout, 'drain').catch(() => {});
+  }
+}
+
+export async function run(typed: string[], options: CheckOptions): Promise<number> {
+  const { failOn, maxAge, processingTime, interval } = options;
+  const selection = selectionOf(typed, options);
+  const wishes: Wishes = {
+    ignores: options.ignore?.map(ignoreOf) ?? [],
+    maxAgeSeconds: maxAge,
+    processingSeconds: processingTime,
+  };
+  const usage = { metrics: 0, sqsCalls: 0 };
+  const fixed = { selection, connect: connections(options, (aws) => metered(aws, usage)), audit: failOn === 'advice' };
+  const now = () => Date.now() / 1000;
+
+  function check(progress: Context['progress']): Promise<Outcome> {
+    const looks: Looks = {
+      now,
+      async look({ recentMinutes, keep } = {}) {
+        const onProgress = (done: number, total: number) => progress('Checking', done, total);
+        const seen = await scan({ ...fixed, wishes: { ...wishes, recentMinutes }, progress: onProgress, keep });
+        return outcomeOf(seen, failOn, now());
+      },
+      pause(outcome, leftSeconds) {
+        progress(outcome.note ?? `Waiting: ${summaryOf(outcome)}`);
+        return sleep(Math.max(0, Math.min(interval, leftSeconds)) * 1000);
+      },
+    };
+    if (options.soak !== undefined) return soak(options.soak, wishes, looks);
+    return options.wait === undefined ? looks.look() : wait(options.wait, looks);
+  }
+
+  const outcome = await withProgress('Finding the queues', options, check);
+  const [cost, invocation] = [costOf(usage), invocationOf(options)];
+  if (options.json) await printLines(jsonLines(outcome, cost, invocation));
+  else print(renderCheck(outcome, cost, { screen: screenOf(options), invocation, wishes }));
+  return EXIT_BY_STATUS[outcome.status];
+}

@@ -1,0 +1,72 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Selection } from '../../check/select.ts';
+import { DAY, HOUR, MINUTE } from '../../text/durations.ts';
+import { durationBetween, filled, oneOf } from '../options.ts';
+import { defineCommand } from './define.ts';
+import { listOf } from './diagnosing.ts';
+
+function tagOf(typed: string, earlier: Selection['tags'] = []): Selection['tags'] {
+  const [key = '', ...value] = typed.split('=');
+  if (key.trim() === '') throw new InvalidArgumentError('Write a tag as KEY=VALUE, or KEY for any value.');
+  return [...earlier, { key: key.trim(), value: value.length > 0 ? value.join('=').trim() : undefined }];
+}
+
+/** An empty list would select nothing, or with `--prefix`, more than was meant. */
+function filledList(typed: string, earlier?: string[]): string[] {
+  return listOf(filled(typed.replaceAll(',', ' ')), earlier);
+}
+
+function prefixesOf(typed: string, earlier?: string[]): string[] {
+  const prefixes = filledList(typed, earlier).map((prefix) => prefix.replace(/(?<=.)\*$/, ''));
+  if (prefixes.every((prefix) => /^[\w.-]{1,80}$/.test(prefix))) return prefixes;
+  throw new InvalidArgumentError("Give the start of a queue's name: letters, digits, - and _.");
+}
+
+export function addCheckCommand(program: Command): void {
+  const check = defineCommand(program, {
+    usage: 'check [queue...]',
+    summary: 'Check many queues, a line each, worst first',
+    examples: [
+      ['check --all', 'which queue is sick?'],
+      ['check --tag team=payments --region eu-west-1 --region us-east-1', "a team's queues, in two regions"],
+      ['check orders --wait 10m', 'after a fix: return as soon as all is well'],
+      ['check orders --soak 10m', 'after a deploy: fail as soon as something new goes wrong'],
+      ['check --prefix prod- --fail-on advice', 'audit the configuration, in CI'],
+    ],
+    load: () => import('../check.ts'),
+  })
+    .option('--all', 'every queue; repeat --region or --profile for more')
+    .option('--prefix <prefix>', 'queues whose name starts so; may be repeated', prefixesOf)
+    .option('--tag <key=value>', 'only queues with this tag; may be repeated', tagOf)
+    .option('--fail-on <severity>', 'advice, warning or critical', oneOf(['advice', 'warning', 'critical']), 'warning')
+    .option('--ignore <rule[:queue-glob]>', 'set a rule aside; may be repeated', listOf)
+    .option('--max-age <duration>', 'the longest that a message may wait', durationBetween(1, 14 * DAY))
+    .option(
+      '--processing-time <duration>',
+      'the p99 of a consumer that AWS cannot see',
+      durationBetween(0.001, 14 * DAY),
+    )
+    .option('--wait <duration>', 'look again until all is well', durationBetween(1, DAY))
+    .addOption(
+      new Option('--soak <duration>', 'judge the coming minutes; at least 3m')
+        .argParser(durationBetween(3 * MINUTE, 4 * HOUR))
+        .conflicts('wait'),
+    )
+    .addOption(
+      new Option('--interval <duration>', 'between the looks of --wait and --soak')
+        .argParser(durationBetween(1, HOUR))
+        .default(30, '30s'),
+    );
+
+  // These two belong to the program, which keeps only the last of each.
+  program.on('option:region', (typed: string) => {
+    const regions = typed
+      .toLowerCase()
+      .split(',')
+      .map((region) => region.trim());
+    check.setOptionValue('regions', [...(check.getOptionValue('regions') ?? []), ...regions]);
+  });
+  program.on('option:profile', (typed: string) => {
+    check.setOptionValue('profiles', [...(check.getOptionValue('profiles') ?? []), typed.trim()]);
+  });
+}
