@@ -28,9 +28,10 @@ interface Tally {
   failures: number;
 }
 
+/** The minutes before the newest that has data, which may still be filling. */
 function lastMinutes(points: Points = []): [start: number, end: number] {
-  const complete = Math.max(0, points.length - 1);
-  const end = Math.max(points.slice(0, -1).findLastIndex((value) => value !== null) + 1, complete - PREFLIGHT_MINUTES);
+  const newest = points.findLastIndex((value) => value !== null);
+  const end = Math.max(newest, points.length - 2 - PREFLIGHT_MINUTES);
   return [end - PREFLIGHT_MINUTES, end];
 }
 

@@ -1,7 +1,7 @@
 import type { Finding } from '../diagnosis/types.ts';
 import { resume } from '../fixes/lambda.ts';
+import { diagnoseQueue } from '../fixes/messages.ts';
 import { MOST_RETENTION_SECONDS, setRetention } from '../fixes/queue.ts';
-import { queueArgument } from '../fixes/shell.ts';
 import type { Step } from '../fixes/step.ts';
 import type { Signals } from '../signals/signals.ts';
 import { isFifo } from '../snapshot/address.ts';
@@ -15,9 +15,11 @@ import { noMetricsNotes, refusalFor, signalsNow, troubleNow } from './health.ts'
 import {
   attributesOf,
   cannotRun,
+  firstOfEach,
   lambdaUnchecked,
   metricsUnchecked,
   PREFLIGHT_MINUTES,
+  runningConsumers,
   watchStep,
 } from './preflight.ts';
 import { chooseRate, type RateChoice } from './rate.ts';
@@ -40,6 +42,9 @@ const RULES_BY_REFUSAL = {
 };
 /** Trouble that most messages get through, and that is still worth knowing before sending more. */
 const NOTED_RULES = ['poison-messages', 'poison-loop', 'visibility-too-short', 'under-capacity', 'concurrency-capped'];
+/** Polling for less than either of these was someone looking, or an archive being made. */
+const CONSUMER_MINUTES = 30;
+const CONSUMER_HOURS = 12;
 const MOST_WATCHED = 3;
 
 /** How messages that are sent back will be received: the part of a plan that a redrive and a restore share. */
@@ -71,18 +76,18 @@ export function planArrival(destinations: Snapshot[], messages: number, rate: Ra
 
 function judge(snapshot: Snapshot, messages: number, perSecond: number) {
   const signals = signalsNow(snapshot);
-  const trouble = troubleNow(snapshot);
+  // The findings on a DLQ are about its sources, and having no consumer is its job.
+  const trouble = signals.isParked ? [] : troubleNow(snapshot);
   const among = (rules: string[]) => trouble.filter(({ rule }) => rules.includes(rule));
-  const running = (dataOf(snapshot.consumers) ?? []).filter(({ state }) => !state.startsWith('Disabl'));
+  const running = runningConsumers(snapshot);
   const found = [
     ...running.flatMap(cannotRun),
-    ...nobodyPolls(signals, among(RULES_BY_REFUSAL['consumer-gone'])),
     ...Object.entries(RULES_BY_REFUSAL).flatMap(([id, rules]) => refusalFor(id, snapshot, among(rules))),
-    ...tooSlow(signals, messages, perSecond),
+    ...(signals.isParked ? [] : [...nobodyPolls(signals), ...tooSlow(signals, messages, perSecond)]),
     ...lambdaUnchecked(snapshot),
     ...metricsUnchecked(snapshot),
   ];
-  const refusals = found.filter(({ id }, index) => found.findIndex((other) => other.id === id) === index);
+  const refusals = firstOfEach(found);
   const failedAt = running
     .map((consumer) => ({ consumer, at: lastFailingAt(snapshot, consumer, snapshot.takenAt) ?? 0 }))
     .find(({ consumer, at }) => at > (dataOf(consumer.function)?.modifiedAt ?? 0))?.at;
@@ -101,10 +106,7 @@ function judge(snapshot: Snapshot, messages: number, perSecond: number) {
 }
 
 /** An empty queue has no finding for this, since no harm is done until messages are sent to it. */
-function nobodyPolls(
-  { queue, consumers, enabledConsumers, polling, minutes, now }: Signals,
-  found: Finding[],
-): Refusal[] {
+function nobodyPolls({ queue, consumers, enabledConsumers, polling, minutes, hours, now }: Signals): Refusal[] {
   const { silence, onSchedule } = polling;
   if (consumers.length > 0 && enabledConsumers.length === 0) {
     const disabledAt = Math.max(...consumers.map(({ modifiedAt = 0 }) => modifiedAt));
@@ -117,17 +119,14 @@ function nobodyPolls(
   }
   const justEnabled = enabledConsumers.some(({ modifiedAt = 0 }) => modifiedAt > (silence?.sinceAt ?? now));
   const stopped = silence?.sinceAt && silence.seconds >= PREFLIGHT_MINUTES * MINUTE && !onSchedule;
-  if (!stopped || justEnabled || queue.inFlight > 0 || found.length > 0) return [];
+  const polled = (rows: { polls: number }[]) => rows.filter(({ polls }) => polls > 0).length;
+  const hadConsumer = polled(minutes) >= CONSUMER_MINUTES || polled(hours) >= CONSUMER_HOURS;
+  if (!stopped || !hadConsumer || justEnabled || queue.inFlight > 0) return [];
   return [
     {
       id: 'consumer-gone',
       reason: `Nobody has polled ${queue.name} since ${clockTime(silence.sinceAt ?? now, now)}.`,
-      next: [
-        {
-          text: 'Start its consumer, and allow five minutes for that to show:',
-          command: ['diagnose', queueArgument(queue)],
-        },
-      ],
+      next: [diagnoseQueue('Start its consumer, and allow five minutes for that to show:', queue)],
     },
   ];
 }

@@ -1,6 +1,6 @@
 import { diagnose } from '../diagnosis/diagnose.ts';
 import type { Finding } from '../diagnosis/types.ts';
-import { queueArgument } from '../fixes/shell.ts';
+import { diagnoseQueue } from '../fixes/messages.ts';
 import type { Preferences } from '../signals/preferences.ts';
 import { readSignals, type Signals } from '../signals/signals.ts';
 import { dataOf } from '../snapshot/part.ts';
@@ -8,7 +8,7 @@ import type { Snapshot } from '../snapshot/schema.ts';
 import { clockTime, MINUTE } from '../text/durations.ts';
 import { UserError } from '../text/errors.ts';
 import type { Refusal } from './action.ts';
-import { PREFLIGHT_MINUTES } from './preflight.ts';
+import { cannotRun, firstOfEach, PREFLIGHT_MINUTES, runningConsumers } from './preflight.ts';
 
 /** The minute under way, and the one or two that CloudWatch has yet to publish. */
 const LAG_MINUTES = 2;
@@ -20,7 +20,7 @@ export function signalsNow(snapshot: Snapshot, preferences: Preferences = {}): S
   return signals;
 }
 
-/** What is wrong with the queue itself right now. A tag that quietens a report does not make a change safe. */
+/** What is wrong with the queue right now. A tag that quietens a report does not make a change safe. */
 export function troubleNow(snapshot: Snapshot): Finding[] {
   const { queue } = snapshot;
   const { ignore: _, ...tags } = dataOf(queue.tags) ?? {};
@@ -28,7 +28,7 @@ export function troubleNow(snapshot: Snapshot): Finding[] {
     { ...snapshot, queue: { ...queue, tags: { data: tags } } },
     { recentMinutes: PREFLIGHT_MINUTES },
   );
-  return findings.filter(({ severity, subject }) => severity !== 'advice' && subject === queue.name);
+  return findings.filter(({ severity }) => severity !== 'advice');
 }
 
 /** The refusal `id`, if one of these findings is there. */
@@ -37,7 +37,7 @@ export function refusalFor(id: string, { queue, takenAt }: Snapshot, findings: F
   if (!finding) return [];
   const againAt = takenAt + (PREFLIGHT_MINUTES + LAG_MINUTES) * MINUTE;
   const text = `Fix that first. If it has just been fixed, try again at ${clockTime(againAt, takenAt)}.`;
-  const next = [{ text, command: ['diagnose', queueArgument(queue)] }];
+  const next = [diagnoseQueue(text, queue)];
   return [{ id, reason: `${queue.name}: ${finding.symptom} ${finding.rootCause}`, next }];
 }
 
@@ -52,10 +52,11 @@ export function failingDeliveries(snapshot: Snapshot): Refusal[] {
     ({ rule, severity }) =>
       rule === 'function-throttled' && (severity === 'critical' || (throttling?.share ?? 0) > 0.5),
   );
-  return [
+  return firstOfEach([
+    ...runningConsumers(snapshot).flatMap(cannotRun),
     ...refusalFor('consumer-failing', snapshot, failing),
     ...refusalFor('consumer-throttled', snapshot, throttled),
-  ];
+  ]);
 }
 
 /** CloudWatch answered, and has nothing: the queue is idle or new. That stops nothing, and must not read as a pass. */

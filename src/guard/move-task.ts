@@ -1,7 +1,9 @@
 import type { WritableAws } from '../aws/session.ts';
 import { readMoveTasks } from '../collect/queues.ts';
+import { cancelRedrive, followRedrive } from '../fixes/messages.ts';
 import { queueArgument } from '../fixes/shell.ts';
 import type { Step } from '../fixes/step.ts';
+import { isRunning } from '../signals/redrives.ts';
 import { parseArn, type QueueAddress } from '../snapshot/address.ts';
 import type { MoveTask } from '../snapshot/schema.ts';
 import { clockTime } from '../text/durations.ts';
@@ -12,18 +14,14 @@ import { lostReply, poll, rest, SETTLING_SECONDS, unconfirmed } from './verify.t
 
 const WATCH_EVERY_MS = 1000;
 
-export const isActive = (task: MoveTask | undefined): task is MoveTask =>
-  task?.status === 'RUNNING' || task?.status === 'CANCELLING';
+export const isActive = (task: MoveTask | undefined): task is MoveTask => task !== undefined && isRunning(task);
 
 export const redriveStep = (text: string, queue: QueueAddress, ...flags: string[]): Step => ({
   text,
   command: ['redrive', queueArgument(queue), ...flags],
 });
 
-export const stepsWhileRunning = (dlq: QueueAddress): Step[] => [
-  redriveStep('See how far it is:', dlq, '--status'),
-  redriveStep('Stop it:', dlq, '--cancel'),
-];
+export const stepsWhileRunning = (dlq: QueueAddress): Step[] => [followRedrive(dlq), cancelRedrive(dlq)];
 
 const tasksOf = ({ aws, signal }: Context, dlq: QueueAddress) => readMoveTasks(aws, dlq, { signal });
 

@@ -1,6 +1,6 @@
 import type { Reference } from '../aws/reference.ts';
 import { setReservedConcurrency } from '../fixes/lambda.ts';
-import { queueArgument } from '../fixes/shell.ts';
+import { diagnoseQueue } from '../fixes/messages.ts';
 import type { Step } from '../fixes/step.ts';
 import { parseArn, parseFunctionArn, type QueueAddress } from '../snapshot/address.ts';
 import { dataOf, whyMissing } from '../snapshot/part.ts';
@@ -62,10 +62,7 @@ export function cannotRun(consumer: ConsumerRecord): Refusal[] {
   return [{ id: 'consumer-throttled', reason, next: [setReservedConcurrency(consumer, ADVISED_RESERVE)] }];
 }
 
-export const watchStep = (queue: QueueAddress): Step => ({
-  text: `Watch ${queue.name}:`,
-  command: ['diagnose', queueArgument(queue), '--watch'],
-});
+export const watchStep = (queue: QueueAddress): Step => diagnoseQueue(`Watch ${queue.name}:`, queue, '--watch');
 
 export function assertSameRegion({ name, region }: Reference, queue: QueueAddress): void {
   const { region: here } = parseArn(queue.arn);
@@ -74,3 +71,10 @@ export function assertSameRegion({ name, region }: Reference, queue: QueueAddres
 }
 
 export const isOwn = ({ queue }: Snapshot): boolean => whyMissing(queue.metrics)?.cause !== 'other-account';
+
+export const runningConsumers = ({ consumers }: Snapshot): ConsumerRecord[] =>
+  (dataOf(consumers) ?? []).filter(({ state }) => !state.startsWith('Disabl'));
+
+/** One reason for each id is enough to read. */
+export const firstOfEach = (refusals: Refusal[]): Refusal[] =>
+  refusals.filter(({ id }, index) => refusals.findIndex((other) => other.id === id) === index);

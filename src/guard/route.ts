@@ -9,6 +9,7 @@ import { count, list } from '../text/words.ts';
 import type { Refusal } from './action.ts';
 import { redriveStep } from './move-task.ts';
 import { assertSameRegion, isOwn, required, unchecked } from './preflight.ts';
+import { readActivity } from './scans/activity.ts';
 
 /** Each destination costs a snapshot, and a DLQ can serve thousands of queues. */
 const MOST_DESTINATIONS = 25;
@@ -58,7 +59,12 @@ export async function findRoute(aws: Aws, named: Snapshot, typedTo: Reference | 
     // The list of sources trails a policy that was just set.
     unattached: !source && sourceNames?.length === 0,
   };
-  return { ...route, refusals: [...impossible(route), ...doubtful(route, named, source !== undefined)] };
+  const refusals = [...impossible(route), ...doubtful(route, named, source !== undefined)];
+  if (route.unattached && (await readActivity(dlq)).consumed) {
+    const reason = `${dlq.queue.name} is no queue's DLQ and has a consumer, so its messages look like live work.`;
+    refusals.push({ id: 'not-a-dlq', reason });
+  }
+  return { ...route, refusals };
 }
 
 function impossible({ dlq: { queue }, to, unattached }: Omit<Route, 'refusals'>): Refusal[] {
@@ -75,7 +81,7 @@ function impossible({ dlq: { queue }, to, unattached }: Omit<Route, 'refusals'>)
 }
 
 function doubtful(route: Omit<Route, 'refusals'>, named: Snapshot, namedIsSource: boolean): Refusal[] {
-  const { dlq, to, destinationNames, destinations, unattached } = route;
+  const { dlq, to, destinationNames, destinations } = route;
   const { queue } = dlq;
   const sources = namedIsSource ? [] : (dataOf(queue.sourceNames) ?? []);
   const fromEach = sources
@@ -98,10 +104,6 @@ function doubtful(route: Omit<Route, 'refusals'>, named: Snapshot, namedIsSource
       reason: `${queue.name} serves ${list(sources)}, and the messages of all of them would go to ${to.queue.name}.`,
       next: sources.includes(to.queue.name) ? [redriveStep('Move only its own:', to.queue)] : fromEach,
     });
-  }
-  if (to && unattached && dataOf(dlq.consumers)?.some(({ state }) => state !== 'Disabled')) {
-    const reason = `${queue.name} is no queue's DLQ and has a Lambda trigger, so its messages look like live work.`;
-    refusals.push({ id: 'not-a-dlq', reason });
   }
   if (destinationNames.length > destinations.length) {
     const reason = `Only ${destinations.length} of the ${count(destinationNames.length)} destinations were checked.`;

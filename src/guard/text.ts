@@ -40,7 +40,7 @@ export function planText({ plan, warnings }: Review, screen: Screen, invocation:
   const { account, region } = parseArn(plan.queue.arn);
   const profile = invocation.profile ? `, profile ${invocation.profile}` : '';
   const size = [
-    ...(plan.messages === undefined ? [] : [`about ${plural(plan.messages, 'message')}`]),
+    ...(plan.messages === undefined ? [] : [`${plan.messages > 0 ? 'about ' : ''}${plural(plan.messages, 'message')}`]),
     ...(plan.seconds === undefined ? [] : [`about ${duration(Math.max(1, Math.ceil(plan.seconds)))}`]),
   ];
   return [
@@ -87,9 +87,7 @@ export function endingText(ending: Ending, screen: Screen, invocation: Invocatio
     ...row('Next', steps(ending.next ?? [], invocation)),
     ...row(
       'Keep it',
-      terraform
-        ? [...prose('If Terraform manages this, its next apply undoes it. Add:'), ...terraform.split('\n')]
-        : [],
+      terraform ? [...prose('In Terraform too, or its next apply will undo this:'), ...terraform.split('\n')] : [],
     ),
   ].join('\n');
 }

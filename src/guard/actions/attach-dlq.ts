@@ -4,6 +4,7 @@ import type { Reference } from '../../aws/reference.ts';
 import type { WritableAws } from '../../aws/session.ts';
 import { readAttributes } from '../../collect/queues.ts';
 import { Expression, jsonencode, label, resource } from '../../fixes/hcl.ts';
+import { peek } from '../../fixes/messages.ts';
 import {
   ADVISED_RECEIVES,
   allowSources,
@@ -110,7 +111,7 @@ export async function proposeDlq(
         notes: stale,
         next: [
           ...(shortLived ? [setRetention(dlq)] : []),
-          { text: 'When messages arrive, see what they share:', command: ['peek', queueArgument(dlq)] },
+          { ...peek(dlq), text: 'When messages arrive, see what they share:' },
         ],
       };
     },

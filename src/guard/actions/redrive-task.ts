@@ -18,7 +18,6 @@ import {
   describeTask,
   explainFailure,
   isActive,
-  redriveStep,
   startTask,
   stepsWhileRunning,
   watchTask,
@@ -52,9 +51,8 @@ export function proposeTask(route: Route, { rate, wait }: { rate: RateChoice; wa
         ...(tooFast ? [`AWS's task goes no faster than ${MOST_TASK_RATE} a second.`] : []),
         deadlineNote(route.dlq, arrival.seconds ?? waiting / MOST_TASK_RATE),
         ...[route.dlq, ...route.destinations].flatMap(vpcNotes),
-        ...(wait && known ? [] : [BREAKER_OFF]),
+        wait && known ? 'There is no undo. Ctrl-C leaves the task running; redrive --cancel stops it.' : BREAKER_OFF,
       ],
-      undo: redriveStep('What has moved stays moved. To stop the rest:', dlq, '--cancel'),
     },
     refusals: [
       ...route.refusals,

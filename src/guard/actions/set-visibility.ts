@@ -1,3 +1,4 @@
+import { diagnoseQueue } from '../../fixes/messages.ts';
 import { MOST_RETENTION_SECONDS, setRetention, setVisibility } from '../../fixes/queue.ts';
 import { queueArgument } from '../../fixes/shell.ts';
 import { peak } from '../../signals/series.ts';
@@ -138,7 +139,7 @@ function tooLong({ queue, repeats, flows }: Signals, seconds: number): Refusal[]
     refusals.push({
       id: 'in-flight-limit',
       reason: `Failed deliveries would hold about ${count(inFlight)} messages in flight, and at 120,000 SQS delivers no more.`,
-      next: [{ text: 'Find what fails first:', command: ['diagnose', queueArgument(queue)] }],
+      next: [diagnoseQueue('Find what fails first:', queue)],
     });
   }
   return refusals;

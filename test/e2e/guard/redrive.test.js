@@ -114,6 +114,13 @@ describe.concurrent('redrive', () => {
     expect(plan.notes.join(' ')).toMatch(/after 36 h, before this one would end.*admits only a VPC/);
   });
 
+  test('does not take a queue that was once looked at for one whose consumer is gone', async ({ aws, cli, expect }) => {
+    const { orders } = await withDeadLetters(aws);
+    publish(aws, orders, (ago) => (ago === 20 ? HEALTHY : {}));
+    const { outcome, plan } = (await cli(yes('redrive orders --dry-run'))).json;
+    expect([outcome, plan.notes.at(-3)]).toEqual(['planned', expect.stringContaining('Nobody polls orders')]);
+  });
+
   test('has nothing to do with an empty DLQ', async ({ aws, cli, expect }) => {
     await withDeadLetters(aws, []);
     expect(await cli(['redrive', 'orders'])).toMatchObject({ code: 0, stdout: expect.stringContaining('is empty') });
