@@ -12,7 +12,7 @@ import { PREFLIGHT_MINUTES } from './preflight.ts';
 import { rest } from './verify.ts';
 
 /** Metrics come by the minute, at no fixed second. */
-const CHECK_EVERY_MS = 15_000;
+const CHECK_EVERY_MS = 10_000;
 /** The minutes that are judged, those that CloudWatch may not have yet, and one before them for the gauge. */
 const SPAN_MINUTES = 3 * PREFLIGHT_MINUTES;
 /** Fewer extra failures than this are chance. */

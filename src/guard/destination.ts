@@ -1,4 +1,3 @@
-import type { Finding } from '../diagnosis/types.ts';
 import { resume } from '../fixes/lambda.ts';
 import { diagnoseQueue } from '../fixes/messages.ts';
 import { MOST_RETENTION_SECONDS, setRetention } from '../fixes/queue.ts';

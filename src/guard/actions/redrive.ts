@@ -56,8 +56,10 @@ export async function proposeRedrive(
 async function proposeFromHere(route: Route, { where, limit, rate, wait }: RedriveOptions): Promise<Proposal> {
   const { dlq, destinations, onlyFrom: source, to } = route;
   if (!wait) {
-    const why = 'Only that can select messages, or take them from a DLQ that no queue feeds.';
-    throw new UserError(`This redrive passes through this machine. ${why}`, 'Run it without --no-wait.');
+    throw new UserError(
+      "--no-wait needs AWS's move task, which cannot select messages or take them from a DLQ that no queue feeds.",
+      'Run it without --no-wait: the messages then pass through this machine.',
+    );
   }
   if (destinations.length === 0) {
     required(dlq.queue.sourceNames, `the sources of ${dlq.queue.name}, so name its source, or a destination with --to`);

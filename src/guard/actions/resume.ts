@@ -1,6 +1,8 @@
 import { snapshotOf } from '../../collect/one.ts';
-import { pause, resume, setMaximumConcurrency } from '../../fixes/lambda.ts';
+import { Block, resource } from '../../fixes/hcl.ts';
+import { pause, setMaximumConcurrency } from '../../fixes/lambda.ts';
 import { MOST_RETENTION_SECONDS } from '../../fixes/queue.ts';
+import { parseFunctionArn } from '../../snapshot/address.ts';
 import { dataOf } from '../../snapshot/part.ts';
 import type { ConsumerRecord, Snapshot } from '../../snapshot/schema.ts';
 import { clockTime, HOUR, MINUTE } from '../../text/durations.ts';
@@ -69,7 +71,10 @@ export async function proposeResume(
         ...driftNotes(snapshot, mapping),
       ],
       undo: onlyCap ? uncap : pause(queue, mapping, others.length > 0),
-      terraform: cap ? setMaximumConcurrency(mapping, cap).terraform : resume(queue, mapping).terraform,
+      terraform: resource('aws_lambda_event_source_mapping', parseFunctionArn(mapping.functionArn).name, {
+        enabled: true,
+        scaling_config: cap && new Block({ maximum_concurrency: cap }),
+      }),
     },
     refusals,
     consent: 'yes',

@@ -61,10 +61,8 @@ describe.concurrent('without consent, nothing is written', () => {
 
   test('Ctrl-C during the preflight', async ({ aws, cli, expect }) => {
     await aws.createQueue('orders');
-    aws.intercept('GetMetricData', () => {
-      running.child.kill('SIGTERM');
-      return STALL;
-    });
+    const interrupt = () => running.child.kill('SIGINT') && STALL;
+    aws.intercept('GetMetricData', interrupt, { times: 1 });
     const running = cli([...RAISE, '--yes', '--force', 'metrics-unchecked']);
     expect((await running).code).toBe(2);
     expect(aws.writes).toEqual([]);

@@ -6,6 +6,7 @@ import { testOn } from '../../support/test.js';
 import { deploy, drain, FAILING, HEALTHY, minutesAgo, publish, since, withDeadLetters } from './scenes.js';
 
 const test = testOn('local-aws-sqs');
+const CATCHING_UP = { ...HEALTHY, sent: 720, received: 720, deleted: 720, invocations: 720 };
 
 /** The command for `verb` as it stands on the screen, continuation lines and all. */
 function printed(screen, verb) {
@@ -51,7 +52,7 @@ test.skipIf(process.platform === 'win32')(
     // A quarter of an hour later.
     trigger.LastModified = minutesAgo(15);
     deploy(aws, minutesAgo(16));
-    publish(aws, orders, (ago) => (ago >= 15 && ago < 35 ? FAILING : HEALTHY));
+    publish(aws, orders, (ago) => (ago < 10 ? HEALTHY : ago < 15 ? CATCHING_UP : ago < 35 ? FAILING : HEALTHY));
     const calmer = await shell(diagnose, 1);
     expect(await shell(printed(calmer, 'peek'), 0)).toContain('20');
     await shell(`${printed(calmer, 'redrive')} --yes`, 0);

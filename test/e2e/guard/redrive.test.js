@@ -65,7 +65,7 @@ describe.concurrent('redrive', () => {
   });
 
   test("only watches someone else's task", async ({ aws, cli, expect }) => {
-    const { dlq } = await withDeadLetters(aws, many(5));
+    const { dlq } = await withDeadLetters(aws, many(8));
     const start = () => aws.sqs.startMessageMoveTask({ SourceArn: dlq.arn, MaxNumberOfMessagesPerSecond: 1 });
     aws.intercept('GetQueueUrl', (_, next) => start().then(() => next()), { times: 1 });
     const { code, json } = await cli(['redrive', 'orders-dlq', '--json']);
