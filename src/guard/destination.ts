@@ -76,13 +76,14 @@ export function planArrival(destinations: Snapshot[], messages: number, rate: Ra
 function judge(snapshot: Snapshot, messages: number, perSecond: number) {
   const signals = signalsNow(snapshot);
   // The findings on a DLQ are about its sources, and having no consumer is its job.
-  const trouble = signals.isParked ? [] : troubleNow(snapshot);
+  const parked = signals.isParked && !signals.queue.redrive;
+  const trouble = parked ? [] : troubleNow(snapshot);
   const among = (rules: string[]) => trouble.filter(({ rule }) => rules.includes(rule));
   const running = runningConsumers(snapshot);
   const found = [
     ...running.flatMap(cannotRun),
     ...Object.entries(RULES_BY_REFUSAL).flatMap(([id, rules]) => refusalFor(id, snapshot, among(rules))),
-    ...(signals.isParked ? [] : [...nobodyPolls(signals), ...tooSlow(signals, messages, perSecond)]),
+    ...(parked ? [] : [...nobodyPolls(signals), ...tooSlow(signals, messages, perSecond)]),
     ...lambdaUnchecked(snapshot),
     ...metricsUnchecked(snapshot),
   ];
