@@ -1,3 +1,4 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import pLimit from 'p-limit';
 
 const inTens = (items) =>
@@ -55,4 +56,23 @@ export async function createPair(aws, suffix = '', name = 'orders') {
   const source = await aws.createQueue(`${name}${suffix}`, { dlq });
   addDeadLetterReads(aws, { [dlq.name]: [source] });
   return { dlq, source };
+}
+
+/** Writes an archive by hand. `messages` are bodies, or fields of a line. */
+export function writeArchive(path, queue, messages) {
+  const lines = messages.map((message, at) => ({
+    archiveVersion: 1,
+    queueArn: queue.arn,
+    id: `id-${at}`,
+    system: {},
+    attributes: {},
+    ...(typeof message === 'string' ? { body: message } : message),
+  }));
+  writeFileSync(path, lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+}
+
+/** The whole lines of an archive; none if there is no file. */
+export function linesOf(path) {
+  const lines = existsSync(path) ? readFileSync(path, 'utf8').split('\n').slice(0, -1) : [];
+  return lines.map((line) => JSON.parse(line));
 }

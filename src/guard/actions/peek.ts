@@ -5,6 +5,7 @@ import { bytesOf, type Message, MIB } from '../../messages/message.ts';
 import { type KindSummary, Sample } from '../../messages/summary/sample.ts';
 import type { Where } from '../../messages/where.ts';
 import type { Screen } from '../../report/screen.ts';
+import { readSignals } from '../../signals/signals.ts';
 import { isFifo } from '../../snapshot/address.ts';
 import { dataOf } from '../../snapshot/part.ts';
 import type { Snapshot } from '../../snapshot/schema.ts';
@@ -46,8 +47,7 @@ export async function proposePeek(snapshot: Snapshot, request: PeekRequest): Pro
   const activity = await readActivity(snapshot);
   const { waiting } = attributesOf(queue);
   const messages = where ? waiting : Math.min(waiting, limitOf(request));
-  const isDlq = Boolean(dataOf(queue.sourceNames)?.length) || dataOf(queue.tags)?.role === 'dlq';
-  const harmless = isDlq && !activity.consumed;
+  const harmless = readSignals(snapshot)?.isParked && !activity.consumed;
   return {
     plan: {
       action: 'peek',
@@ -91,7 +91,7 @@ async function peek(context: Context<WritableAws>, snapshot: Snapshot, request: 
     countsOf: ({ seen, copied }) => ({ scanned: seen, sampled: copied }),
   });
 
-  const { waiting, inFlight, delayed } = attributesOf(queue);
+  const { waiting } = attributesOf(queue);
   const looked = `Looked at ${plural(scan.seen, 'message')} of ${queue.name}${scan.seen < waiting ? `, out of about ${count(waiting)}` : ''}`;
   const matched = where ? `; ${count(scan.copied)} matched` : '';
   const peekAgain = ['peek', queueArgument(queue), ...whereFlag(where)];
@@ -99,9 +99,6 @@ async function peek(context: Context<WritableAws>, snapshot: Snapshot, request: 
     again: { text: 'To look again:', command: peekAgain },
     notes: [
       ...(scan.reachedLimit && scan.seen < waiting ? ['The rest may be of other kinds: --limit N looks at more.'] : []),
-      ...(scan.seen === 0 && inFlight + delayed > 0
-        ? [`${count(inFlight)} in flight and ${count(delayed)} delayed cannot be looked at.`]
-        : []),
       ...(bodies && whole.length < scan.copied
         ? [`Only the first ${count(whole.length)} bodies are shown: 32 MiB.`]
         : []),

@@ -9,7 +9,7 @@ import { viewOf } from '../../messages/view.ts';
 import type { Where } from '../../messages/where.ts';
 import { isFifo } from '../../snapshot/address.ts';
 import { dataOf } from '../../snapshot/part.ts';
-import type { Snapshot } from '../../snapshot/schema.ts';
+import type { Attributes, Snapshot } from '../../snapshot/schema.ts';
 import { clockTime, MINUTE } from '../../text/durations.ts';
 import { messageOf, UserError } from '../../text/errors.ts';
 import { count, plural } from '../../text/words.ts';
@@ -67,7 +67,7 @@ export interface Scan extends ScanOutcome {
 export async function runScan(context: Context<WritableAws>, snapshot: Snapshot, request: ScanRequest): Promise<Scan> {
   const { queue } = snapshot;
   const { where, eligible, selects = Boolean(where), limit = Infinity, halt } = request;
-  const expected = await waitingNow(context, snapshot);
+  const { waiting: expected, inFlight, delayed } = await attributesNow(context, snapshot);
   const outcome = await scanQueue(context.aws, {
     ...request,
     queue,
@@ -85,19 +85,26 @@ export async function runScan(context: Context<WritableAws>, snapshot: Snapshot,
   const unusual = Object.entries({ unreachable, rejected, hidden }).filter(([, value]) => value > 0);
   Object.assign(context.counts, request.countsOf(outcome), Object.fromEntries(unusual));
 
+  const outOfSight = inFlight + delayed > 0 && outcome.seen < expected + inFlight + delayed && !outcome.reachedLimit;
+  const unseen = `When this began, SQS counted ${plural(inFlight + delayed, 'message')} in flight or delayed, which no scan can see. Those of a run that was killed are back within minutes.`;
   const complete = !halt.signal.aborted && outcome.missed + hidden + rejected === 0;
   return {
     ...outcome,
     result: (summary, { again, notes = [], next = [] }) => ({
       outcome: complete ? 'done' : 'partial',
       summary,
-      notes: [...whyHalted(halt), ...scanNotes(outcome, queue.name, request), ...notes],
+      notes: [
+        ...whyHalted(halt),
+        ...scanNotes(outcome, queue.name, request),
+        ...(outOfSight ? [unseen] : []),
+        ...notes,
+      ],
       next: complete ? next : [again, ...next],
     }),
   };
 }
 
-async function waitingNow({ aws, signal }: Context, { queue }: Snapshot): Promise<number> {
+async function attributesNow({ aws, signal }: Context, { queue }: Snapshot): Promise<Attributes> {
   const planned = dataOf(queue.moveTasks);
   const [{ attributes }, tasks] = await Promise.all([
     readAttributes(aws, queue, { signal }),
@@ -107,7 +114,7 @@ async function waitingNow({ aws, signal }: Context, { queue }: Snapshot): Promis
   if (attributes.redrive?.maxReceives !== attributesOf(queue).redrive?.maxReceives) {
     throw new ChangedSincePlan(`The redrive policy of ${queue.name} has changed.`);
   }
-  return attributes.waiting;
+  return attributes;
 }
 
 function scanNotes(outcome: ScanOutcome, name: string, { where, deletes }: ScanRequest): string[] {

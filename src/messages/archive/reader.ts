@@ -72,8 +72,7 @@ function parse(bytes: Buffer): unknown {
 /** The start of a line as this tool writes it, or the zeros that a power cut leaves. */
 function isUnfinished(bytes: Buffer): boolean {
   const opening = '{"archiveVersion"';
-  const start = bytes.subarray(0, opening.length).toString().replace(/\0.*/s, '');
-  return opening.startsWith(start) && !/"\}\s*$/.test(bytes.subarray(-4).toString().replace('\\"', ''));
+  return opening.startsWith(bytes.subarray(0, opening.length).toString().replace(/\0.*/s, ''));
 }
 
 function toMessage(json: unknown, path: string, line: number): ArchivedMessage {

@@ -95,7 +95,7 @@ function bestSplit(part: Part, facts: Fact[], sampleSize: number): Fact | undefi
     (fact) => structural(fact) && linked(fact),
     (fact) => fact.kind === 'null',
     (fact) => fact.kind === 'value' && linked(fact),
-    (fact) => !named && fact.kind === 'missing' && presentElsewhere.has(fact.field),
+    (fact) => !named && structural(fact) && presentElsewhere.has(fact.field),
     (fact) => !named && contrasts(fact) && notable(fact),
     (fact) => !named && fact.field === 'source',
     (fact) => undivided && fact.kind === 'value' && notable(fact) && NAMES_A_KIND.test(fact.field),

@@ -1,0 +1,69 @@
+// `redrive` from this machine beside replay-aws-dlq, on fauxqs with 20 ms added to each call. The peer takes 3 minutes.
+import { execSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { countsOf, createPair, fill } from '../test/messages/queues.js';
+import { ACCOUNT, startAws } from '../test/support/aws.js';
+import { BIN, runProgram, temporaryFolder } from '../test/support/cli.js';
+import { bodiesOf, LATENCY_MS, measure, median, verdict } from './support/measure.js';
+
+const MESSAGES = 2000;
+const RUNS = 5;
+const aws = await startAws({ latencyMs: LATENCY_MS, keepInputs: false });
+
+async function fullDlq(name) {
+  const pair = await createPair(aws, '', name);
+  await fill(aws, pair.dlq, bodiesOf(MESSAGES, 1024));
+  aws.calls.length = 0;
+  return pair;
+}
+
+const lastDeleteAt = () => aws.calls.findLast(({ operation }) => operation.startsWith('DeleteMessage')).at + LATENCY_MS;
+
+async function ours(run) {
+  const { dlq, source } = await fullDlq(`ours-${run}`);
+  // With --where, and no --limit, it has to find the end of the queue for itself.
+  const args = ['redrive', dlq.name, '--where', 'body.n >= `0`', '--rate', 'max', '--yes'];
+  const { startedAt, seconds } = await measure(BIN, args, { env: aws.env });
+  if ((await countsOf(aws, source)).waiting !== MESSAGES) throw new Error('The redrive did not move every message.');
+  return { seconds, toLast: (lastDeleteAt() - startedAt) / 1000, calls: aws.calls.length / MESSAGES };
+}
+
+async function peer() {
+  // With the old AWS SDK it is over 100 MB, which is too much for a devDependency.
+  const folder = temporaryFolder();
+  execSync('npm install --prefix . --ignore-scripts --silent replay-aws-dlq@1.0.1', { cwd: folder });
+  const { dlq, source } = await fullDlq('peer');
+  // It calls whatever host the URLs name.
+  const urls = [dlq, source].map(({ name }) => `${aws.endpoint}/${ACCOUNT}/${name}`);
+  const startedAt = Date.now();
+  const running = runProgram(process.execPath, [join(folder, 'node_modules/replay-aws-dlq/cli.js'), ...urls], {
+    env: aws.env,
+  });
+  const deletes = () => aws.calls.filter(({ operation }) => operation === 'DeleteMessage').length;
+  while (deletes() < MESSAGES && running.child.exitCode === null) await sleep(500);
+  running.child.kill();
+  const { stderr } = await running;
+  rmSync(folder, { recursive: true });
+  if (deletes() < MESSAGES) throw new Error(`replay-aws-dlq stopped early:\n${stderr}`);
+  return { toLast: (lastDeleteAt() - startedAt) / 1000, calls: aws.calls.length / MESSAGES };
+}
+
+const theirs = await peer();
+const runs = [];
+for (let run = 0; run < RUNS; run += 1) runs.push(await ours(run));
+await aws.close();
+
+const { seconds, toLast, calls } = median(runs);
+const times = (own) => (theirs.toLast / own).toFixed(0);
+console.log(`${MESSAGES} messages of 1 KiB`);
+console.log(`replay-aws-dlq  ${theirs.toLast.toFixed(1)} s to its last message, ${theirs.calls.toFixed(2)} calls each`);
+console.log(
+  `sqs-triage      ${toLast.toFixed(2)} s to its last message, ${seconds.toFixed(2)} s to exit (median of ${RUNS})`,
+);
+verdict(
+  theirs.toLast / seconds >= 75,
+  `${times(seconds)} times as fast to exit, ${times(toLast)} to the last (needs 75)`,
+);
+verdict(calls <= 0.4, `${calls.toFixed(2)} calls a message (needs at most 0.4)`);
