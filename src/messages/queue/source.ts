@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setFlagsFromString } from 'node:v8';
 import type { WritableAws } from '../../aws/session.ts';
 import { isFifo, type QueueAddress } from '../../snapshot/address.ts';
 import { Bell } from '../bell.ts';
@@ -13,10 +14,12 @@ const WAIT_SECONDS = 1;
 const EMPTY_POLLS = 3;
 /** How long nothing may turn up before a scan ends: longer while SQS's count says that there is more. */
 const QUIET_MS = { allFound: 900, someMissing: 2900 };
-const MOST_POLLS = 16;
+/** Each may bring 10 MiB unannounced, when large messages follow small ones. */
+const MOST_POLLS = 12;
 const MOST_AHEAD = { messages: 2000, bytes: 8 * MIB };
 /** A reply is in memory several times over while it is parsed. */
 const MOST_REPLY_BYTES = 2 * MIB;
+const LARGE_BYTES = MIB / 32;
 
 interface Options {
   holds: Holds;
@@ -61,14 +64,14 @@ export class QueueSource implements Source {
   async next(ahead: number): Promise<Message | undefined> {
     this.#ahead = Math.min(ahead, MOST_AHEAD.messages);
     while (!this.options.halt.signal.aborted) {
-      const message = this.#buffer.shift();
+      this.#fill();
+      const message = this.#isCatchingUp() ? undefined : this.#buffer.shift();
       if (message) {
         this.#ahead -= 1;
         this.#unsettled += 1;
         this.#fill();
         return message;
       }
-      this.#fill();
       // On FIFO, a message that is still under way locks the rest of its group.
       if (this.#polls.out === 0 && !(isFifo(this.queue) && this.#unsettled > 0)) {
         if (this.#hasEnded()) break;
@@ -102,6 +105,12 @@ export class QueueSource implements Source {
 
   get #stopped(): boolean {
     return this.#closed || this.options.halt.signal.aborted;
+  }
+
+  /** Receiving comes first, so that the wait for the last, empty polls passes while the work is being done. */
+  #isCatchingUp(): boolean {
+    const more = this.found < this.options.expected && this.#quiet.polls === 0 && !isFifo(this.queue);
+    return more && this.#polls.out >= this.#polls.allowed && this.#room() >= this.#batch();
   }
 
   #hasEnded(): boolean {
@@ -189,6 +198,8 @@ export class QueueSource implements Source {
     this.found += messages.length - newer;
     this.#buffer.push(...messages);
     this.#largestBytes = Math.max(this.#largestBytes, ...messages.map(bytesOf));
+    // Large replies are garbage within moments, and V8 would let the heap grow fourfold before it collects them.
+    if (this.#largestBytes > LARGE_BYTES) setFlagsFromString('--heap-growing-percent=20');
     return messages.length > newer;
   }
 }
