@@ -17,7 +17,7 @@ export interface Message {
 
 export const MIB = 1024 * 1024;
 /** SQS's limit for one message, and for all those of one batch together. */
-export const MOST_SEND_BYTES = MIB;
+export const MOST_SEND_BYTES = 1_048_576;
 export const MOST_IN_A_BATCH = 10;
 
 export const isBinary = ({ type }: { type: string }): boolean => type.startsWith('Binary');

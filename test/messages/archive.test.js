@@ -71,6 +71,10 @@ test('a file cut at any byte of its last line gives the lines before it', async 
   expect(await surveyArchive(saved(home, `${V1}\0\0\0`))).toMatchObject({ messages: 3, unfinishedLine: 4 });
 });
 
+test('lines that have run together are not taken for one that was cut short', async ({ home }) => {
+  await expect(surveyArchive(saved(home, LINES.join('\r')))).rejects.toThrow(/Line 1 .* not valid JSON/);
+});
+
 const edited = (fields) => JSON.stringify({ ...JSON.parse(LINES[1]), ...fields });
 
 test.for(

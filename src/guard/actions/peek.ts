@@ -5,7 +5,6 @@ import { bytesOf, type Message, MIB } from '../../messages/message.ts';
 import { type KindSummary, Sample } from '../../messages/summary/sample.ts';
 import type { Where } from '../../messages/where.ts';
 import type { Screen } from '../../report/screen.ts';
-import { readSignals } from '../../signals/signals.ts';
 import { isFifo } from '../../snapshot/address.ts';
 import { dataOf } from '../../snapshot/part.ts';
 import type { Snapshot } from '../../snapshot/schema.ts';
@@ -13,6 +12,7 @@ import { clockTime, duration, isoTime } from '../../text/durations.ts';
 import { printable } from '../../text/printable.ts';
 import { count, plural } from '../../text/words.ts';
 import type { Context, Proposal, Result } from '../action.ts';
+import { signalsNow } from '../health.ts';
 import { wordsOf } from '../json.ts';
 import { attributesOf } from '../preflight.ts';
 import { readActivity } from '../scans/activity.ts';
@@ -47,7 +47,7 @@ export async function proposePeek(snapshot: Snapshot, request: PeekRequest): Pro
   const activity = await readActivity(snapshot);
   const { waiting } = attributesOf(queue);
   const messages = where ? waiting : Math.min(waiting, limitOf(request));
-  const harmless = readSignals(snapshot)?.isParked && !activity.consumed;
+  const harmless = signalsNow(snapshot).isParked && !activity.consumed;
   return {
     plan: {
       action: 'peek',

@@ -69,10 +69,11 @@ function parse(bytes: Buffer): unknown {
   }
 }
 
-/** The start of a line as this tool writes it, or the zeros that a power cut leaves. */
+/** The start of one line as this tool writes it, or the zeros that a power cut leaves. */
 function isUnfinished(bytes: Buffer): boolean {
   const opening = '{"archiveVersion"';
-  return opening.startsWith(bytes.subarray(0, opening.length).toString().replace(/\0.*/s, ''));
+  const start = bytes.subarray(0, opening.length).toString().replace(/\0.*/s, '');
+  return opening.startsWith(start) && !bytes.includes(opening, 1);
 }
 
 function toMessage(json: unknown, path: string, line: number): ArchivedMessage {

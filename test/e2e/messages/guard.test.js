@@ -154,3 +154,20 @@ describe.concurrent('purge --no-archive', () => {
     expect((await cli(PURGE)).json).toMatchObject({ outcome: 'done' });
   });
 });
+
+test('a restore to a DLQ does not take the purge that made it for a lost consumer', async ({
+  aws,
+  home,
+  cli,
+  expect,
+}) => {
+  await setUp(aws, home);
+  const thePurge = (minutesAgo) => (minutesAgo === 20 ? 50 : 0);
+  aws.cloudwatch.set('orders-dlq', {
+    ApproximateNumberOfMessagesVisible: 2,
+    NumberOfMessagesReceived: thePurge,
+    NumberOfMessagesDeleted: thePurge,
+  });
+
+  expect((await cli(['restore', 'old.jsonl', '--dry-run', '--json'])).json).toMatchObject({ outcome: 'planned' });
+});
