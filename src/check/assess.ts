@@ -33,10 +33,8 @@ export interface Reading {
 export interface Entry {
   diagnosis: Diagnosis;
   place: Place;
-  /** Its attributes or its metrics could not be read, so it cannot pass, whatever is set aside. */
-  blind: boolean;
-  /** Why its metrics could not be read. */
-  unmeasured?: string | undefined;
+  /** Why it cannot be called well, whatever is set aside: its attributes or its metrics could not be read. */
+  blind: string | undefined;
   screened: boolean;
   /** It is not known to be in the caller's account. */
   foreign?: boolean;
@@ -72,22 +70,29 @@ export function reportOn(queue: SelectedQueue, snapshot: Snapshot, wishes: Wishe
   return { diagnosis: diagnoseSignals(signals), signals };
 }
 
+function whyBlind(signals: Signals): string | undefined {
+  const missing = whyMissing(signals.snapshot.queue.metrics);
+  if (missing) return `No metrics (${missing.reason}).`;
+  return awaitsData(signals) ? 'No recent metrics. Try again in 15 minutes.' : undefined;
+}
+
 export function entryOf({ queue: { own }, snapshot, place, pass }: Reading, report: Report | undefined): Entry {
-  if (!report) return { diagnosis: diagnose(snapshot), place, blind: true, screened: false, foreign: !own };
-  const { queue, deadLetters, minutes, age } = report.signals;
+  if (!report) {
+    const diagnosis = diagnose(snapshot);
+    return { diagnosis, place, blind: diagnosis.verdict, screened: false, foreign: !own };
+  }
+  const { queue, deadLetters, age } = report.signals;
   const { dlq, accountable = false } = deadLetters ?? {};
-  const unmeasured = pass ? undefined : whyMissing(snapshot.queue.metrics)?.reason;
   return {
     diagnosis: pass
       ? { ...report.diagnosis, status: 'ok', verdict: 'The screen found no sign of trouble.' }
       : report.diagnosis,
     place,
-    blind: unmeasured !== undefined || awaitsData(report.signals),
-    unmeasured,
+    blind: pass ? undefined : whyBlind(report.signals),
     screened: pass !== undefined,
     foreign: !own,
     waiting: queue.waiting,
-    oldestSeconds: minutes.length > 0 && queue.held > 0 ? age.seconds : undefined,
+    oldestSeconds: (queue.held > 0 && age.seconds) || undefined,
     dlq: dlq && dlq.arn !== queue.arn ? { name: dlq.name, arn: dlq.arn, held: dlq.held, accountable } : undefined,
   };
 }

@@ -2,6 +2,9 @@ import type { Finding } from '../diagnosis/types.ts';
 import type { Severity } from '../rules/rule.ts';
 import type { Entry } from './assess.ts';
 
+/** What a DLQ's contents come to, whatever put them there. */
+export const DEAD_LETTER_RULES = ['poison-messages', 'dead-letters-waiting', 'dlq-expiry'];
+
 const WEIGHT: Record<Severity, number> = { advice: 0, warning: 1, critical: 2 };
 
 export const atLeast = (severity: Severity, least: Severity): boolean => WEIGHT[severity] >= WEIGHT[least];
@@ -10,13 +13,13 @@ export const atLeast = (severity: Severity, least: Severity): boolean => WEIGHT[
 export function keeping(entry: Entry, kept: Finding[], calm: string): Entry {
   const { diagnosis, blind } = entry;
   if (kept.length === diagnosis.findings.length) return entry;
-  const findings = kept.toSorted((a, b) => Number(a.severity === 'advice') - Number(b.severity === 'advice'));
-  const worst = findings.toSorted((a, b) => WEIGHT[b.severity] - WEIGHT[a.severity])[0];
+  const findings = kept.toSorted((a, b) => WEIGHT[b.severity] - WEIGHT[a.severity]);
+  const [worst] = findings;
   if (worst && worst.severity !== 'advice') {
     const verdict = worst === diagnosis.findings[0] ? diagnosis.verdict : `${worst.effect}: ${worst.title}.`;
     return { ...entry, diagnosis: { ...diagnosis, findings, status: worst.severity, verdict } };
   }
   const hadTrouble = diagnosis.status === 'warning' || diagnosis.status === 'critical';
-  const verdict = hadTrouble ? calm : diagnosis.verdict;
+  const verdict = hadTrouble ? (blind ?? calm) : diagnosis.verdict;
   return { ...entry, diagnosis: { ...diagnosis, findings, status: blind ? 'unknown' : 'ok', verdict } };
 }

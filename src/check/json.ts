@@ -3,9 +3,8 @@ import { diagnosisJson } from '../report/json.ts';
 import { printable, printableJson } from '../text/printable.ts';
 import type { Cost } from './cost.ts';
 import type { CheckJson } from './json-schema.ts';
-import type { Outcome, Row } from './outcome.ts';
+import { foundNothing, type Outcome, type Row } from './outcome.ts';
 import { summaryOf } from './text.ts';
-import { foundNothing } from './wait.ts';
 
 function rowJson(row: Row, invocation: Invocation): CheckJson['queues'][number] {
   const { diagnosis, place, standing, screened, waiting, oldestSeconds, shownUnder, earlier } = row;

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Aws } from '../aws/session.ts';
 import { readAlarms } from '../collect/alarms.ts';
 import { attempt } from '../collect/attempt.ts';
@@ -7,24 +8,19 @@ import { mapPart } from '../collect/snapshots.ts';
 import { parseArn, parseFunctionArn } from '../snapshot/address.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { Part } from '../snapshot/schema.ts';
+import { groupBy } from './group.ts';
 import type { SelectedQueue, Site } from './select.ts';
 
 /** Each queue costs up to two of Lambda's ten calls a second. A page of the whole list costs one, for 100 mappings. */
 const MOST_ASKED_SINGLY = 4;
-/** Alarms only lead to advice, so unless advice counts, a list of many thousands is not waited for. */
-const ALARM_PATIENCE_SECONDS = 4;
+/** Alarms only lead to advice. Unless that counts, a check of a few queues does not wait for a list of thousands. */
+const ALARM_PATIENCE_MS = { least: 2000, forEachQueue: 20 };
+/** More calls than this would only wait for their turn, and take memory meanwhile. */
+const CALLS_AT_ONCE = 128;
 
 /** Answers many questions from one list. */
 function indexed<Item>(all: Promise<Part<Item[]>>, keysOf: (item: Item) => string[]) {
-  const index = all.then((part) =>
-    mapPart(part, (items) => {
-      const byKey = new Map<string, Item[]>();
-      for (const item of items) {
-        for (const key of keysOf(item)) if (!byKey.get(key)?.push(item)) byKey.set(key, [item]);
-      }
-      return byKey;
-    }),
-  );
+  const index = all.then((part) => mapPart(part, (items) => groupBy(items, keysOf)));
   return async (...keys: string[]) =>
     mapPart(await index, (byKey) => [...new Set(keys.flatMap((key) => byKey.get(key) ?? []))]);
 }
@@ -35,10 +31,27 @@ function withListedMappings(aws: Aws, lookups: Lookups): Lookups {
   return { ...lookups, mappingsOfQueue: mappingsOf, mappingsOfFunction: mappingsOf };
 }
 
+/** Where every queue is read anyway, their redrive policies say which feed each DLQ, and that saves a call for each. */
+function withKnownSources(queues: SelectedQueue[], lookups: Lookups): Lookups {
+  const all = pLimit(CALLS_AT_ONCE)
+    .map(queues, lookups.attributes)
+    .then((parts) => parts.find((part) => 'missing' in part) ?? { data: parts.flatMap((part) => dataOf(part) ?? []) });
+  const sourcesOf = indexed(all, ({ attributes }) => [parseArn(attributes.redrive?.dlqArn ?? '').resource]);
+  return {
+    ...lookups,
+    async sourceNames(dlq) {
+      const sources = dataOf(await sourcesOf(dlq.name));
+      return sources ? { data: sources.map(({ arn }) => parseArn(arn).resource) } : lookups.sourceNames(dlq);
+    },
+  };
+}
+
 /** The look-ups for each queue of a site. Mappings and alarms are listed once for them all. */
-export function sharedLookups({ aws, queues, lookups: direct }: Site, allAlarms: boolean) {
-  const lookups = queues.length > MOST_ASKED_SINGLY ? withListedMappings(aws, direct) : direct;
-  const signal = allAlarms ? undefined : AbortSignal.timeout(ALARM_PATIENCE_SECONDS * 1000);
+export function sharedLookups({ aws, queues, whole, lookups: direct }: Site, allAlarms: boolean) {
+  const listed = queues.length > MOST_ASKED_SINGLY ? withListedMappings(aws, direct) : direct;
+  const lookups = whole ? withKnownSources(queues, listed) : listed;
+  const patienceMs = ALARM_PATIENCE_MS.least + ALARM_PATIENCE_MS.forEachQueue * queues.length;
+  const signal = allAlarms ? undefined : AbortSignal.timeout(patienceMs);
   const alarmsOn = indexed(attempt(readAlarms(aws, {}, { signal })), ({ watches }) =>
     watches.map(({ subject }) => subject),
   );

@@ -32,7 +32,7 @@ function entryFor({ name = '', message, hint, region, profile }: Problem, takenA
   return {
     diagnosis: { queue: { name, arn: '', url: '' }, takenAt, status: 'unknown', verdict: message, ...seen },
     place: { region, profile },
-    blind: true,
+    blind: message,
     screened: false,
   };
 }
@@ -49,6 +49,9 @@ const worstFirst = (a: Row, b: Row) =>
   deadlineOf(a) - deadlineOf(b) ||
   (a.cause && b.cause ? (b.waiting ?? 0) - (a.waiting ?? 0) : 0) ||
   (a.diagnosis.queue.name + a.diagnosis.queue.arn < b.diagnosis.queue.name + b.diagnosis.queue.arn ? -1 : 1);
+
+/** Not one queue was found, so looking again is no use: a mistyped name or a failed sign-in will not mend itself. */
+export const foundNothing = ({ rows }: Outcome): boolean => rows.every(({ diagnosis }) => diagnosis.queue.arn === '');
 
 export function outcomeOf(scan: Scan, failOn: Severity, now: number): Outcome {
   const unseen = scan.problems.filter(({ name }) => name !== undefined).map((problem) => entryFor(problem, now));

@@ -36,6 +36,8 @@ export interface Site {
   aws: Aws;
   lookups: Lookups;
   queues: SelectedQueue[];
+  /** They are all that the account has in the region. */
+  whole?: boolean;
 }
 
 export type Connect = (place: Place) => Promise<Aws>;
@@ -111,6 +113,7 @@ async function addListed(sites: Site[], { prefixes, tags }: Selection, problems:
     for (const prefix of prefixes) {
       const all = (await listQueueUrls(site.aws, prefix || undefined)).map((url) => queueAt(url, site.aws.region));
       const matches = await withTags(site, all, tags, problems);
+      if (prefix === '') site.whole = matches.length === all.length;
       if (matches.length > 0) unmatched.delete(prefix);
       for (const queue of matches) site.queues.push({ ...queue, named: false });
     }
@@ -148,6 +151,9 @@ export async function select(selection: Selection, connect: Connect): Promise<{ 
   for (const queue of sites.flatMap(({ queues }) => queues)) {
     if (!chosen.get(queue.arn)?.own) chosen.set(queue.arn, queue);
   }
-  for (const site of sites) site.queues = site.queues.filter((queue) => chosen.get(queue.arn) === queue);
+  for (const site of sites) {
+    const queues = site.queues.filter((queue) => chosen.get(queue.arn) === queue);
+    Object.assign(site, { queues, whole: site.whole && queues.length === site.queues.length });
+  }
   return { sites: sites.filter(({ queues }) => queues.length > 0), problems };
 }

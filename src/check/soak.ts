@@ -1,126 +1,83 @@
-import { mapPart } from '../collect/snapshots.ts';
-import type { Finding } from '../diagnosis/types.ts';
 import type { Report } from '../report/report.ts';
 import { LEAST_MINUTES } from '../signals/context.ts';
 import { RECENT_MINUTES } from '../signals/preferences.ts';
 import { between, sum } from '../signals/series.ts';
-import type { Snapshot } from '../snapshot/schema.ts';
 import { clockTime, MINUTE } from '../text/durations.ts';
 import { plural } from '../text/words.ts';
-import { type Entry, entryOf, type Reading, reportOn, type Wishes } from './assess.ts';
-import { atLeast, keeping } from './findings.ts';
-import type { Outcome } from './outcome.ts';
-import { foundNothing, type Looks } from './wait.ts';
+import type { Entry, Reading, Wishes } from './assess.ts';
+import { Baseline } from './baseline.ts';
+import { foundNothing, type Outcome } from './outcome.ts';
+import type { Looks } from './wait.ts';
 
-/** Metrics usually lag by two or three minutes. After this long they are not coming. */
-const LAG_PATIENCE_SECONDS = 10 * MINUTE;
-const NO_DELIVERY = 'No message was delivered and deleted during the soak, so it shows nothing.';
+/** By when a minute is complete in CloudWatch: as a rule, and at the latest. */
+const LAG_SECONDS = { usual: 4 * MINUTE, most: 10 * MINUTE };
+const NO_DELIVERY = 'No message was delivered and deleted, so the soak shows nothing.';
 
-type Seen = Pick<Finding, 'rule' | 'severity'>;
-
-/** The snapshot without the queue's minutes from before `fromAt`. Every other series is read beside those. */
-function since(snapshot: Snapshot, fromAt: number): Snapshot {
-  const first = (fromAt - snapshot.minutes.startAt) / MINUTE;
-  const metrics = mapPart(snapshot.queue.metrics, (series) =>
-    Object.fromEntries(
-      Object.entries(series).map(([name, points]) => [name, points.map((value, at) => (at < first ? null : value))]),
-    ),
-  );
-  return { ...snapshot, queue: { ...snapshot.queue, metrics } };
+/** What the minutes since the start show of one queue. */
+interface Evidence {
+  minutes: number;
+  deleted: number;
+  /** More of its minutes are still to come. */
+  awaited: boolean;
 }
 
-const among = (all: Seen[], { rule, severity }: Seen) =>
-  all.some((other) => other.rule === rule && atLeast(other.severity, severity));
+const hasFailed = ({ status }: Outcome) => status === 'warning' || status === 'critical';
 
-const unsure = (entry: Entry, verdict: string): Entry =>
-  entry.blind || entry.diagnosis.status !== 'ok'
-    ? { ...entry, blind: true }
-    : { ...entry, blind: true, diagnosis: { ...entry.diagnosis, status: 'unknown', verdict } };
+function unproven(entry: Entry, why: string): Entry {
+  const { diagnosis, blind = why } = entry;
+  return {
+    ...entry,
+    blind,
+    diagnosis: diagnosis.status === 'ok' ? { ...diagnosis, status: 'unknown', verdict: why } : diagnosis,
+  };
+}
 
-/** Watches the complete minutes of the next `seconds`, and ends as soon as something new goes wrong. */
+/** Judges the complete minutes of the next `seconds`, and ends as soon as something new goes wrong. */
 export async function soak(seconds: number, wishes: Wishes, { look, now, pause }: Looks): Promise<Outcome> {
   const wanted = Math.ceil(seconds / MINUTE);
-  const giveUpAt = now() + wanted * MINUTE + LAG_PATIENCE_SECONDS;
-  /** By AWS's clock. */
-  let startedAt: number | undefined;
-  const earlier = new Map<string, Seen[]>();
-  const firstMinuteAt = () => Math.ceil((startedAt ?? 0) / MINUTE) * MINUTE;
+  // The minute under way is not judged.
+  const endAt = now() + (wanted + 1) * MINUTE;
+  const baseline = new Baseline(wishes);
 
-  const findingsSinceStart = ({ queue, snapshot, pass }: Reading, report: Report | undefined) =>
-    (pass ? report : reportOn(queue, since(snapshot, firstMinuteAt()), { ...wishes, recentMinutes: LEAST_MINUTES }))
-      ?.diagnosis.findings ?? [];
-
-  function remember(reading: Reading, report: Report | undefined): Entry {
-    startedAt ??= reading.snapshot.takenAt;
-    // With no minutes to go by, old dead letters show as themselves, and not as whatever is adding to them.
-    const all = [...(report?.diagnosis.findings ?? []), ...findingsSinceStart(reading, report)];
-    earlier.set(
-      reading.queue.arn,
-      all.map(({ rule, severity }) => ({ rule, severity })),
-    );
-    return keeping(entryOf(reading, report), [], 'Its trouble is from before the soak.');
-  }
-
-  /** One look. The last also asks for evidence, and does not let a queue pass that is still critical. */
+  /** The last look also asks each queue for proof. */
   async function judge(judged: number, last: boolean) {
-    const tally = { minutes: Number.POSITIVE_INFINITY, deleted: 0, awaited: false };
+    const all: Evidence[] = [];
     function keep(reading: Reading, report: Report | undefined): Entry {
-      const whole = entryOf(reading, report);
-      const before = earlier.get(reading.queue.arn) ?? [];
-      const lately = findingsSinceStart(reading, report);
-      const counts = (finding: Finding) => {
-        const unseen = !among(before, finding);
-        const began = (finding.sinceAt ?? 0) >= (startedAt ?? 0);
-        const shown = among(lately, { ...finding, severity: finding.severity === 'advice' ? 'advice' : 'warning' });
-        const lasts =
-          last &&
-          finding.severity === 'critical' &&
-          finding.subject === reading.queue.name &&
-          !report?.signals.isParked;
-        // Each alone can mislead: metrics from before the start come in late, and an onset is an estimate.
-        return Number(unseen) + Number(began) + Number(shown) >= (lasts ? 1 : 2);
-      };
-      const entry = keeping(whole, whole.diagnosis.findings.filter(counts), 'Its trouble is from before the soak.');
-      const old = whole.diagnosis.findings.filter((finding) => finding.severity !== 'advice' && !counts(finding));
-      entry.earlier = old.map(({ rule }) => rule);
-
-      const minutes = between(reading.pass?.minutes ?? report?.signals.minutes ?? [], firstMinuteAt());
+      const entry = baseline.onlyNew(reading, report, last);
+      const known = reading.pass?.minutes ?? report?.signals.minutes ?? [];
+      const minutes = between(known, baseline.firstMinuteAt);
       const deleted = sum(minutes, 'received') > 0 ? sum(minutes, 'deleted') : 0;
-      const mustDeliver = reading.queue.named && !report?.signals.isParked;
-      tally.deleted += deleted;
-      if (deleted > 0) tally.minutes = Math.min(tally.minutes, minutes.length);
-      tally.awaited ||= (entry.blind || mustDeliver) && minutes.length < wanted;
-      if (!last || (deleted === 0 ? !mustDeliver : minutes.length >= wanted)) return entry;
+      const working = !report?.signals.isParked;
+      const idle = known.length === 0 && !entry.blind && now() >= endAt + LAG_SECONDS.usual;
+      all.push({ minutes: minutes.length, deleted, awaited: working && !idle && minutes.length < wanted });
+
+      if (!last) return entry;
+      // A prefix or a tag takes in queues that are rightly idle. One that was named is there to be tried.
+      if (deleted === 0) return working && reading.queue.named ? unproven(entry, NO_DELIVERY) : entry;
       const short = `Its metrics cover only ${minutes.length} of the soak's ${wanted} minutes.`;
-      return unsure(entry, deleted === 0 ? NO_DELIVERY : short);
+      return minutes.length < wanted ? unproven(entry, short) : entry;
     }
     const outcome = await look({ keep, recentMinutes: Math.min(RECENT_MINUTES, Math.max(LEAST_MINUTES, judged)) });
-    return { outcome, ...tally, minutes: tally.deleted > 0 ? tally.minutes : 0 };
-  }
-
-  let outcome = await look({ keep: remember });
-  if (foundNothing(outcome)) return outcome;
-  const from = clockTime(firstMinuteAt(), firstMinuteAt());
-  for (let judged = 0; ; ) {
-    await pause({ ...outcome, note: `${judged} of ${plural(wanted, 'minute')} judged.` }, giveUpAt - now());
-    let result = await judge(judged, false);
-    const failed = ({ status }: Outcome) => status === 'warning' || status === 'critical';
-    const over = (result.minutes >= wanted && !result.awaited) || now() >= giveUpAt;
-    if (over && !failed(result.outcome)) result = await judge(wanted, true);
-    ({ outcome, minutes: judged } = result);
-    if (failed(outcome)) return { ...outcome, note: `The soak from ${from} failed.` };
-    if (!over) continue;
-    if (result.deleted === 0) {
-      const said = outcome.rows.some(({ diagnosis }) => diagnosis.verdict === NO_DELIVERY);
-      return {
-        ...outcome,
-        status: 'unknown',
-        problems: [...outcome.problems, ...(said ? [] : [{ message: NO_DELIVERY }])],
-      };
-    }
     return {
-      ...outcome,
-      note: `Soaked for ${plural(judged, 'minute')} from ${from}: ${plural(result.deleted, 'message')} deleted.`,
+      outcome,
+      judged: all.reduce((most, { minutes }) => Math.max(most, minutes), 0),
+      deleted: sum(all, 'deleted'),
+      awaited: all.length === 0 || all.some(({ awaited }) => awaited) || now() < endAt - MINUTE,
     };
   }
+
+  const first = await look({ keep: (reading, report) => baseline.remember(reading, report) });
+  if (foundNothing(first)) return first;
+  let state = { outcome: first, judged: 0, deleted: 0, awaited: true };
+  while (state.awaited && !hasFailed(state.outcome) && now() < endAt + LAG_SECONDS.most) {
+    await pause(`Soaking: ${state.judged} of ${wanted} minutes judged`, endAt + LAG_SECONDS.most - now());
+    state = await judge(state.judged, false);
+  }
+  const { outcome, judged, deleted } = hasFailed(state.outcome) ? state : await judge(wanted, true);
+
+  const from = clockTime(baseline.firstMinuteAt, baseline.firstMinuteAt);
+  const note = `The soak judged ${plural(judged, 'minute')} from ${from}, with ${plural(deleted, 'message')} deleted.`;
+  return outcome.status === 'ok' && deleted === 0
+    ? { ...outcome, status: 'unknown', problems: [{ message: NO_DELIVERY }], note }
+    : { ...outcome, note };
 }

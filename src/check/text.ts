@@ -6,6 +6,7 @@ import { printable } from '../text/printable.ts';
 import { count, list, plural } from '../text/words.ts';
 import type { Wishes } from './assess.ts';
 import type { Cost } from './cost.ts';
+import { groupBy } from './group.ts';
 import { type Outcome, type Row, STANDINGS } from './outcome.ts';
 import { SKIPPED } from './screen.ts';
 import type { Problem } from './select.ts';
@@ -26,11 +27,20 @@ const placeOf = ({ profile, region }: Pick<Problem, 'profile' | 'region'>) =>
 
 const saying = (problem: Problem) => [placeOf(problem), problem.message].filter(Boolean).join(': ');
 
-function causeOf({ cause, diagnosis, dlq, standing, unmeasured }: Row): string {
-  if (!cause) return unmeasured ? `no metrics: ${unmeasured}` : diagnosis.verdict;
-  if (standing === 'advice') return diagnosis.findings.map(({ rule }) => rule).join(', ');
-  const where = cause.subject === dlq?.name && dlq.held > 0 ? ` (${count(dlq.held)} in its DLQ)` : '';
-  return `${cause.confidence === 'possible' ? 'perhaps ' : ''}${cause.title}${where}`;
+/** The rule's id is the cause in the fewest words, and what `explain` and `--ignore` take. */
+function causeOf({ cause, diagnosis, dlq, standing, blind = '' }: Row, withTitle: boolean): string {
+  if (!cause) return blind;
+  const others = diagnosis.findings.filter(
+    (other) => other !== cause && !other.causedBy && (standing === 'advice' || other.severity !== 'advice'),
+  );
+  const where = cause.subject === dlq?.name && dlq.held > 0 ? ` (${count(dlq.held)} in DLQ)` : '';
+  const first = `${cause.confidence === 'possible' ? 'perhaps ' : ''}${cause.rule}${withTitle ? `: ${cause.title}` : ''}${where}`;
+  return [first, ...others.map(({ rule }) => rule)].join('; ');
+}
+
+function headlineOf({ cause, standing, diagnosis, blind }: Row): string {
+  const sentence = !cause ? blind : standing === 'advice' ? `${cause.effect}: ${cause.title}.` : diagnosis.verdict;
+  return `${diagnosis.queue.name}: ${sentence}`;
 }
 
 /** All that a monitor shows: the counts, and the worst of it. Nagios would read a `|` as the start of its data. */
@@ -42,12 +52,11 @@ export function summaryOf({ rows, problems }: Outcome): string {
   const [worst] = rows;
   const [problem] = problems;
   const counts = rows.length > 1 || worst?.standing === 'ok' ? [`${tally.join(', ')}.`] : [];
-  const cause =
-    worst && worst.standing !== 'ok' ? `${worst.diagnosis.queue.name}: ${causeOf(worst)}` : problem && saying(problem);
+  const cause = worst && worst.standing !== 'ok' ? headlineOf(worst) : problem && saying(problem);
   return printable([...counts, ...(cause ? [cause] : [])].join(' ')).replaceAll('|', '/');
 }
 
-function tableOf(rows: Row[], showPlace: boolean, { paint }: Screen): string[] {
+function tableOf(rows: Row[], showPlace: boolean, { paint, columns: width }: Screen): string[] {
   const columns: [heading: string, cell: (row: Row) => string, right?: boolean][] = [
     ['status', ({ standing }) => standing.toUpperCase()],
     ['queue', ({ diagnosis }) => printable(diagnosis.queue.name)],
@@ -59,25 +68,24 @@ function tableOf(rows: Row[], showPlace: boolean, { paint }: Screen): string[] {
     .filter(([heading]) => showPlace || heading !== 'where')
     .map(([heading, cell, right]) => {
       const cells = [heading, ...rows.map(cell)];
-      const width = cells.reduce((most, { length }) => (length > WIDEST_NAME ? most : Math.max(most, length)), 0);
-      return cells.map((text) => (right ? text.padStart(width) : text.padEnd(width)));
+      const widest = cells.reduce((most, { length }) => (length > WIDEST_NAME ? most : Math.max(most, length)), 0);
+      return cells.map((text) => (right ? text.padStart(widest) : text.padEnd(widest)));
     });
-  return ['cause', ...rows.map(causeOf)].map((cause, index) => {
-    const line = [...padded.map((cells) => cells[index]), printable(cause)].join('  ');
-    return index === 0 ? paint.dim(line) : rows[index - 1]?.standing === 'critical' ? paint.bold(line) : line;
-  });
+  const linesOf = (withTitles: boolean) =>
+    ['cause', ...rows.map((row) => causeOf(row, withTitles))].map((cause, index) =>
+      [...padded.map((cells) => cells[index]), printable(cause)].join('  '),
+    );
+  const fits = linesOf(true).every((line, index) => line.length <= width || !rows[index - 1]?.cause);
+  return linesOf(fits).map((line, index) => (index === 0 ? paint.dim(line) : line));
 }
 
 /** Counts the queues that each sentence is true of, and names a few. */
 function tallied(label: string, rows: Row[], sentencesOf: (row: Row) => string[]): string[] {
-  const names = new Map<string, string[]>();
-  for (const row of rows) {
-    const { name } = row.diagnosis.queue;
-    for (const sentence of new Set(sentencesOf(row))) if (!names.get(sentence)?.push(name)) names.set(sentence, [name]);
-  }
-  const items = [...names].map(
-    ([sentence, all]) => `${sentence} on ${all.length > MOST_NAMES ? plural(all.length, 'queue') : list(all)}`,
-  );
+  const items = [...groupBy(rows, sentencesOf)].map(([sentence, all]) => {
+    const names =
+      all.length > MOST_NAMES ? plural(all.length, 'queue') : list(all.map(({ diagnosis }) => diagnosis.queue.name));
+    return `${sentence} on ${names}`;
+  });
   return items.length > 0 ? [`${label}: ${items.join('; ')}.`] : [];
 }
 
@@ -88,9 +96,10 @@ function remarksOf({ rows, problems, note }: Outcome): string[] {
     standing === 'unknown'
       ? []
       : diagnosis.unchecked.map(({ reason }) => reason).filter((reason) => !reason.includes(SKIPPED.reason));
+  const inSummary = rows.every(({ standing }) => standing === 'ok');
   const hints = rows.flatMap(({ diagnosis: { queue, notes } }) => notes.map((text) => `${queue.name}: ${text}`));
   return [
-    ...problems.flatMap((problem) => [saying(problem), ...(problem.hint?.split('\n') ?? [])]),
+    ...problems.flatMap((problem) => [saying(problem), ...(problem.hint?.split('\n') ?? [])]).slice(inSummary ? 1 : 0),
     ...(note ? [note] : []),
     ...hints.slice(0, MOST_NOTES),
     ...tallied('From before the soak', rows, ({ earlier = [] }) => earlier),
@@ -117,19 +126,15 @@ function nextStep([worst]: Row[], { screen, invocation, wishes }: TextOptions): 
   return ['Next:', ...shellLines(words, screen.columns - 2).map((line) => `  ${screen.paint.bold(line)}`)];
 }
 
-const money = (dollars: number) =>
-  `$${
-    dollars >= 10
-      ? count(dollars)
-      : dollars >= 0.1
-        ? dollars.toFixed(2)
-        : Number(dollars.toPrecision(2))
-            .toFixed(7)
-            .replace(/\.?0+$/, '')
-  }`;
+function money(dollars: number): string {
+  const decimals = dollars >= 0.01 || dollars === 0 ? 2 : -Math.floor(Math.log10(dollars));
+  return `$${dollars >= 10 ? count(dollars) : dollars.toFixed(decimals)}`;
+}
 
-const costLine = ({ dollars, metrics, dollarsAMonth }: Cost) =>
-  `Cost: about ${money(dollars)} (${plural(metrics, 'metric')}), or ${money(dollarsAMonth)} a month if run every 5 minutes.`;
+function costLine({ dollars, metrics, dollarsAMonth }: Cost, repeated: boolean): string {
+  const monthly = repeated ? '' : `, or ${money(dollarsAMonth)} a month if run every 5 minutes`;
+  return `Cost: about ${money(dollars)} (${plural(metrics, 'metric')})${monthly}.`;
+}
 
 export function renderCheck(outcome: Outcome, cost: Cost, options: TextOptions): string {
   const { screen } = options;
@@ -140,7 +145,9 @@ export function renderCheck(outcome: Outcome, cost: Cost, options: TextOptions):
     [`${badge(status, screen)}: ${summaryOf(outcome)}`],
     attention.length > 0 ? tableOf(attention, showPlace, screen) : [],
     nextStep(rows, options),
-    [...remarksOf(outcome), costLine(cost)].flatMap((text) => wrap(printable(text), screen.columns)),
+    [...remarksOf(outcome), ...(cost.dollars > 0 ? [costLine(cost, outcome.note !== undefined)] : [])].flatMap((text) =>
+      wrap(printable(text), screen.columns),
+    ),
   ];
   return sections
     .filter((lines) => lines.length > 0)

@@ -1,7 +1,8 @@
 import { LEAST_MINUTES } from '../signals/context.ts';
 import { duration, MINUTE } from '../text/durations.ts';
-import type { Outcome } from './outcome.ts';
+import { foundNothing, type Outcome } from './outcome.ts';
 import type { ScanOptions } from './scan.ts';
+import { summaryOf } from './text.ts';
 
 /** What a wait or a soak needs of the world. */
 export interface Looks {
@@ -9,14 +10,11 @@ export interface Looks {
   /** Epoch seconds. */
   now(): number;
   /** Says how things stand, and waits for the next look, at most `leftSeconds`. */
-  pause(outcome: Outcome, leftSeconds: number): Promise<void>;
+  pause(news: string, leftSeconds: number): Promise<void>;
 }
 
 /** By now the metrics hold three complete minutes from after the fix. */
 const SETTLED_SECONDS = (LEAST_MINUTES + 2) * MINUTE;
-
-/** A mistyped name or a failed sign-in will not mend itself. */
-export const foundNothing = ({ rows }: Outcome): boolean => rows.every(({ diagnosis }) => diagnosis.queue.arn === '');
 
 /** Looks until all is well, or the time is up. */
 export async function wait(seconds: number, { look, now, pause }: Looks): Promise<Outcome> {
@@ -24,7 +22,7 @@ export async function wait(seconds: number, { look, now, pause }: Looks): Promis
   let outcome = await look();
   if (outcome.status === 'ok' || foundNothing(outcome)) return outcome;
   while (outcome.status !== 'ok' && now() < startedAt + seconds) {
-    await pause(outcome, startedAt + seconds - now());
+    await pause(`Waiting: ${summaryOf(outcome)}`, startedAt + seconds - now());
     // An incident is usually over after ten clean minutes. Someone who has just fixed it has reason to accept fewer.
     outcome = await look({ recentMinutes: now() - startedAt >= SETTLED_SECONDS ? LEAST_MINUTES : undefined });
   }

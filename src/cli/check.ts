@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { parseReference } from '../aws/reference.ts';
 import { type Aws, connect } from '../aws/session.ts';
 import type { Ignore, Wishes } from '../check/assess.ts';
@@ -9,7 +10,7 @@ import { type Outcome, outcomeOf } from '../check/outcome.ts';
 import { scan } from '../check/scan.ts';
 import type { Connect, Selection } from '../check/select.ts';
 import { soak } from '../check/soak.ts';
-import { renderCheck, summaryOf } from '../check/text.ts';
+import { renderCheck } from '../check/text.ts';
 import { type Looks, wait } from '../check/wait.ts';
 import type { Context } from '../guard/action.ts';
 import type { Severity } from '../rules/rule.ts';
@@ -37,8 +38,9 @@ export interface CheckOptions extends CommonOptions {
 
 function selectionOf(typed: string[], { regions, profiles, all, prefix, tag: tags = [] }: CheckOptions): Selection {
   const prefixes = [...new Set(prefix ?? (all || tags.length > 0 ? [''] : []))];
-  // A list saved with CRLF, or passed in quotes, arrives as one argument.
-  const references = [...new Set(typed.flatMap((text) => text.trim().split(/\s*[,\n]\s*(?=\S)/)))].map(parseReference);
+  // A list with commas, or read from a file inside quotes, arrives as one argument.
+  const names = typed.flatMap((text) => text.match(/[^\s,]+/g) ?? [text]);
+  const references = [...new Set(names)].map(parseReference);
   if (references.length === 0 && prefixes.length === 0) {
     throw new UserError('Say which queues to check.', 'Name them, or pass --all, --prefix PREFIX or --tag KEY=VALUE.');
   }
@@ -80,6 +82,8 @@ async function printLines(lines: Iterable<string>): Promise<void> {
 }
 
 export async function run(typed: string[], options: CheckOptions): Promise<number> {
+  // Each batch's series are soon garbage, and by default V8 lets the heap grow fourfold before it collects.
+  setFlagsFromString('--heap-growing-percent=50');
   const { failOn, maxAge, processingTime, interval } = options;
   const selection = selectionOf(typed, options);
   const wishes: Wishes = {
@@ -92,15 +96,18 @@ export async function run(typed: string[], options: CheckOptions): Promise<numbe
   const now = () => Date.now() / 1000;
 
   function check(progress: Context['progress']): Promise<Outcome> {
+    // From the second look on, the news of the wait or the soak stays on show.
+    let looked = false;
     const looks: Looks = {
       now,
       async look({ recentMinutes, keep } = {}) {
-        const onProgress = (done: number, total: number) => progress('Checking', done, total);
+        const onProgress = (done: number, total: number) => looked || progress('Checking', done, total);
         const seen = await scan({ ...fixed, wishes: { ...wishes, recentMinutes }, progress: onProgress, keep });
+        looked = true;
         return outcomeOf(seen, failOn, now());
       },
-      pause(outcome, leftSeconds) {
-        progress(outcome.note ?? `Waiting: ${summaryOf(outcome)}`);
+      pause(news, leftSeconds) {
+        progress(news);
         return sleep(Math.max(0, Math.min(interval, leftSeconds)) * 1000);
       },
     };
