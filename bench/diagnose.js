@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { startAws } from '../test/support/aws.js';
 import { runCli, runProgram, temporaryFolder } from '../test/support/cli.js';
+import { verdict } from './support/measure.js';
 
 const ROUNDS = Number(process.argv[2] ?? 21);
 const WARM_UP_ROUNDS = 3;
@@ -108,6 +109,7 @@ const [ours, theirs] = contenders.map(({ name, times }) => {
   );
   return median;
 });
-const met = ours / theirs <= TARGET;
-console.log(`${met ? 'PASS' : 'FAIL'}: ratio ${(ours / theirs).toFixed(2)}, against at most ${TARGET}`);
-process.exitCode = met ? 0 : 1;
+verdict(
+  ours / theirs <= TARGET,
+  `a diagnosis takes ${(ours / theirs).toFixed(2)} of that one call, against at most ${TARGET}`,
+);

@@ -65,7 +65,7 @@ export function caller({ send, timeoutSeconds, renewal, debug }: Connection): Ca
         return await send(name, input, stop.signal);
       } catch (error) {
         const failure = stop.signal.aborted ? timedOut(name) : translate(error as SdkError, name, renewal);
-        outcome = `${failure.kind} (${failure.code})`;
+        outcome = `${failure.kind} (${(error as SdkError).code ?? failure.code})`;
         throw failure;
       } finally {
         clearTimeout(timer);

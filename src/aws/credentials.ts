@@ -27,6 +27,7 @@ type Provider = AwsCredentialIdentityProvider & { invalidate?: unknown };
 
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 const NETWORK_FAULT = /\b(ECONN[A-Z]+|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E[A-Z]+UNREACH)\b|certificate|socket hang up/;
+const SESSION_ENDED = /aws sso login|re-?authenticate|Failed to load token|UnauthorizedException/;
 
 const signedIn = new Map<string, Promise<Provider>>();
 const oneAtATime = pLimit(1);
@@ -74,7 +75,8 @@ async function askForCodes({ identity, settings, terminal }: SignIn): Promise<[s
     const codes: [string, string][] = [];
     for (const serial of identity.mfaSerials) {
       const code = (await ask(`MFA code for ${serial}: `)).replace(/\s/g, '');
-      if (!/^\d{6}$/.test(code)) throw new SignInFailure('An MFA code has six digits.', 'Run the command again.');
+      if (!/^\d{6}$/.test(code))
+        throw new SignInFailure('No MFA code of six digits was given.', 'Run the command again.');
       codes.push([serial, code]);
     }
     return codes;
@@ -104,27 +106,28 @@ async function providerFor({ settings, identity, network }: SignIn, codes: [stri
   });
 }
 
+function failureOf(error: unknown, { identity, settings }: SignIn): SignInFailure {
+  if (error instanceof UserError) return new SignInFailure(error.message, error.hint);
+  // Node puts a failed process's command line, which may hold a secret, above what the process said.
+  const output = messageOf(error).replace(/^Command failed: .*/, '');
+  const said = quote(output.trim() || 'its process failed.');
+  const who = identity.fromProfile ? ` with profile ${settings.profileName}` : '';
+  const failure = (why: string, hint: string) =>
+    new SignInFailure(`Could not sign in${who}: ${why}`, hint, { cause: error });
+
+  if (NETWORK_FAULT.test(said)) return failure(said, networkHint(said));
+  if (/AssumeRole/.test(said)) return failure(said, 'Check role_arn, and that the role trusts you.');
+  if (/from any providers/.test(said)) return failure('no AWS credentials were found.', identity.renewal);
+  const ended = ['sso', 'login'].includes(identity.source) && SESSION_ENDED.test(said);
+  return failure(ended ? 'its session has expired, or was never started.' : said, identity.renewal);
+}
+
 /** The same provider, failing in words for the user. */
-function explained(provider: Provider, { identity, settings }: SignIn): Provider {
-  function failure(error: unknown): SignInFailure {
-    if (error instanceof UserError) return new SignInFailure(error.message, error.hint);
-    // Node puts a failed process's command line, which may hold a secret, above what the process said.
-    const said = quote(
-      messageOf(error)
-        .replace(/^Command failed: .*/, '')
-        .trim() || 'its process failed.',
-    );
-    const who = identity.fromProfile ? ` with profile ${settings.profileName}` : '';
-    const message = /from any providers/.test(said)
-      ? 'No AWS credentials were found.'
-      : `Could not sign in${who}: ${said}`;
-    const roleHint = /AssumeRole/.test(said) ? 'Check role_arn, and that the role trusts you.' : identity.renewal;
-    return new SignInFailure(message, NETWORK_FAULT.test(said) ? networkHint(said) : roleHint, { cause: error });
-  }
+function explained(provider: Provider, request: SignIn): Provider {
   // An `aws login` session is renewed in the caller's region, unless it has its own.
-  const callerClientConfig = { region: async () => settings.region };
+  const callerClientConfig = { region: async () => request.settings.region };
   const wrapped: Provider = (properties) =>
-    provider({ ...properties, callerClientConfig }).catch((error) => Promise.reject(failure(error)));
+    provider({ ...properties, callerClientConfig }).catch((error) => Promise.reject(failureOf(error, request)));
   return Object.defineProperties(wrapped, {
     memoized: { value: true, writable: true },
     invalidate: { get: () => provider.invalidate },

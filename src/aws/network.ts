@@ -44,14 +44,7 @@ export function networkWith(caBundle: string | undefined): Network {
 
   async function handlerThrough(proxy: URL | undefined): Promise<Network> {
     if (!proxy) return new NodeHttpHandler({ httpAgent: agent, httpsAgent: agent });
-    const [{ HttpProxyAgent }, { HttpsProxyAgent }] = await Promise.all([
-      import('http-proxy-agent'),
-      import('https-proxy-agent'),
-    ]);
-    const httpsAgent = new HttpsProxyAgent(proxy, agent);
-    // What the agent is made with covers the connection to the proxy; `options` covers the tunnel to AWS.
-    Object.assign(httpsAgent.options, { ca });
-    return new NodeHttpHandler({ httpAgent: new HttpProxyAgent(proxy, agent), httpsAgent });
+    return new NodeHttpHandler((await import('./proxy-agents.ts')).agentsThrough(proxy, agent));
   }
 
   const handlers = new Map<string, Promise<Network>>();

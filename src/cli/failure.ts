@@ -5,6 +5,9 @@ import { printable, printableJson } from '../text/printable.ts';
 import { EXIT_FAILED } from './exit-codes.ts';
 import { print, screenOf } from './terminal.ts';
 
+/** A line that ends in a command is left whole, so that the command can be pasted. */
+const PASTEABLE = /(^|: )(aws|npx|sqs-triage) /;
+
 interface Description {
   message: string;
   hint: string | undefined;
@@ -37,7 +40,10 @@ export function reportFailure(error: unknown, guarded: boolean): void {
     print(printableJson({ schemaVersion: 1, ...shape, error: { message, hint } }));
   }
   const { columns } = screenOf({ color: false });
-  const lines = [...wrap(`Error: ${printable(message)}`, columns), ...(hint?.split('\n').map(printable) ?? [])];
+  const hintLines = (hint?.split('\n').map(printable) ?? []).flatMap((line) =>
+    PASTEABLE.test(line) ? line : wrap(line, columns),
+  );
+  const lines = [...wrap(`Error: ${printable(message)}`, columns), ...hintLines];
   if (/(^| )--debug( |$)/.test(args) && !(error instanceof UserError)) lines.push(String((error as Error).stack));
   process.stderr.write(`${lines.join('\n')}\n`);
   process.exitCode = EXIT_FAILED;

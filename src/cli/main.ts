@@ -17,7 +17,7 @@ const program = new Command('sqs-triage')
       ['diagnose orders', 'what is wrong with this queue, and what to run next'],
     ]),
   )
-  .configureHelp({ showGlobalOptions: true })
+  .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
   .configureOutput({ outputError: () => {} })
   .exitOverride();
 addCommonOptions(program);

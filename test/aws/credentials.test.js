@@ -49,7 +49,7 @@ describe('keys', () => {
 
   test('that are nowhere', async ({ aws, configure }) => {
     configure('[profile empty]\nregion = eu-west-1');
-    await failsWith(keyUsed(aws, { profile: 'empty' }), /^No AWS credentials were found/, 'aws sso login');
+    await failsWith(keyUsed(aws, { profile: 'empty' }), /no AWS credentials were found/, 'aws sso login');
   });
 });
 
@@ -83,7 +83,7 @@ describe('SSO', () => {
   ])('%s gets the command that renews it', async ([profile, config, token], { aws, configure, home }) => {
     configure(config(profile));
     if (token) for (const key of [profile, START_URL]) cacheSsoToken(home, key, token);
-    await failsWith(keyUsed(aws, { profile }), /^Could not sign in/, `aws sso login --profile ${profile}`);
+    await failsWith(keyUsed(aws, { profile }), /session has expired/, `aws sso login --profile ${profile}`);
   });
 
   test('behind a role, it is the source profile that is renewed', async ({ aws, configure }) => {
@@ -114,7 +114,7 @@ describe('aws login', () => {
 
   test('that has ended gets the command that renews it', async ({ aws, configure }) => {
     configure('[profile logged-out]\nlogin_session = me');
-    await failsWith(keyUsed(aws, { profile: 'logged-out' }), /^Could not sign in/, 'aws login --profile logged-out');
+    await failsWith(keyUsed(aws, { profile: 'logged-out' }), /session has expired/, 'aws login --profile logged-out');
   });
 });
 

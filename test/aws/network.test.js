@@ -12,6 +12,7 @@ const test = base.extend({
     const [front, portal] = await Promise.all([aws, signIn].map(({ endpoint }) => startTls(certificate, endpoint)));
     await use({
       bundle: writeAwsFile(home, 'ca.pem', certificate.cert),
+      front: front.endpoint,
       portal: portal.endpoint,
       list: async (options) =>
         (await connect({ ...aws.options, endpointUrl: front.endpoint, ...options })).read('ListQueues', {}),
@@ -69,6 +70,14 @@ describe('a proxy', () => {
     expect(signIn.calls.map(({ path }) => path)).toEqual(['/token', '/federation/credentials', '/']);
     expect(new Set(proxy.seen.map(({ url }) => url)).size).toBe(2);
     expect(proxy.seen[0].authorization).toBe(`Basic ${btoa('me:p@ss')}`);
+  });
+
+  test('keeps its tunnel for the next call', async ({ aws, secure, configure, proxyIn }) => {
+    const proxy = await proxyIn('open');
+    configure('', { HTTPS_PROXY: proxy.address, AWS_CA_BUNDLE: secure.bundle });
+    const session = await connect({ ...aws.options, endpointUrl: secure.front });
+    for (let call = 0; call < 5; call++) await session.read('ListQueues', {});
+    expect([proxy.seen.length, aws.calls.length]).toEqual([1, 5]);
   });
 
   test('carries plain HTTP, unless NO_PROXY names the host', async ({ aws, configure, proxyIn }) => {

@@ -17,7 +17,7 @@ describe.concurrent('a plain error and exit 3', () => {
   test.for([
     ['diagnose ordres', /No queue named ordres was found in eu-west-1.*Did you mean orders\?/],
     ['diagnose orders', /No region is set.*--region/, { AWS_REGION: '' }],
-    ['diagnose orders', /No AWS credentials were found/, NO_KEYS],
+    ['diagnose orders', /no AWS credentials were found/, NO_KEYS],
     ['diagnose orders --profile prdo', /no AWS profile named prdo/],
     ['diagnose orders --profile=', /--profile.*is blank/],
     ['diagnos orders', /Unknown command 'diagnos'\. Did you mean diagnose\?/],
