@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { printable } from '../text/printable.ts';
+import { logDebug } from './debug.ts';
 import { type AwsFailure, type SdkError, timedOut, translate } from './failure.ts';
 import { type Input, OPERATIONS, type Operation, type Output, READS } from './operations.ts';
 import { pacing } from './pacing.ts';
@@ -40,15 +40,9 @@ function pauseAfter(failure: AwsFailure, attempt: number): number | undefined {
 }
 
 /** Of the input, only the name of the queue or function is ever logged. */
-function log(name: Operation, input: object, startedMs: number, outcome: string): void {
+function subjectOf(input: object): string | undefined {
   const { QueueName, QueueUrl, SourceArn, EventSourceArn, FunctionName } = input as Partial<Record<string, string>>;
-  const subject = (QueueName ?? QueueUrl ?? SourceArn ?? EventSourceArn ?? FunctionName)?.replace(
-    /.*(\/|:\d{12}:)/,
-    '',
-  );
-  const times = `+${(startedMs / 1000).toFixed(3)} s ${String(Math.round(performance.now() - startedMs)).padStart(5)} ms`;
-  const words = [`${OPERATIONS[name][0]}:${name}`, subject, outcome].filter(Boolean);
-  process.stderr.write(`debug ${times}  ${printable(words.join(' '))}\n`);
+  return (QueueName ?? QueueUrl ?? SourceArn ?? EventSourceArn ?? FunctionName)?.replace(/.*(\/|:\d{12}:)/, '');
 }
 
 /** Calls that are paced, retried where that is safe, and bounded in time. Waiting for a turn does not count. */
@@ -70,7 +64,7 @@ export function caller({ send, timeoutSeconds, renewal, debug }: Connection): Ca
       } finally {
         clearTimeout(timer);
         leftMs -= performance.now() - startedMs;
-        if (debug) log(name, input, startedMs, outcome);
+        if (debug) logDebug(startedMs, `${OPERATIONS[name][0]}:${name}`, subjectOf(input), outcome);
       }
     }
 

@@ -1,4 +1,5 @@
 import { defaultProvider } from '@aws-sdk/credential-provider-node';
+import { getProfileName } from '@smithy/core/config';
 import type { AwsCredentialIdentityProvider } from '@smithy/types';
 import pLimit from 'p-limit';
 import { shellLine } from '../fixes/shell.ts';
@@ -54,7 +55,7 @@ async function environmentKeys(): Promise<Provider> {
 async function firstSignIn(request: SignIn): Promise<Provider> {
   const { settings, identity, terminal, timeoutSeconds } = request;
   // The SDK's own clients for STS and SSO look for their endpoints in this profile and no other.
-  if (identity.fromProfile) process.env.AWS_PROFILE = settings.profileName;
+  if (getProfileName({}) !== settings.profileName) process.env.AWS_PROFILE = settings.profileName;
   const provider = explained(await providerFor(request, await askForCodes(request)), request);
   // A credential_process may prompt, and then only the user can say how long is too long.
   if (terminal && identity.source === 'process') await terminal(() => provider());

@@ -3,6 +3,7 @@ import { LambdaClient } from '@aws-sdk/client-lambda';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { type Call, caller } from './call.ts';
 import { signIn, type Terminal } from './credentials.ts';
+import { logDebug } from './debug.ts';
 import { profileInUse } from './environment.ts';
 import { identityOf } from './identity.ts';
 import { MetricProtocol } from './metric-protocol.ts';
@@ -53,7 +54,9 @@ export async function connectForWriting(options: AwsOptions): Promise<WritableAw
   const settings = await readSettings(options);
   const identity = identityOf(settings, options.profile);
   const network = networkWith(settings.caBundle);
+  const startedMs = performance.now();
   const credentials = await signIn({ settings, identity, network, timeoutSeconds, terminal });
+  if (debug) logDebug(startedMs, 'sign-in by', identity.source);
 
   const clients: Partial<Record<Service, Client>> = {};
   const clockOffset = () => clients.sqs?.config.systemClockOffset ?? 0;

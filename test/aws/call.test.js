@@ -180,6 +180,7 @@ test('debug logs each attempt with its time, and no key or body', async ({ aws, 
   await session.read('ListQueues', {});
   await session.write('SendMessageBatch', { QueueUrl: url, Entries: [{ Id: 'a', MessageBody: 'card 4242' }] });
   expect(write.mock.calls.map(([line]) => line.replace(/^debug \+[\d.]+ s +\d+ ms {2}/, ''))).toEqual([
+    'sign-in by environment\n',
     'sqs:ListQueues server (InternalFailure)\n',
     'sqs:ListQueues ok\n',
     'sqs:SendMessageBatch orders ok\n',

@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { describe, expect, vi } from 'vitest';
 import { connect } from '../../src/aws/session.ts';
+import { invocationOf } from '../../src/cli/options.ts';
 import { awsError, EXPIRED } from '../support/faults.js';
 import { anHourAgo, cacheLoginToken, cacheSsoToken, inAnHour, MFA_CODE, writeAwsFile } from '../support/sign-in.js';
 import { keysProfile, legacySsoProfile, NO_KEYS, roleProfile, START_URL, ssoProfile, test } from './fixtures.js';
@@ -33,6 +34,12 @@ describe('keys', () => {
     const file = writeAwsFile(home, 'credentials', keysProfile('filed').replace('profile ', ''));
     configure('', { AWS_PROFILE: 'filed', AWS_ACCESS_KEY_ID: '', AWS_SHARED_CREDENTIALS_FILE: file });
     expect(await keyUsed(aws)).toBe('KEY-filed');
+  });
+
+  test('of the default profile add no --profile to printed commands', async ({ aws, configure }) => {
+    configure(keysProfile('default').replace('profile ', ''), NO_KEYS);
+    expect(await keyUsed(aws)).toBe('KEY-default');
+    expect(invocationOf({}).profile).toBeUndefined();
   });
 
   test('that lack their secret are named', async ({ aws, configure }) => {

@@ -64,7 +64,7 @@ describe.concurrent('the built CLI', () => {
 
     expect(new Set(aws.calls.map(({ accessKey }) => accessKey))).toEqual(new Set(['ROLE-admin']));
     expect(new Set(proxy.seen.map(({ url }) => `https://${url}`))).toEqual(new Set([front.endpoint, portal.endpoint]));
-    expect(stderr.trim().split('\n')).toEqual(
+    expect(stderr.trim().split('\n').slice(1)).toEqual(
       aws.calls.map(() => expect.stringMatching(/^debug .* \d+ ms {2}\w+:\w+ /)),
     );
     expect(stdout + stderr).not.toMatch(/-secret|-token|ROLE-|SSO-|AKIA/);
