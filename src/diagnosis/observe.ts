@@ -1,6 +1,7 @@
 import { RULES } from '../rules/index.ts';
 import type { Observation, Rule } from '../rules/rule.ts';
 import type { Signals } from '../signals/signals.ts';
+import { MINUTE } from '../text/durations.ts';
 import { MEANINGS } from './symptoms.ts';
 
 export interface Observed extends Observation {
@@ -10,6 +11,18 @@ export interface Observed extends Observation {
 }
 
 const isTrouble = ({ severity }: Observation) => severity !== 'advice';
+
+/** The clean minutes that end an incident, as many again, and the lag of the metrics. */
+const LINGER_SECONDS = 25 * MINUTE;
+
+function beats(winner: Observed, loser: Observed, now: number): boolean {
+  if (!loser.rule.yieldsTo?.includes(winner.rule.id)) return false;
+  if (isTrouble(winner)) return winner.confidence !== 'possible' || !isTrouble(loser);
+  if (winner.endedAt === undefined) return false;
+  const lingering =
+    loser.rule.lingers && now - winner.endedAt < LINGER_SECONDS && (loser.sinceAt ?? 0) < winner.endedAt;
+  return lingering || loser.endedAt !== undefined;
+}
 
 /** Runs every rule, and settles between them: what is over, what the symptom lifts, and which look-alike gives way. */
 export function observe(signals: Signals): { observed: Observed[]; unexplained: boolean } {
@@ -31,12 +44,9 @@ export function observe(signals: Signals): { observed: Observed[]; unexplained: 
     ];
   });
 
-  const beats = (winner: Observed, loser: Observed) =>
-    loser.rule.yieldsTo?.includes(winner.rule.id) &&
-    (isTrouble(winner)
-      ? winner.confidence !== 'possible' || !isTrouble(loser)
-      : winner.endedAt !== undefined && loser.endedAt !== undefined);
-  const standing = all.filter((candidate) => !all.some((other) => beats(other, candidate)));
+  const stands = (candidate: Observed): boolean =>
+    !all.some((other) => beats(other, candidate, signals.now) && stands(other));
+  const standing = all.filter(stands);
   if (!meaning) return { observed: standing, unexplained: false };
 
   const visible = standing.filter(({ rule }) => rule.id !== meaning.invisibleCause);

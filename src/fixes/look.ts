@@ -70,13 +70,13 @@ export const showMapping = (text: string, { uuid }: { uuid: string }): Step => (
 });
 
 /** The query keeps the function's environment off the screen. */
-export const showFunction = (text: string, { functionArn }: { functionArn: string }, ...fields: string[]): Step => ({
+export const showFunction = (text: string, { label }: { label: string }, ...fields: string[]): Step => ({
   text,
   aws: [
     'lambda',
     'get-function-configuration',
     '--function-name',
-    functionArn,
+    label,
     '--query',
     `{${fields.map((field) => `${field}:${field}`).join(',')}}`,
   ],

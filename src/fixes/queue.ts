@@ -52,6 +52,8 @@ export function dlqNameFor(queue: QueueAddress): string {
   return queue.name.replace(/\.fifo$/, '').slice(0, 80 - suffix.length) + suffix;
 }
 
+const receivesFlag = (count: number) => (count === ADVISED_RECEIVES ? [] : ['--max-receives', String(count)]);
+
 export function attachDlq(queue: QueueAddress, maxReceives = ADVISED_RECEIVES): Step {
   const { name, arn } = siblingOf(dlqNameFor(queue), queue);
   const attributes = `MessageRetentionPeriod=${MOST_RETENTION_SECONDS}${isFifo(queue) ? ',FifoQueue=true' : ''}`;
@@ -62,11 +64,7 @@ export function attachDlq(queue: QueueAddress, maxReceives = ADVISED_RECEIVES): 
   const order = isFifo(queue) ? ' This gives up order for a message that fails.' : '';
   return {
     text: `Attach a DLQ that keeps messages for 14 days.${order}`,
-    command: [
-      'attach-dlq',
-      queueArgument(queue),
-      ...(maxReceives === ADVISED_RECEIVES ? [] : ['--max-receives', String(maxReceives)]),
-    ],
+    command: ['attach-dlq', queueArgument(queue), ...receivesFlag(maxReceives)],
     aws: ['sqs', 'create-queue', `--queue-name=${name}`, '--attributes', attributes],
     awsThen: setAttribute(queue, 'RedrivePolicy', { ...policy, deadLetterTargetArn: arn }),
     terraform: [
@@ -90,4 +88,10 @@ export const encryptWithSqsKey = (queue: QueueAddress): Step => ({
   text: `Encrypt ${queue.name} with SSE-SQS, which is free and needs no key policy.`,
   aws: setAttribute(queue, 'SqsManagedSseEnabled', 'true'),
   terraform: resource('aws_sqs_queue', queue.name, { sqs_managed_sse_enabled: true }),
+});
+
+export const attachExistingDlq = (queue: QueueAddress, dlq: QueueAddress, maxReceives: number): Step => ({
+  ...setRedrivePolicy(queue, dlq.arn, maxReceives),
+  text: `Make ${dlq.name} the DLQ of the queue too.`,
+  command: ['attach-dlq', queueArgument(queue), `--dlq=${dlq.name}`, ...receivesFlag(maxReceives)],
 });

@@ -1,12 +1,19 @@
 import { pause } from '../fixes/lambda.ts';
 import { tailLogs } from '../fixes/look.ts';
 import { redrive } from '../fixes/messages.ts';
-import { ADVISED_RECEIVES, attachDlq, MOST_RETENTION_SECONDS, setRetention } from '../fixes/queue.ts';
+import {
+  ADVISED_RECEIVES,
+  attachDlq,
+  attachExistingDlq,
+  MOST_RETENTION_SECONDS,
+  setRetention,
+} from '../fixes/queue.ts';
 import type { Step } from '../fixes/step.ts';
 import type { Consumer } from '../signals/consumers.ts';
 import { type Queue, secondsToDlq } from '../signals/queue.ts';
 import type { Signals } from '../signals/signals.ts';
 import type { Spell } from '../signals/spells.ts';
+import { addressOf, isFifo, siblingOf } from '../snapshot/address.ts';
 import { clockTime, duration } from '../text/durations.ts';
 import type { Deadline, Observation, Severity } from './rule.ts';
 
@@ -82,8 +89,19 @@ export const fittingReceives = (queue: Queue): number =>
     Math.min(ADVISED_RECEIVES, Math.floor(queue.retentionSeconds / 2 / Math.max(1, queue.visibilitySeconds))),
   );
 
-export const attachIfMissing = ({ queue }: Signals): Step | undefined =>
-  queue.redrive ? undefined : attachDlq(queue, fittingReceives(queue));
+/** A DLQ that was put on the function by mistake will do for the queue, if it is a queue of the same type and account. */
+export function attachIfMissing({ queue, consumers }: Signals): Step | undefined {
+  if (queue.redrive) return undefined;
+  const candidates = consumers
+    .flatMap((consumer) => consumer.function?.deadLetterArn ?? [])
+    .map((arn) => addressOf(arn, queue));
+  const existing = candidates.find(
+    (dlq) => dlq.arn === siblingOf(dlq.name, queue).arn && dlq.arn !== queue.arn && isFifo(dlq) === queue.fifo,
+  );
+  return existing
+    ? attachExistingDlq(queue, existing, fittingReceives(queue))
+    : attachDlq(queue, fittingReceives(queue));
+}
 
 export const outlastsRetention = (queue: Queue): boolean =>
   queue.redrive !== undefined && secondsToDlq(queue) >= queue.retentionSeconds;

@@ -77,6 +77,8 @@ export interface Rule {
   explains?: string[];
   /** Rules that are a better account of the same sign. While one of them fires, this one is silent. */
   yieldsTo?: string[];
+  /** Its sign takes a while to fade, so it also yields to those rules for a time after they are over. */
+  lingers?: boolean;
   evaluate(signals: Signals): Observation | undefined;
 }
 

@@ -1,7 +1,7 @@
 import { HOUR, MINUTE } from '../text/durations.ts';
 import type { Context } from './context.ts';
 import type { Minute } from './minutes.ts';
-import { between, median, peak, quantile, ratio, runsOf, trailing, valuesOf } from './series.ts';
+import { between, median, peak, quantile, ratio, runsOf, shareOf, sum, trailing, valuesOf } from './series.ts';
 
 export interface Age {
   /** Of the oldest message, at the latest complete minute. On a standard queue it may leave out one that loops. */
@@ -16,6 +16,8 @@ export interface Age {
   usualSeconds: number | undefined;
   /** The age has been about this high, and come down again, at least twice: it is a sawtooth. */
   isUsualPeak: boolean;
+  /** It came with a crowd that is still being worked through, so nothing need be wrong with it. */
+  waitsItsTurn: boolean;
 }
 
 const SLOPE_MINUTES = 30;
@@ -29,7 +31,28 @@ function earlierPeaks(rows: readonly { ageSeconds: number }[], seconds: number):
   return humps.filter((hump) => hump.at(-1) !== rows.at(-1) && peak(hump, 'ageSeconds') >= seconds / 1.5).length;
 }
 
-export function readAge({ minutes, hours, now }: Context): Age {
+function waitsItsTurn({ minutes, hours, queue }: Context, arrivedAt: number): boolean {
+  const byHour = arrivedAt < (minutes[0]?.at ?? 0);
+  const arrivedWith = byHour
+    ? sum(between(hours, arrivedAt - HOUR, arrivedAt + 1), 'sent')
+    : sum(between(minutes, arrivedAt - 3 * MINUTE, arrivedAt + 3 * MINUTE), 'sent');
+  const deletedSince =
+    sum(between(minutes, arrivedAt), 'deleted') +
+    sum(between(hours, arrivedAt, (minutes[0]?.at ?? 0) - HOUR), 'deleted');
+  const latest = minutes.slice(-10);
+  const draining = sum(latest, 'deleted') > 1.2 * sum(latest, 'sent') + 5;
+  const saturated = shareOf(latest, ({ emptyReceives }) => emptyReceives > 0) < 0.5;
+  // Under a heavy overload the head of the line moves too slowly to see.
+  const swamped = sum(latest, 'deleted') < 0.35 * sum(latest, 'sent');
+  return (
+    queue.waiting > 0 &&
+    sum(latest, 'deleted') > 0 &&
+    (draining || (saturated && (swamped || deletedSince < arrivedWith)))
+  );
+}
+
+export function readAge(context: Context): Age {
+  const { minutes, hours, now } = context;
   const latest = minutes.at(-1);
   const seconds = latest?.ageSeconds ?? 0;
   const arrivedAt = latest ? arrivalOf(latest) : now;
@@ -54,5 +77,6 @@ export function readAge({ minutes, hours, now }: Context): Age {
     slope: Math.min(1, Math.max(0, slope)),
     usualSeconds: hoursBefore.length > 0 || minutesBefore.some(({ deleted }) => deleted > 0) ? usualSeconds : undefined,
     isUsualPeak: seconds > 0 && Math.max(earlierPeaks(minutes, seconds), earlierPeaks(hours, seconds)) >= 2,
+    waitsItsTurn: waitsItsTurn(context, arrivedAt),
   };
 }

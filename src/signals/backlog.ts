@@ -1,6 +1,6 @@
 import { MINUTE } from '../text/durations.ts';
 import type { Age } from './age.ts';
-import type { Context } from './context.ts';
+import { type Context, LEAST_MINUTES } from './context.ts';
 import type { Minute } from './minutes.ts';
 import { between, latestWith, mean, median, partsOf, ratio, shareOf, sum } from './series.ts';
 import { type Balance, onsetOf, totalOver } from './trends.ts';
@@ -27,16 +27,15 @@ const WAITING: Balance = { of: ({ waitingGrowth }) => waitingGrowth };
 
 const arrivals = ({ sent, deduplicated }: Minute) => Math.max(0, sent - deduplicated);
 
-function readDrainSeconds({ minutes, queue, recentMinutes }: Context): number | undefined {
-  for (const length of [5, recentMinutes, 30, 60]) {
-    const window = minutes.slice(-length);
-    const net = mean(window, (minute) => minute.deleted - arrivals(minute));
-    // Sends come at random, so a surplus within their scatter is no trend.
-    if (net * window.length > 2 * Math.sqrt(sum(window, 'sent')) && sum(window, 'heldGrowth') < 0) {
-      return queue.waiting > 0 ? (queue.waiting / net) * MINUTE : undefined;
-    }
-  }
-  return undefined;
+/** The shortest recent window in which deletes clearly outran arrivals. A scheduled consumer is judged by whole cycles. */
+function drainingWindow({ minutes }: Context, pauseSeconds: number): Minute[] | undefined {
+  return [LEAST_MINUTES, 10, 30, 60]
+    .map((length) => minutes.slice(-Math.max(length, Math.ceil((1.2 * pauseSeconds) / MINUTE))))
+    .find((window) => {
+      // Sends come at random, so a surplus within their scatter is no trend.
+      const scatter = Math.sqrt(sum(window, 'sent') + sum(window, 'deleted'));
+      return sum(window, 'deleted') - sum(window, arrivals) > 2.5 * scatter && sum(window, 'heldGrowth') < 0;
+    });
 }
 
 function grewThroughout(minutes: Minute[], length: number): boolean {
@@ -49,14 +48,13 @@ function grewThroughout(minutes: Minute[], length: number): boolean {
   return shareOf(parts, outran) >= (length > 15 ? 0.65 : 1);
 }
 
-function readGrowth(context: Context, age: Age, drainSeconds: number | undefined): Growth | undefined {
+function readGrowth(context: Context, age: Age): Growth | undefined {
   const { minutes, queue } = context;
   const latest = latestWith(minutes, 10, 'deleted', 5);
   const deletedNow = mean(latest, 'deleted');
   // Under a minute of work is no backlog, whatever its size.
   if (queue.waiting < LEAST_WAITING || queue.waiting < deletedNow || deletedNow === 0 || age.isUsualPeak)
     return undefined;
-  if (drainSeconds !== undefined && deletedNow > 1.1 * mean(latest, arrivals)) return undefined;
 
   const length = GROWTH_WINDOWS.find((length) => length <= minutes.length && grewThroughout(minutes, length));
   // Once messages expire as fast as the surplus arrives, the backlog stops growing and is no better.
@@ -78,10 +76,13 @@ function readGrowth(context: Context, age: Age, drainSeconds: number | undefined
   };
 }
 
-export function readBacklog(context: Context, age: Age): Backlog {
-  const drainSeconds = readDrainSeconds(context);
-  const growth = readGrowth(context, age, drainSeconds);
-  return { growth, drainSeconds: growth ? undefined : drainSeconds };
+export function readBacklog(context: Context, age: Age, pauseSeconds = 0): Backlog {
+  const draining = drainingWindow(context, pauseSeconds) ?? [];
+  const net = mean(draining, 'deleted') - mean(draining, arrivals);
+  // Traffic ebbs and flows by a tenth or so, which does not end a shortfall of hours.
+  const growth = net > 0.1 * mean(draining, arrivals) ? undefined : readGrowth(context, age);
+  const drains = !growth && net > 0 && context.queue.waiting > 0;
+  return { growth, drainSeconds: drains ? (context.queue.waiting / net) * MINUTE : undefined };
 }
 
 /** How many times today's capacity would keep up, and clear the backlog within an hour. */

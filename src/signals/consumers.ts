@@ -2,9 +2,10 @@ import { parseFunctionArn } from '../snapshot/address.ts';
 import type { FunctionMetric, MappingMetric } from '../snapshot/metrics.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { ConsumerRecord, LambdaFunction, Mapping, Points } from '../snapshot/schema.ts';
+import { MINUTE } from '../text/durations.ts';
 import type { Context } from './context.ts';
 import type { Minute } from './minutes.ts';
-import { latestWith, peak, quantile, sum, valuesOf } from './series.ts';
+import { between, latestWith, peak, quantile, sum, valuesOf } from './series.ts';
 
 /** A queue's minute with its function's beside it. An idle function publishes nothing, so a missing point is zero. */
 export type ConsumerMinute = Minute & Record<FunctionMetric | MappingMetric, number>;
@@ -66,4 +67,12 @@ export function readConsumer(record: ConsumerRecord, context: Context): Consumer
     hourlyInvocations: dataOf(functionHistory)?.invocations ?? [],
     p99Seconds: active.length > 0 ? quantile(valuesOf(active, 'p99DurationMs'), 0.75) / 1000 : undefined,
   };
+}
+
+/** Whether the function was changed just before `at`. On a quiet queue the first message may be a while coming. */
+export function deployedNear({ function: lambda, minutes }: Consumer, at: number): boolean {
+  const deployedAt = lambda?.modifiedAt ?? 0;
+  const untried =
+    sum(between(minutes, deployedAt + MINUTE, at), 'received') === 0 && deployedAt > (minutes[0]?.at ?? at);
+  return deployedAt <= at + 5 * MINUTE && (deployedAt >= at - 5 * MINUTE || untried);
 }

@@ -1,4 +1,5 @@
 import { MINUTE } from '../text/durations.ts';
+import { type Consumer, deployedNear } from './consumers.ts';
 import { type Context, LEAST_MINUTES } from './context.ts';
 import type { Minute } from './minutes.ts';
 import { retrySeconds } from './queue.ts';
@@ -57,7 +58,7 @@ const LEAST_OCCASIONS = 3;
 /** With no sends to judge by, this many messages all failing is a broken consumer. */
 const MANY_MESSAGES = 50;
 
-export function readStall(context: Context, changeTimes: number[]): Stall | undefined {
+export function readStall(context: Context, consumers: readonly Consumer[]): Stall | undefined {
   const { minutes, recentMinutes, queue } = context;
   const weigh = ({ received, deleted, sent }: Minute) =>
     received > 0 && deleted === 0
@@ -74,7 +75,7 @@ export function readStall(context: Context, changeTimes: number[]): Stall | unde
     if (spell.minutes.length < LEAST_MINUTES || received < 5) return [];
 
     const before = latestWith(between(minutes, 0, startAt), 10, 'sent', 10);
-    const afterAChange = changeTimes.some((at) => Math.abs(at - startAt) <= 5 * MINUTE);
+    const afterAChange = consumers.some((consumer) => deployedNear(consumer, startAt));
     const occasions = spell.minutes.filter((minute) => minute.sent > 0).length;
     const keptUpBefore = sum(before, 'deleted') >= 0.5 * sum(before, 'sent');
     const onlyOldFailures =
@@ -88,12 +89,19 @@ export function readStall(context: Context, changeTimes: number[]): Stall | unde
     const outlastsWork =
       usualSeconds !== undefined && spell.untilAt - startAt > 5 * usualSeconds + 2 * MINUTE && received >= 20;
     const returning = repeats > uncertainty && repeats >= 0.2 * received;
-    if (!returning && !outlastsWork) return [];
+    const erring = consumers.some(
+      (consumer) => !consumer.shared && sum(between(consumer.minutes, startAt, spell.untilAt), 'errors') >= 3,
+    );
+    if (!returning && !outlastsWork && !erring) return [];
     // Back-pressure: the consumer hands most messages back, and still works the queue down.
     if (deleted > sent && deleted > 0) return [];
 
-    const gradual = !afterAChange && deleted > 0 && (!keptUpBefore || before.length === 0 || onlyOldFailures);
-    return [{ ...spell, received, deleted, sent, gradual: gradual || (queue.fifo && !afterAChange && !keptUpBefore) }];
+    const dwindled =
+      deleted > 0 ? !keptUpBefore || before.length === 0 || onlyOldFailures : queue.fifo && !keptUpBefore;
+    const gradual = dwindled && !afterAChange;
+    // With everything in flight the receives stop too, and that is no recovery.
+    const stillHeld = queue.inFlight > 0 && sum(between(minutes, spell.untilAt), 'deleted') === 0;
+    return [{ ...spell, state: stillHeld ? 'ongoing' : spell.state, received, deleted, sent, gradual }];
   });
   return stalls.at(-1);
 }

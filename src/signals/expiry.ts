@@ -1,7 +1,7 @@
 import { MINUTE } from '../text/durations.ts';
 import type { Age } from './age.ts';
 import type { Context } from './context.ts';
-import { latestWith, mean } from './series.ts';
+import { latestWith, mean, peak } from './series.ts';
 
 /** When the oldest message will pass the retention period, if nothing changes. */
 export interface Expiry {
@@ -27,6 +27,10 @@ export function readExpiry({ minutes, queue, now }: Context, age: Age, obstacle:
   const soonestAt = arrivedAt + queue.retentionSeconds;
   if (age.seconds >= 0.97 * queue.retentionSeconds - MINUTE / 2)
     return { at: soonestAt, reached: age.seconds >= queue.retentionSeconds - 2 * MINUTE };
+  // Between one message's expiry and the next, the age dips.
+  const lately = peak(minutes.slice(-15), 'ageSeconds');
+  if (lately >= 0.97 * queue.retentionSeconds && age.seconds >= 0.75 * queue.retentionSeconds && !age.waitsItsTurn)
+    return { at: soonestAt, reached: false };
   if (obstacle.stuck) return { at: Math.max(soonestAt, now), reached: false };
   if (obstacle.nextRunAt !== undefined)
     return obstacle.nextRunAt > soonestAt ? { at: soonestAt, reached: false } : undefined;

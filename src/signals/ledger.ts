@@ -29,6 +29,9 @@ function doubleDeletesIn(
     of: (minute) => inflow(minute) - minute.undeleted,
     movement: ({ heldGrowth }) => heldGrowth,
   };
+  // At a message an hour the window holds too few to go by, but the day's exact counters bear a couple out.
+  const day = context.hours.slice(-24);
+  const doubledAllDay = sum(day, 'deleted') >= 1.25 * sum(day, 'sent') + LEAST_DOUBLES;
   const least = (window: Minute[]) => {
     const fromAt = (window[0]?.at ?? 0) - 5 * MINUTE;
     const untilAt = (window.at(-1)?.at ?? 0) + 2 * MINUTE;
@@ -41,15 +44,18 @@ function doubleDeletesIn(
       leftDlq,
       sum(tasks, (task) => Math.max(task.moved, task.toMove ?? 0)),
     );
-    return 1.25 * redriven + Math.max(LEAST_DOUBLES, LEAST_DOUBLE_SHARE * sum(window, 'deleted'));
+    // Messages moved in from elsewhere arrive at once. Double deletes come in minute after minute.
+    const beyondOneStep = mean(window, 'deleted') < 1 ? 0 : 1.5 * peak(window, balance.of);
+    return (
+      1.25 * redriven +
+      Math.max(doubledAllDay ? 2 : LEAST_DOUBLES, LEAST_DOUBLE_SHARE * sum(window, 'deleted'), beyondOneStep)
+    );
   };
   const trend = ongoing(minutes, balance, { recentMinutes: context.recentMinutes, least });
   if (!trend) return undefined;
-  // Messages moved in from elsewhere arrive at once, and wait. Double deletes come in minute after minute.
-  const steady = peak(trend.minutes, balance.of) < 0.6 * trend.total || mean(trend.minutes, 'deleted') < 1;
   const surplus = sum(trend.minutes, (minute) => minute.deleted + inflow(minute)) >= trend.total;
   const firstDeliveries = mean(trend.minutes, 'deleted') - trend.perMinute;
-  return steady && surplus
+  return surplus
     ? { ...trend, share: firstDeliveries > 0 ? Math.min(1, trend.perMinute / firstDeliveries) : 1 }
     : undefined;
 }

@@ -1,6 +1,7 @@
 import type { QueueMetric } from '../snapshot/metrics.ts';
 import type { Points, Span } from '../snapshot/schema.ts';
 import { MINUTE } from '../text/durations.ts';
+import { quantile } from './series.ts';
 
 export type QueueSeries = Partial<Record<QueueMetric, Points>>;
 
@@ -27,7 +28,7 @@ const FLOWS = ['sent', 'received', 'deleted'] as const;
 const COUNTERS = [...FLOWS, 'emptyReceives'] as const;
 /** Series arrive at their own pace, but never this many minutes apart. */
 const MOST_SKEW = 4;
-/** A counter that reads this much on both sides of a hole did not really fall to zero in it. */
+/** A counter that usually reads this much does not fall to zero by chance. */
 const BUSY = 5;
 
 const isPoint = (value: number | null | undefined): value is number => typeof value === 'number';
@@ -43,16 +44,23 @@ function unfinishedIndex(series: QueueSeries): number {
 
 /**
  * Active queues are reported to publish zeros, which makes a missing count unknown. AWS's docs say that some
- * counters appear only when there is something to count; a queue that never shows a zero is read that way.
+ * counters appear only when there is something to count. So on a queue that never shows a zero, a missing count is
+ * read as one if the counter is sparse anyway, or if the gauges show that nothing was being taken.
  */
 function counterReader(series: QueueSeries) {
   const publishesZeros = COUNTERS.some((name) => series[name]?.includes(0));
-  return (points: Points = [], index: number): number | undefined => {
-    const value = points[index];
-    if (isPoint(value)) return value;
-    const busyNear = (side: number) => [1, 2, 3, 4, 5].some((step) => (points[index + side * step] ?? 0) >= BUSY);
-    return publishesZeros || points.length === 0 || (busyNear(-1) && busyNear(1)) ? undefined : 0;
+  const isSparse = (points: Points = []) => {
+    const known = points.filter(isPoint);
+    return known.length > 0 && quantile(known, 0.5) < BUSY;
   };
+  const sparse = new Set(FLOWS.filter((name) => isSparse(series[name])));
+  const untouched = (index: number) =>
+    series.inFlight?.[index] === 0 &&
+    (series.ageSeconds?.[index] ?? 0) > 2 * MINUTE &&
+    !series.received?.[index] &&
+    !series.emptyReceives?.[index];
+  return (name: (typeof FLOWS)[number], index: number): number | undefined =>
+    series[name]?.[index] ?? (!publishesZeros && (sparse.has(name) || untouched(index)) ? 0 : undefined);
 }
 
 /** The minutes whose flows are known, oldest first. Gaps are left out, never filled with zeros. */
@@ -61,7 +69,7 @@ export function readMinutes(series: QueueSeries, span: Span): Minute[] {
   const end = Math.min(unfinishedIndex(series), span.points);
   const minutes: Minute[] = [];
   for (let index = 0; index < end; index += 1) {
-    const [sent, received, deleted] = FLOWS.map((name) => count(series[name], index));
+    const [sent, received, deleted] = FLOWS.map((name) => count(name, index));
     const latest = minutes.at(-1);
     const previous = latest?.index === index - 1 ? latest : undefined;
     const point = (name: QueueMetric) => series[name]?.[index] ?? undefined;

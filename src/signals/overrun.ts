@@ -14,6 +14,8 @@ export interface Overrun {
   /** The function whose durations show it. */
   consumer?: Consumer | undefined;
   workSeconds?: number | undefined;
+  /** The queue was changed while this went on, and nothing shows that today's timeout is too short. */
+  changedAt?: number;
 }
 
 /** On FIFO, fewer repeats than this are as likely to be ordinary retries. */
@@ -67,7 +69,12 @@ function fromDoubleDeletes(signals: Signals, trend: NonNullable<Signals['doubleD
   const deletesAgain =
     sum(trend.minutes, 'deleted') - sum(trend.minutes, 'received') >
     0.5 * trend.total + peak(trend.minutes, 'inFlight');
-  if (deletesAgain || (!oldEnough && trend.endedAt)) return undefined;
+  if (deletesAgain || (!oldEnough && trend.endedAt && (queue.modifiedAt ?? 0) < (trend.sinceAt ?? 0))) return undefined;
+  const changedAt = queue.modifiedAt ?? 0;
+  const justChanged =
+    changedAt >
+    Math.max((trend.minutes[0]?.at ?? 0) - 10 * MINUTE, (trend.sinceAt ?? queue.createdAt ?? 0) + 5 * MINUTE);
+  if (justChanged && !oldEnough) return { ...seen, changedAt, confidence: 'likely' };
   return { ...seen, confidence: oldEnough ? 'likely' : 'possible' };
 }
 

@@ -34,7 +34,10 @@ const keptWaiting = (run: Minute[]) => run.filter(({ waiting }) => waiting > 0).
 
 /** Schedules of up to two hours or so, which show by the minute. Gives the usual pause and the longest allowed. */
 function shortSchedule(earlier: Minute[]) {
-  const pauses = runsOf(earlier, isSilent).filter((run) => run.length >= LEAST_MINUTES);
+  // Workers that are all busy do not poll either, but they have messages in flight.
+  const pauses = runsOf(earlier, isSilent).filter(
+    (run) => run.length >= LEAST_MINUTES && shareOf(run, ({ inFlight }) => inFlight === 0) > 0.3,
+  );
   const regular = pauses.length >= DAILY_PAUSES || shareOf(earlier, isSilent) > 1 - MOST_SCHEDULED_SHARE;
   if (pauses.length < 2 || !regular || !pauses.some((run) => keptWaiting(run) >= 2)) return undefined;
   const usual = quantile(

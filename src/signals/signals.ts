@@ -29,7 +29,7 @@ function contextOf(snapshot: Snapshot, recentMinutes: number): Context | undefin
   if (!queue) return undefined;
   const now = snapshot.takenAt;
   const all = readMinutes(dataOf(snapshot.queue.metrics) ?? {}, snapshot.minutes);
-  const current = between(all, now - STALE_SECONDS, now).length >= LEAST_MINUTES;
+  const current = all.length >= LEAST_MINUTES && between(all, now - STALE_SECONDS, now).length > 0;
   const minutes = current ? between(all, 0, now) : [];
   const hours = readHours(dataOf(snapshot.history), snapshot.hours, queue.createdAt ?? 0, minutes.at(-1)?.at ?? now);
   return { now, queue, minutes, hours, recentMinutes };
@@ -54,11 +54,10 @@ function signalsOf(snapshot: Snapshot, context: Context, given: Preferences) {
   const polling = readPolling(context);
   const neglected = role === 'work' || enabledConsumers.length > 0 ? neglect(context, polling) : undefined;
   const age = readAge(context);
-  const backlog = readBacklog(context, age);
+  const backlog = readBacklog(context, age, polling.pauseSeconds);
   const repeats = readRepeats(context);
-  const deployTimes = consumers.flatMap((consumer) => consumer.function?.modifiedAt ?? []);
-  const stall = readStall(context, deployTimes);
-  const loop = readLoop(context, repeats, age);
+  const stall = readStall(context, consumers);
+  const loop = readLoop(context, repeats, age, consumers);
   const groupBlocked = isGroupBlocked(context, repeats, age);
   const hold = readHold(context, age);
   const neverLeaves = !deadLetters && (loop !== undefined || groupBlocked || isCurrent(stall));

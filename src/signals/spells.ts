@@ -11,9 +11,52 @@ export interface Spell<Row> {
   state: 'ongoing' | 'easing' | 'over';
 }
 
-/** This many active minutes in a row that do not make it worse end a spell. */
-const PATIENCE = 10;
+/** Trouble that shows in only some minutes takes longer to rule out, up to this many times as long. */
+const MOST_PATIENCE = 4;
 const EASING_MINUTES = 3;
+
+interface Stretch {
+  first: number;
+  last: number;
+  weight: number;
+  heaviest: number;
+  bad: number;
+  clean: number;
+  cleanSinceLast: number;
+}
+
+/** The clean minutes since the last bad one, each counted by how likely it was to have been bad. */
+const cleanEvidence = ({ bad, clean, cleanSinceLast }: Stretch) =>
+  cleanSinceLast * Math.max(1 / MOST_PATIENCE, bad / (bad + clean));
+
+function stretchesOf(weights: number[], recentMinutes: number): Stretch[] {
+  const stretches: Stretch[] = [];
+  weights.forEach((weight, index) => {
+    const latest = stretches.at(-1);
+    if (weight < 0 && latest) {
+      latest.weight += weight;
+      latest.cleanSinceLast += 1;
+    }
+    if (weight <= 0) return;
+    // A stretch whose good minutes have paid off half of it is not revived by one more bad one.
+    if (
+      !latest ||
+      latest.weight <= 0 ||
+      cleanEvidence(latest) >= recentMinutes ||
+      (latest.cleanSinceLast >= EASING_MINUTES && latest.weight < latest.heaviest / 2)
+    ) {
+      stretches.push({ first: index, last: index, weight, heaviest: weight, bad: 1, clean: 0, cleanSinceLast: 0 });
+      return;
+    }
+    latest.last = index;
+    latest.weight += weight;
+    latest.heaviest = Math.max(latest.heaviest, latest.weight);
+    latest.bad += 1;
+    latest.clean += latest.cleanSinceLast;
+    latest.cleanSinceLast = 0;
+  });
+  return stretches;
+}
 
 /**
  * The stretches in which trouble outweighs its absence, oldest first. `weigh` is positive for a bad minute,
@@ -24,43 +67,26 @@ export function spellsOf<Row extends { at: number }>(
   weigh: (row: Row) => number,
   recentMinutes: number,
 ): Spell<Row>[] {
-  const bounds: { first: number; last: number }[] = [];
-  let open: { bound: (typeof bounds)[number]; weight: number; most: number; waited: number } | undefined;
-  rows.forEach((row, index) => {
-    const weight = weigh(row);
-    if (weight === 0) return;
-    if (!open && weight > 0) {
-      open = { bound: { first: index, last: index }, weight: 0, most: 0, waited: 0 };
-      bounds.push(open.bound);
-    }
-    if (!open) return;
-    open.weight += weight;
-    open.waited = weight > 0 ? 0 : open.waited + 1;
-    if (weight > 0 && open.weight >= open.most / 2) open.bound.last = index;
-    open.most = Math.max(open.most, open.weight);
-    if (open.weight <= 0 || open.waited >= PATIENCE) open = undefined;
-  });
-
-  return bounds.map(({ first, last }) => {
+  const weights = rows.map(weigh);
+  const firstClean = weights.findIndex((weight) => weight < 0);
+  return stretchesOf(weights, recentMinutes).map((stretch) => {
+    const { first, last } = stretch;
     const minutes = rows.slice(first, last + 1);
-    const bad = minutes.filter((row) => weigh(row) > 0);
+    const badAt = minutes.filter((row) => weigh(row) > 0).map(({ at }) => at);
     const cycleSeconds = peak(
-      bad.map(({ at }, index) => at - (bad[index - 1]?.at ?? at)),
-      (gap) => gap,
+      badAt.map((at, index) => ({ gap: at - (badAt[index - 1] ?? at) })),
+      'gap',
     );
     const lastAt = rows[last]?.at ?? 0;
-    const after = rows.slice(last + 1);
-    const clean = after.filter((row) => weigh(row) < 0).length;
-    const quietSeconds = (after.at(-1)?.at ?? lastAt) - lastAt;
-    // Trouble that comes once in a while is not over until it has skipped a turn or two.
-    const over =
-      clean >= recentMinutes || quietSeconds >= Math.max(recentMinutes * MINUTE, (clean > 0 ? 1.5 : 3) * cycleSeconds);
-    const easing = clean >= EASING_MINUTES && quietSeconds > 1.5 * cycleSeconds;
+    const quietSeconds = (rows.at(-1)?.at ?? lastAt) - lastAt;
+    const evidence = cleanEvidence(stretch);
+    // Trouble that comes once in a while is not over until it has skipped a few turns.
+    const over = evidence >= recentMinutes || quietSeconds >= Math.max(recentMinutes * MINUTE, 3 * cycleSeconds);
     return {
       minutes,
-      sinceAt: rows.slice(0, first).some((row) => weigh(row) < 0) || first > 30 ? rows[first]?.at : undefined,
+      sinceAt: (firstClean >= 0 && firstClean < first) || first > 30 ? rows[first]?.at : undefined,
       untilAt: lastAt + MINUTE,
-      state: over ? 'over' : easing ? 'easing' : 'ongoing',
+      state: over ? 'over' : evidence >= EASING_MINUTES ? 'easing' : 'ongoing',
     };
   });
 }

@@ -1,5 +1,5 @@
 import type { Minute } from './minutes.ts';
-import { mean, peak, quantile, ratio, sum, valuesOf } from './series.ts';
+import { mean, peak, quantile, ratio, valuesOf } from './series.ts';
 
 /**
  * A balance of exact counters and approximate gauges, such as repeats. Minute by minute it is mostly noise, but the
@@ -24,8 +24,8 @@ export interface Trend {
 const WINDOW_FACTORS = [1, 2, 4, 8, 16, 32];
 /** Jitter is judged on at least this many minutes. */
 const JITTER_MINUTES = 30;
-/** Below this many expected events, seeing none is no news. */
-const TELLING_COUNT = 5;
+/** Of this many expected events, chance very seldom leaves out three quarters. */
+const TELLING_COUNT = 12;
 
 /** The balance's total over the last `length` minutes, and by how much that may be off. */
 export function totalOver(minutes: readonly Minute[], balance: Balance, length: number) {
@@ -90,6 +90,30 @@ interface Demands {
   least(window: Minute[]): number;
 }
 
+/** The most that the balance rose in any stretch of `length` minutes. */
+function steepestRise(minutes: readonly Minute[], balance: Balance, length: number): number {
+  const values = valuesOf(minutes, balance.of);
+  let [rise, steepest] = [0, 0];
+  values.forEach((value, index) => {
+    rise += value - (values[index - length] ?? 0);
+    steepest = Math.max(steepest, rise);
+  });
+  return steepest;
+}
+
+/** A long window must not revive what has ended: one burst, a flood that has dried up, or a rise that has stopped. */
+function hasEnded(minutes: readonly Minute[], balance: Balance, length: number, recentMinutes: number): boolean {
+  const window = minutes.slice(-length);
+  const { total, perMinute, uncertainty } = totalOver(minutes, balance, length);
+  if (steepestRise(window.slice(0, -recentMinutes), balance, 5) > 0.8 * total + uncertainty / 2) return true;
+  const lately = Math.max(0, totalOver(minutes, balance, recentMinutes).total);
+  const before = steepestRise(minutes.slice(-length - recentMinutes, -recentMinutes), balance, recentMinutes);
+  if (before > 8 * lately + 4 * uncertainty + 4 * TELLING_COUNT) return true;
+  const telling = Math.ceil(Math.max(TELLING_COUNT, 2.5 * uncertainty) / perMinute);
+  const latest = totalOver(minutes, balance, Math.min(Math.max(recentMinutes, telling), Math.ceil(window.length / 2)));
+  return latest.perMinute < perMinute / 4;
+}
+
 /** The trend, if the balance is rising beyond its noise and has not stopped. */
 export function ongoing(
   minutes: readonly Minute[],
@@ -102,24 +126,8 @@ export function ongoing(
     const window = minutes.slice(-length);
     const { total, perMinute, uncertainty } = totalOver(minutes, balance, length);
     if (total <= uncertainty || total < least(window)) continue;
-    if (factor > 1) {
-      // A long window must not revive what has ended: look again at the latest stretch long enough to tell.
-      const telling = Math.ceil(Math.max(TELLING_COUNT, uncertainty) / perMinute);
-      const latest = totalOver(
-        minutes,
-        balance,
-        Math.min(Math.max(recentMinutes, telling), Math.ceil(window.length / 2)),
-      );
-      if (latest.perMinute < perMinute / 4) continue;
-    }
+    if (factor > 1 && hasEnded(minutes, balance, length, recentMinutes)) continue;
     return { minutes: window, total, perMinute, sinceAt: onsetOf(minutes, balance.of, perMinute) };
   }
   return undefined;
 }
-
-/** The trend's total since it began. */
-export const totalSince = (minutes: readonly Minute[], balance: Balance, { sinceAt = 0, total }: Trend): number =>
-  Math.max(
-    total,
-    sum(minutes, (minute) => (minute.at >= sinceAt ? balance.of(minute) : 0)),
-  );

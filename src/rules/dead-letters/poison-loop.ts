@@ -21,6 +21,7 @@ export const poisonLoop = defineRule({
   needs: ['metrics'],
   explains: ['in-flight-limit', 'too-old', 'retention-expiry'],
   yieldsTo: [...FAILING_GOOD_MESSAGES, 'fifo-group-blocked'],
+  lingers: true,
 
   evaluate(signals) {
     const { loop, queue, deadLetters, isParked, now } = signals;
@@ -39,7 +40,7 @@ export const poisonLoop = defineRule({
       confidence: 'likely',
       sinceAt: loop.sinceAt,
       deadline: firstExpiry(signals),
-      symptom: `${perMinute(loop.perMinute)} of the deliveries end in no delete${loop.growing ? ', and that is growing' : ''}.`,
+      symptom: `Deliveries that end in no delete: ${perMinute(loop.perMinute)}${loop.growing ? ', and growing' : ''}.`,
       rootCause: `About ${plural(loop.messages, 'message fails', 'messages fail')} every time and ${Math.round(loop.messages) === 1 ? 'returns' : 'return'} after ${duration(queue.visibilitySeconds)}, and ${why}.`,
       evidence: { repeats: [loop.perMinute, 'per-minute'], looping: [loop.messages, 'messages'] },
       confirm: [

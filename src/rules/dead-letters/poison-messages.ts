@@ -18,6 +18,7 @@ export const poisonMessages = defineRule({
   needs: ['metrics', 'dlq', 'dlqMetrics'],
   explains: ['dlq-expiry', 'too-old', 'fifo-group-blocked'],
   yieldsTo: FAILING_GOOD_MESSAGES,
+  lingers: true,
 
   evaluate(signals) {
     const { deadLetters, queue, now } = signals;
@@ -30,7 +31,7 @@ export const poisonMessages = defineRule({
       subject: dlq.name,
       sinceAt,
       deadline: deadLetterExpiry(signals),
-      symptom: `${perMinute(arrivals.perMinute)} go to ${dlq.name}, which holds ${count(dlq.held)}.`,
+      symptom: `${dlq.name} holds ${count(dlq.held)}, and gains ${perMinute(arrivals.perMinute)}.`,
       confirm: [
         showQueueMetric('The DLQ fills:', dlq, 'waiting', { sinceAt, now }),
         ...logsOfConsumers(signals, sinceAt),

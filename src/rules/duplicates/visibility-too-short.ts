@@ -1,10 +1,10 @@
 import { LOG_RECEIVE_COUNT, showFunctionMetric, showQueueMetric } from '../../fixes/look.ts';
-import { explain } from '../../fixes/messages.ts';
+import { diagnoseQueue, explain } from '../../fixes/messages.ts';
 import { setVisibility } from '../../fixes/queue.ts';
-import { readOverrun, timeoutBeyondVisibility } from '../../signals/overrun.ts';
+import { type Overrun, readOverrun, timeoutBeyondVisibility } from '../../signals/overrun.ts';
 import type { Signals } from '../../signals/signals.ts';
 import { proposedVisibilitySeconds } from '../../signals/visibility.ts';
-import { duration } from '../../text/durations.ts';
+import { clockTime, duration } from '../../text/durations.ts';
 import { percent, perMinute } from '../../text/words.ts';
 import { logsOfConsumers, note } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS, type Observation } from '../rule.ts';
@@ -19,6 +19,23 @@ function fixes(signals: Signals): Observation['fix'] {
     consumers.length === 0 && explain('For uneven work, extend the timeout while working.', 'heartbeat'),
     explain('Then make the work idempotent; SQS can always deliver twice.', 'idempotency'),
   ];
+}
+
+function rootCauseOf({ consumer, workSeconds, confidence, changedAt }: Overrun, { queue, now }: Signals): string {
+  const visibility = duration(queue.visibilitySeconds);
+  if (workSeconds !== undefined) {
+    const work = consumer ? `${consumer.name} runs for up to` : 'The stated processing time is';
+    return `${work} ${duration(workSeconds)}, and the visibility timeout is ${visibility}.`;
+  }
+  if (changedAt) {
+    return `Work outlasted the visibility timeout. The queue was changed at ${clockTime(changedAt, now)}, and today's ${visibility} looks long enough.`;
+  }
+  if (confidence === 'likely') {
+    return `Work outlasts the visibility timeout of ${visibility}, so a second consumer gets the message and both delete it. A batch or prefetch buffer shares one timeout.`;
+  }
+  return queue.fifo
+    ? `Work that succeeds takes nearly the visibility timeout of ${visibility}, and FIFO rejects a late delete. Failing messages would look the same: look for expired receipt handles in the consumer's log.`
+    : `No message gets as old as the timeout of ${visibility}. The consumer may set a shorter one, or messages are being moved in from another queue.`;
 }
 
 function risk(signals: Signals): Observation | undefined {
@@ -59,24 +76,16 @@ export const visibilityTooShort = defineRule({
     const { queue, now } = signals;
     const overrun = readOverrun(signals);
     if (!overrun) return risk(signals);
-    const { trend, consumer, workSeconds, confidence, endedAt } = overrun;
-    const visibility = duration(queue.visibilitySeconds);
+    const { trend, consumer, workSeconds, confidence, endedAt, changedAt } = overrun;
+
     const period = { sinceAt: trend.sinceAt, now };
-    const rootCause =
-      workSeconds !== undefined
-        ? `${consumer ? `${consumer.name} runs for up to` : 'The stated processing time is'} ${duration(workSeconds)}, and the visibility timeout is ${visibility}.`
-        : confidence === 'likely'
-          ? `Work outlasts the visibility timeout of ${visibility}, so a second consumer gets the message and both delete it. A batch or prefetch buffer shares one timeout.`
-          : queue.fifo
-            ? `Work that succeeds takes nearly the visibility timeout of ${visibility}, and FIFO rejects a late delete. Failing messages would look the same: look for expired receipt handles in the consumer's log.`
-            : `No message gets as old as the timeout of ${visibility}. The consumer may set a shorter one, or delete twice; or messages are being moved in from another queue.`;
     return {
-      severity: confidence === 'possible' ? 'warning' : 'critical',
+      severity: confidence === 'possible' || changedAt ? 'warning' : 'critical',
       confidence,
       sinceAt: trend.sinceAt,
       endedAt,
       symptom: `About ${percent(trend.share)} of messages (${perMinute(trend.perMinute)}) ${endedAt ? 'were' : 'are'} delivered again while being worked on.`,
-      rootCause,
+      rootCause: rootCauseOf(overrun, signals),
       evidence: {
         duplicates: [trend.perMinute, 'per-minute'],
         duplicateShare: [trend.share, 'share'],
@@ -90,7 +99,7 @@ export const visibilityTooShort = defineRule({
         ...logsOfConsumers(signals, trend.sinceAt, LOG_RECEIVE_COUNT.text),
         signals.enabledConsumers.length === 0 ? LOG_RECEIVE_COUNT : undefined,
       ],
-      fix: fixes(signals),
+      fix: changedAt ? [diagnoseQueue('Watch the duplicates stop.', queue, '--watch')] : fixes(signals),
     };
   },
 });

@@ -36,7 +36,9 @@ export const underCapacity = defineRule({
   evaluate(signals) {
     const { queue, backlog, age, polling, isParked, neglected, now } = signals;
     const { growth } = backlog;
-    if (!growth || isParked || polling.onSchedule || (neglected && queue.inFlight === 0)) return undefined;
+    // Between the runs of a scheduled consumer a backlog is meant to grow, as long as each run clears it.
+    const awaitsItsRun = age.seconds < 2.5 * (polling.pauseSeconds ?? 0);
+    if (!growth || isParked || awaitsItsRun || (neglected && queue.inFlight === 0)) return undefined;
     const factor = capacityFactor(growth, queue.waiting);
     return {
       severity: 'warning',
