@@ -9,12 +9,17 @@ export const bodiesOf = (messages, bytes) =>
 export const besideThis = (name) => fileURLToPath(new URL(name, import.meta.url));
 
 /** Runs a script to its end, and gives its whole time from start to exit, and its peak memory. */
-export async function measure(script, args, settings) {
+export async function measure(script, args, settings, expectedCode = 0) {
   const startedAt = Date.now();
   const hook = new URL('peak-memory.js', import.meta.url).href;
   const { code, stdout, stderr } = await runProgram(process.execPath, ['--import', hook, script, ...args], settings);
-  if (code !== 0) throw new Error(`${args.join(' ')} exited with ${code}:\n${stdout}${stderr}`);
-  return { startedAt, seconds: (Date.now() - startedAt) / 1000, megabytes: Number(stderr.match(/peak (\d+)/)[1]) };
+  if (code !== expectedCode) throw new Error(`${args.join(' ')} exited with ${code}:\n${stdout}${stderr}`);
+  return {
+    startedAt,
+    stdout,
+    seconds: (Date.now() - startedAt) / 1000,
+    megabytes: Number(stderr.match(/peak (\d+)/)[1]),
+  };
 }
 
 export const median = (runs) => runs.toSorted((a, b) => a.seconds - b.seconds)[Math.floor(runs.length / 2)];
