@@ -7,6 +7,8 @@ import { bytesOf, type Message, MIB } from './message.ts';
 const MOST_BYTES_UNDER_WAY = 8 * MIB;
 /** Ctrl-C waits for the messages under way, and those of one FIFO group go a round trip at a time. */
 const MOST_UNDER_WAY = { unordered: 400, ordered: 150 };
+/** Until one has gone all the way, so that a missing permission to delete duplicates only a few. */
+const FIRST_UNDER_WAY = 10;
 /** Paced messages leave in bursts this far apart, so that they still fill batches. */
 const BURST_MS = 100;
 
@@ -25,7 +27,7 @@ export type Sink = (message: Message) => Promise<void>;
 /** A failure that concerns one message and not the job. */
 export class MessageRejected extends UserError {}
 
-export const emptyTally = () => ({
+const emptyTally = () => ({
   seen: 0,
   /** Confirmed by the sink. */
   copied: 0,
@@ -66,7 +68,8 @@ export async function runPipeline<Item extends Message>(job: Job<Item>): Promise
   const tally = emptyTally();
   const stoppedGroups = new Set<string | undefined>();
   const underWay = { messages: 0, bytes: 0 };
-  const mostUnderWay = MOST_UNDER_WAY[job.ordered ? 'ordered' : 'unordered'];
+  const mostUnderWay = () =>
+    tally.finished > 0 ? MOST_UNDER_WAY[job.ordered ? 'ordered' : 'unordered'] : FIRST_UNDER_WAY;
   const settled = new Bell();
   const pace = pacer(perSecond, halt.signal);
   const rejections = new Set<MessageRejected>();
@@ -96,7 +99,7 @@ export async function runPipeline<Item extends Message>(job: Job<Item>): Promise
 
   async function admit(message: Item): Promise<void> {
     const bytes = bytesOf(message);
-    while (underWay.messages >= mostUnderWay || underWay.bytes >= MOST_BYTES_UNDER_WAY) await settled.wait();
+    while (underWay.messages >= mostUnderWay() || underWay.bytes >= MOST_BYTES_UNDER_WAY) await settled.wait();
     await pace();
     if (halt.signal.aborted) return source.leave(message);
     selected += 1;

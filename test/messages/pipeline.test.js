@@ -76,6 +76,14 @@ describe.concurrent('a move', () => {
     expect(sqs.bodies(from)).toHaveLength(5);
   });
 
+  test('copies only a few when it may not delete', async ({ expect }) => {
+    const sqs = modelSqs((operation, _, carryOut) =>
+      operation === 'DeleteMessageBatch' ? Promise.reject(failure('denied')) : carryOut(),
+    );
+
+    expect(await move(sqs, '', numbered(500)).ended).toMatchObject({ copied: 10, finished: 0, hidden: 0 });
+  });
+
   test('receives no more than its limit', async ({ expect }) => {
     const sqs = modelSqs();
     const { from, ended } = move(sqs, '', numbered(100), { limit: 37 });

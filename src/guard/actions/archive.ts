@@ -82,7 +82,7 @@ export async function proposeArchive(snapshot: Snapshot, context: Context, reque
   const refusals: Refusal[] = [
     ...purgeRefusals(snapshot, activity),
     ...(where ? [...whereRefusals(where), ...releaseRefusals(snapshot, activity), ...selectionRefusals(snapshot)] : []),
-  ].filter(({ id }, at, all) => all.findIndex((other) => other.id === id) === at);
+  ];
   if (exists(path)) {
     const next = [archiveStep('Use a new name:', queue, path, where)];
     refusals.unshift({ id: 'file-exists', kind: 'final', reason: `${path} exists, and is never overwritten.`, next });

@@ -12,7 +12,13 @@ import { redriveStep } from '../move-task.ts';
 import { attributesOf } from '../preflight.ts';
 import type { RateChoice } from '../rate.ts';
 import { readActivity } from '../scans/activity.ts';
-import { releaseRefusals, selectionRefusals, taskRefusals, whereRefusals } from '../scans/refusals.ts';
+import {
+  consumersUnchecked,
+  releaseRefusals,
+  selectionRefusals,
+  taskRefusals,
+  whereRefusals,
+} from '../scans/refusals.ts';
 import { runScan, secondsFor, whereFlag } from '../scans/run.ts';
 import { startSending } from '../scans/sending.ts';
 
@@ -49,6 +55,7 @@ export async function proposeClientMove(move: ClientMove): Promise<Proposal> {
     ...whereRefusals(where),
     ...taskRefusals(dlq),
     ...releases.filter(({ id }) => selects || id !== 'spends-receives'),
+    ...(isFifo(queue) ? consumersUnchecked(dlq) : []),
     ...(selects ? selectionRefusals(dlq) : []),
     ...arrival.refusals,
   ];
@@ -122,13 +129,14 @@ async function carryOut(
   const flags = [
     ...(named ? destinations.flatMap(({ queue }) => ['--to', queueArgument(queue)]) : []),
     ...whereFlag(where),
-    ...(limit ? ['--limit', String(Math.max(1, limit - scan.copied))] : []),
+    ...(limit ? ['--limit', String(limit - scan.copied)] : []),
     ...(rate ? ['--rate', String(rate)] : []),
   ];
+  const again = redriveStep(`The rest are still in ${name}. To go on:`, source ?? dlq.queue, ...flags);
   const others = selects ? ` The other ${count(scan.seen - scan.copied)} that were looked at stay.` : '';
   const stray = `${plural(homeless, 'message')} did not come from ${source?.name ?? namesOf(destinations)}, as far as SQS says, and stayed. "redrive ${name} --to QUEUE" moves any message.`;
   return scan.result(`Moved ${plural(scan.copied, 'message')} from ${name} to ${namesOf(destinations)}.${others}`, {
-    again: redriveStep(`The rest are still in ${name}. To go on:`, source ?? dlq.queue, ...flags),
+    again: scan.copied === limit ? undefined : again,
     notes: [...(homeless > 0 ? [stray] : []), ...notes],
     next,
   });

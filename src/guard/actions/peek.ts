@@ -64,7 +64,7 @@ export async function proposePeek(snapshot: Snapshot, request: PeekRequest): Pro
       ...releaseRefusals(snapshot, activity),
       ...taskRefusals(snapshot),
       ...(where ? selectionRefusals(snapshot) : []),
-      ...(harmless && !isFifo(queue) ? consumersUnchecked(snapshot) : []),
+      ...(harmless || isFifo(queue) ? consumersUnchecked(snapshot) : []),
     ],
     consent: harmless ? 'none' : 'yes',
     apply: (context) => peek(context, snapshot, request),

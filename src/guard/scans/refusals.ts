@@ -43,7 +43,7 @@ export function releaseRefusals(snapshot: Snapshot, { consumed }: Activity): Ref
       next: [{ text: 'Stop the consumer first.' }],
     });
   }
-  return [...refusals, ...(isFifo(queue) ? consumersUnchecked(snapshot) : [])];
+  return refusals;
 }
 
 /** For a scan that holds every message that it passes over. */

@@ -24,13 +24,11 @@ const TOLERATED_REJECTIONS = 100;
 export const secondsFor = (messages: number, queue: { name: string }): number =>
   2 + messages / (isFifo(queue) ? 100 : 1000);
 
-/** A controller that the pipeline can abort, and that each of these signals aborts too. */
-export function haltOn(...signals: AbortSignal[]): AbortController {
+/** A controller that the pipeline can abort, and that Ctrl-C aborts too. */
+export function haltOn(signal: AbortSignal): AbortController {
   const halt = new AbortController();
-  for (const signal of signals) {
-    if (signal.aborted) halt.abort(signal.reason);
-    signal.addEventListener('abort', () => halt.abort(signal.reason));
-  }
+  if (signal.aborted) halt.abort(signal.reason);
+  signal.addEventListener('abort', () => halt.abort(signal.reason));
   return halt;
 }
 
@@ -60,7 +58,7 @@ export interface ScanRequest {
 
 export interface Scan extends ScanOutcome {
   /** The result, with everything that went otherwise than planned. `again` is how to go on if it is not complete. */
-  result(summary: string, more: { again: Step; notes?: string[]; next?: Step[] }): Result;
+  result(summary: string, more: { again: Step | undefined; notes?: string[]; next?: Step[] }): Result;
 }
 
 /** Scans the queue of a plan, unless it has changed in a way that the preflight would have minded. */
@@ -82,12 +80,14 @@ export async function runScan(context: Context<WritableAws>, snapshot: Snapshot,
     },
   });
   const { unreachable, hidden, rejected } = outcome;
+  // It failed before it touched a message, which the guard words best.
+  if (outcome.seen + hidden === 0 && !outcome.lostReceive) halt.signal.throwIfAborted();
   const unusual = Object.entries({ unreachable, rejected, hidden }).filter(([, value]) => value > 0);
   Object.assign(context.counts, request.countsOf(outcome), Object.fromEntries(unusual));
 
   const outOfSight = inFlight + delayed > 0 && outcome.seen < expected + inFlight + delayed && !outcome.reachedLimit;
   const unseen = `When this began, SQS counted ${plural(inFlight + delayed, 'message')} in flight or delayed, which no scan can see. Those of a run that was killed are back within minutes.`;
-  const complete = !halt.signal.aborted && outcome.missed + hidden + rejected === 0;
+  const complete = !halt.signal.aborted && outcome.missed + outcome.uncopyable + hidden + rejected === 0;
   return {
     ...outcome,
     result: (summary, { again, notes = [], next = [] }) => ({
@@ -99,7 +99,7 @@ export async function runScan(context: Context<WritableAws>, snapshot: Snapshot,
         ...(outOfSight ? [unseen] : []),
         ...notes,
       ],
-      next: complete ? next : [again, ...next],
+      next: complete || !again ? next : [again, ...next],
     }),
   };
 }
@@ -129,6 +129,7 @@ function scanNotes(outcome: ScanOutcome, name: string, { where, deletes }: ScanR
     outcome.lostReceive && `A reply from SQS was lost. Any messages in it are still in ${name}, hidden ${until}.`,
     missed > 0 && `SQS counted about ${count(missed)} more in ${name} than turned up.`,
     unreachable > 0 && `About ${plural(unreachable, 'message')} could not be reached behind ${behind}, in FIFO order.`,
+    outcome.uncopyable > 0 && `Left ${plural(outcome.uncopyable, 'message')} with an attribute that cannot be read.`,
     newer > 0 && `Left ${plural(newer, 'message')} sent after this began.`,
     where?.failures &&
       `On ${plural(where.failures, 'message')}, a function in --where was given the wrong type, such as null. That is no match.`,

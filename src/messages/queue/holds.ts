@@ -13,6 +13,7 @@ const MOST_HELD = 110_000;
 const MOST_CALLS = 20;
 /** As shares of a hold: how often they are looked at, and how much is left when one is renewed or the job stops. */
 const SHARE = { look: 1 / 12, renew: 1 / 2, stop: 1 / 6 };
+const NO_LONGER_HELD = /MessageNotInflight|ReceiptHandleIsInvalid/;
 
 interface Hold {
   handle: string;
@@ -99,10 +100,15 @@ export class Holds {
         batch.map(({ handle }) => ({ ReceiptHandle: handle, VisibilityTimeout })),
         (Entries) => this.aws.write('ChangeMessageVisibilityBatch', { QueueUrl: this.queue.url, Entries }),
       );
-      for (const [index, hold] of batch.entries()) if (!errors.has(index)) hold.untilMs = untilMs;
-      for (const error of errors.values()) {
-        this.#failure = error;
-        hopeless ||= !(error instanceof MessageRejected);
+      for (const [index, hold] of batch.entries()) {
+        const error = errors.get(index);
+        if (!error) hold.untilMs = untilMs;
+        // As when a release is repeated after a lost reply.
+        else if (NO_LONGER_HELD.test(messageOf(error))) hold.untilMs = 0;
+        else {
+          this.#failure = error;
+          hopeless ||= !(error instanceof MessageRejected);
+        }
       }
     });
   }

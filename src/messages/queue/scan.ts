@@ -24,6 +24,8 @@ export interface ScanJob extends Omit<Job, 'source' | 'ordered'> {
 export interface ScanOutcome extends Outcome {
   /** Sent after it began, and so left. */
   newer: number;
+  /** Left because they could not be read whole. */
+  uncopyable: number;
   /** About how many were behind a message that stayed, in a FIFO group. */
   unreachable: number;
   /** About how many SQS counts that did not turn up, for no reason that is known. */
@@ -45,7 +47,7 @@ export async function scanQueue(aws: WritableAws, job: ScanJob): Promise<ScanOut
   const outcome = await runPipeline({
     ...job,
     source,
-    select: (message) => !source.isNewer(message) && (select?.(message) ?? true),
+    select: (message) => !source.isNewer(message) && !source.uncopyable.has(message.id) && (select?.(message) ?? true),
     ordered: deletes && isFifo(queue),
   });
   await source.close();
@@ -57,7 +59,17 @@ export async function scanQueue(aws: WritableAws, job: ScanJob): Promise<ScanOut
   const unreachable = outcome.blocked + (groupsLocked ? unseen : 0);
   const { hidden, error: releaseError } = await holds.release();
   const visibleAt = aws.now() / 1000 + holdSeconds;
-  return { ...outcome, newer, unreachable, missed, hidden, releaseError, lostReceive, visibleAt };
+  return {
+    ...outcome,
+    newer,
+    uncopyable: source.uncopyable.size,
+    unreachable,
+    missed,
+    hidden,
+    releaseError,
+    lostReceive,
+    visibleAt,
+  };
 }
 
 /** Messages that were counted may since have expired or been consumed. With no answer, all may still be there. */

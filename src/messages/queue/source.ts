@@ -35,6 +35,8 @@ export class QueueSource implements Source {
   /** Distinct messages from before the scan began. */
   found = 0;
   newer = 0;
+  /** The ids of messages of which a copy would lack something. */
+  uncopyable = new Set<string>();
   /** A receive went unanswered: it may have hidden messages that this run cannot release. */
   lostReceive = false;
 
@@ -183,6 +185,7 @@ export class QueueSource implements Source {
         const fresh = Messages.map(fromReceived).filter(({ message, handle }) =>
           holds.add(message.id, handle, askedAtMs),
         );
+        for (const { message, whole } of fresh) if (!whole) this.uncopyable.add(message.id);
         return this.#keep(fresh.map(({ message }) => message));
       } catch (error) {
         this.lostReceive ||= replyWasLost(error);

@@ -7,15 +7,21 @@ type Received = NonNullable<Output<'ReceiveMessage'>['Messages']>[number];
 const mapValues = <From, To>(record: Record<string, From>, change: (value: From) => To): Record<string, To> =>
   Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
 
-export function fromReceived(received: Received): { message: Message; handle: string } {
+export function fromReceived(received: Received): { message: Message; handle: string; whole: boolean } {
   const { MessageId: id, ReceiptHandle: handle, Body: body, Attributes = {}, MessageAttributes = {} } = received;
   if (!id || !handle || body === undefined) throw new UserError('SQS gave a message with no id, handle or body.');
   const { MessageGroupId: group, AWSTraceHeader: traceHeader, ...system } = Attributes;
-  const attributes = mapValues(MessageAttributes, ({ DataType: type = 'String', StringValue = '', BinaryValue }) => ({
-    type,
-    value: BinaryValue && isBinary({ type }) ? Buffer.from(BinaryValue).toString('base64') : StringValue,
-  }));
-  return { message: { id, body, attributes, group, traceHeader, system }, handle };
+  // SQS allows an attribute named __proto__, and the SDK drops its value.
+  const readable = Object.entries(MessageAttributes).filter(([, value]) => value);
+  const attributes = mapValues(
+    Object.fromEntries(readable),
+    ({ DataType: type = 'String', StringValue = '', BinaryValue }) => ({
+      type,
+      value: BinaryValue && isBinary({ type }) ? Buffer.from(BinaryValue).toString('base64') : StringValue,
+    }),
+  );
+  const whole = readable.length === Object.keys(MessageAttributes).length;
+  return { message: { id, body, attributes, group, traceHeader, system }, handle, whole };
 }
 
 const attributeValue = ({ type, value }: Attribute) =>

@@ -65,19 +65,9 @@ function sentence({ members, marks, shared }: Kind, size: number): string {
   ].map(({ text }, at) => (at > 0 ? text.replace(/^have /, '') : text));
   const context = [...marks.filter(isContext), ...particular.filter(isContext).slice(0, MOST_EXTRAS.context)];
 
-  const rest = alone
-    ? 'share no null, missing field or value'
-    : marks.length > 0
-      ? 'stand out'
-      : 'are none of the others';
-  const said = content.length > 0 ? list(content) : rest;
-  const verb =
-    members.length === 1
-      ? said
-          .replace(/^have/, 'has')
-          .replace(/^are/, 'is')
-          .replace(/^(share|stand)/, '$1s')
-      : said;
+  const rest = marks.length > 0 ? 'are alike in one way' : 'are none of the others';
+  const said = list(content) || (alone ? 'have no value in common that can be shown' : rest);
+  const verb = members.length === 1 ? said.replace(/^have/, 'has').replace(/^are/, 'is') : said;
   const where =
     context.length > 0 ? `, ${members.length > 1 ? 'all ' : ''}${list(context.map(({ text }) => text))}` : '';
   return `${count(members.length)} of ${count(size)} ${verb}${where}`;

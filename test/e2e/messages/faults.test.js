@@ -208,6 +208,19 @@ describe.concurrent('a purge', () => {
     },
   );
 
+  test('leaves a message that the SDK cannot read whole', async ({ aws, home, cli, expect }) => {
+    const world = await setUp(aws, home, 'purge', '', 3);
+    const hostile = async (_, next) => {
+      const reply = await next();
+      reply.Messages[1].MessageAttributes = { ['__proto__']: { DataType: 'String', StringValue: 'v' } };
+      return reply;
+    };
+    aws.intercept('ReceiveMessage', hostile, { times: 1 });
+
+    expect(await cli(world.args())).toMatchObject({ code: 1, json: { counts: { archived: 2 } } });
+    expect(await world.left()).toEqual([1]);
+  });
+
   test('is not called done when a lost reply hid messages', async ({ aws, home, cli, expect }) => {
     const world = await setUp(aws, home, 'purge', '', 30);
     aws.intercept('ReceiveMessage', (_, next) => next().then(() => RESET), { times: 1 });
