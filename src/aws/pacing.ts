@@ -7,7 +7,7 @@ const CALLS_A_SECOND = {
   /** Of 15, which the user's own deploys share. */
   lambda: 10,
   /** Of 100, apart from the rest of Lambda. */
-  GetFunction: 90,
+  GetFunction: 95,
   /** Of 9. */
   DescribeAlarms: 8,
 };
