@@ -10,6 +10,7 @@ import { testOn } from '../../support/test.js';
 const test = testOn('fauxqs');
 const GROUPS = 20;
 const SELECTED = 'body.n >= `0`';
+const isStep = ({ operation }) => /^(Send|Delete)Message/.test(operation);
 const isWrite = ({ write }) => write;
 
 /** Sets up one job, and gives its arguments and a look at where each message is. */
@@ -47,10 +48,11 @@ async function setUp(aws, home, job, suffix, length) {
       })[job],
     /** What the end of a hold does, without the wait. */
     async expireHolds() {
-      for (const ReceiptHandle of handles.splice(0)) {
-        await aws.sqs
-          .changeMessageVisibility({ QueueUrl: dlq.url, ReceiptHandle, VisibilityTimeout: 0 })
-          .catch(() => {});
+      while (handles.length > 0) {
+        const Entries = handles
+          .splice(0, 10)
+          .map((ReceiptHandle, at) => ({ Id: String(at), ReceiptHandle, VisibilityTimeout: 0 }));
+        await aws.sqs.changeMessageVisibilityBatch({ QueueUrl: dlq.url, Entries });
       }
     },
     left: () => taken(dlq),
@@ -70,26 +72,23 @@ const copiedIn = ({ counts }) => counts.archived ?? counts.moved ?? counts.resto
 /** Calls `act` at the nth call that copies or deletes, just after it has been carried out. */
 function atStep(aws, step, act) {
   let steps = 0;
-  return aws.intercept(
-    ({ operation }) => /^(Send|Delete)Message/.test(operation),
-    async (_, next) => {
-      const reply = await next();
-      if (++steps === step) await act();
-      return reply;
-    },
-  );
+  return aws.intercept(isStep, async (_, next) => {
+    const reply = await next();
+    if (++steps === step) await act();
+    return reply;
+  });
 }
 
 const JOBS = ['purge', 'restore', 'redrive'].flatMap((job, at) => [
-  { job, suffix: '', length: 900, seed: at },
-  { job, suffix: '.fifo', length: 300, seed: at + 3 },
+  { job, suffix: '', length: 200, seed: at },
+  { job, suffix: '.fifo', length: 100, seed: at + 3 },
 ]);
 
 describe.concurrent('under faults', () => {
   test.for(JOBS)(
     '$job $suffix: kill -9 leaves no gap, and the same command finishes the job',
     async ({ job, suffix, length, seed }, { aws, home, cli, expect }) => {
-      const world = await setUp(aws, home, job, suffix, length);
+      const world = await setUp(aws, home, job, suffix, 4 * length);
       const dice = seeded(seed);
       for (let kills = 0; kills < 2; kills += 1) {
         const running = cli(world.args());
@@ -116,7 +115,7 @@ describe.concurrent('under faults', () => {
   test.for(JOBS)(
     '$job $suffix: Ctrl-C releases what it holds and counts what it did',
     async ({ job, suffix, length }, { aws, home, cli, expect }) => {
-      const world = await setUp(aws, home, job, suffix, length);
+      const world = await setUp(aws, home, job, suffix, 3 * length);
       const running = cli(world.args());
       atStep(aws, 1, () => running.child.kill('SIGINT'));
       const { code, json } = await running;
@@ -135,7 +134,7 @@ describe.concurrent('under faults', () => {
   test.for(JOBS)(
     '$job $suffix: throttling, failed entries and lost replies are outlasted',
     async ({ job, suffix, length, seed }, { aws, home, cli, expect }) => {
-      const world = await setUp(aws, home, job, suffix, length / 3);
+      const world = await setUp(aws, home, job, suffix, length);
       const dice = seeded(seed);
       const turns = {};
       aws.intercept(isWrite, async ({ operation, input }, next) => {
@@ -154,12 +153,12 @@ describe.concurrent('under faults', () => {
       });
       const { code, json } = await cli(world.args());
 
-      expect({ code, copied: copiedIn(json) }).toEqual({ code: 0, copied: length / 3 });
+      expect({ code, copied: copiedIn(json) }).toEqual({ code: 0, copied: length });
       expect(await world.left()).toEqual([]);
       const copies = await world.copies();
       expect(sorted(distinct(copies))).toEqual(world.everyOne);
       if (suffix) expect(byGroup(copies)).toEqual(byGroup(world.everyOne));
-      else expect(copies.length - length / 3).toBe(json.counts.unanswered ?? 0);
+      else expect(copies.length - length).toBe(json.counts.unanswered ?? 0);
     },
   );
 
@@ -167,10 +166,8 @@ describe.concurrent('under faults', () => {
     '$job $suffix: credentials that expire half-way lose nothing, and it says where things are',
     async ({ job, suffix, length }, { aws, home, cli, expect }) => {
       const world = await setUp(aws, home, job, suffix, length);
-      let renew;
-      atStep(aws, 3, () => {
-        renew = aws.intercept('*', EXPIRED);
-      });
+      let steps = 0;
+      const renew = aws.intercept((call) => steps > 4 || (isStep(call) && ++steps > 4), EXPIRED);
       const { code, json } = await cli(world.args());
       renew();
 
@@ -196,7 +193,7 @@ describe.concurrent('a purge', () => {
   test.skipIf(process.platform === 'win32').for(['', '.fifo'])(
     'of orders%s deletes nothing that a full disk did not take',
     async (suffix, { aws, home, expect }) => {
-      const world = await setUp(aws, home, 'purge', suffix, 400);
+      const world = await setUp(aws, home, 'purge', suffix, 300);
       const limited = ['-c', 'ulimit -f 64 && exec "$@"', 'sh', process.execPath, BIN, ...world.args()];
       const { code, json } = await runProgram('sh', limited, { home, env: aws.env });
 

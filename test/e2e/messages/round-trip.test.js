@@ -1,6 +1,5 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe } from 'vitest';
 import { archiveLineSchema } from '../../../src/messages/archive/format.ts';
 import { addDeadLetterReads, countsOf, drain, fill, linesOf, writeArchive } from '../../messages/queues.js';
 import { testOn } from '../../support/test.js';
@@ -40,9 +39,9 @@ function asText(group, trace, body, attributes = {}) {
   return { group: group ?? '', text: JSON.stringify([trace, body, values.sort()]) };
 }
 
-describe.concurrent.for(['fauxqs', 'local-aws-sqs'])('on %s', (emulator) => {
-  testOn(emulator).for(['orders', 'orders.fifo'])(
-    'a purge and a restore of %s give back every byte',
+for (const emulator of ['fauxqs', 'local-aws-sqs']) {
+  testOn(emulator).concurrent.for(['orders', 'orders.fifo'])(
+    `on ${emulator}, a purge and a restore of %s give back every byte`,
     async (name, { aws, home, cli, expect }) => {
       const fifo = name.endsWith('.fifo');
       addDeadLetterReads(aws);
@@ -79,7 +78,7 @@ describe.concurrent.for(['fauxqs', 'local-aws-sqs'])('on %s', (emulator) => {
       expect(inOrder(after)).toEqual(inOrder(before));
     },
   );
-});
+}
 
 testOn('fauxqs').concurrent(
   'a finished restore is refused, and when forced is not deduplicated',
