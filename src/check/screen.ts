@@ -3,7 +3,7 @@ import type { Report } from '../report/report.ts';
 import { LEAST_MINUTES } from '../signals/context.ts';
 import { readHours } from '../signals/hours.ts';
 import { type Minute, type QueueSeries, readMinutes } from '../signals/minutes.ts';
-import { readStop } from '../signals/producers.ts';
+import { lastSendAt, readStop } from '../signals/producers.ts';
 import { between, mean, peak, sum } from '../signals/series.ts';
 import type { Signals } from '../signals/signals.ts';
 import { FUNCTION_METRICS, type QueueMetric } from '../snapshot/metrics.ts';
@@ -24,6 +24,8 @@ const MOST_AGE_SECONDS = 2 * MINUTE;
 const LINGER_SECONDS = 10;
 /** Half of the least backlog that the engine can call growing. */
 const LEAST_BACKLOG = 5;
+/** With fewer minutes from the hour before the last send, only the history shows the producer's pace. */
+const PACE_MINUTES = 45;
 /** The engine does without metrics that are 15 minutes old. */
 const STALE_SECONDS = 10 * MINUTE;
 
@@ -54,8 +56,9 @@ function settingsAreCalm({ diagnosis, signals }: Report): boolean {
 /** Silence can be older than the minutes go back, and only the week's history says whether it is unusual. */
 async function producerIsCalm(signals: Signals, minutes: Minute[], { byHour }: Readers): Promise<boolean> {
   const { queue, snapshot, now } = signals;
-  const sentLately = sum(between(minutes, snapshot.minutes.startAt + HOUR), 'sent') > 0;
-  if (sentLately && !readStop({ ...signals, minutes })) return true;
+  const sentAt = lastSendAt({ ...signals, minutes }) ?? 0;
+  const paceIsKnown = between(minutes, sentAt - HOUR, sentAt).length >= PACE_MINUTES;
+  if (paceIsKnown && !readStop({ ...signals, minutes })) return true;
   const history = dataOf(await queueSeries(byHour, queue, ['sent']));
   const hours = readHours(history, snapshot.hours, queue.createdAt ?? 0, minutes.at(-1)?.at ?? now);
   return history !== undefined && !readStop({ ...signals, minutes, hours })?.sign;
