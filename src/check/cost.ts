@@ -15,8 +15,8 @@ export interface Usage {
 
 export interface Cost extends Usage {
   dollars: number;
-  /** For one run every five minutes. */
-  dollarsAMonth: number;
+  /** For one run every five minutes. Nobody runs a wait or a soak on a schedule. */
+  dollarsAMonth: number | undefined;
 }
 
 /** A view of `aws` that adds to `usage`. */
@@ -30,8 +30,13 @@ export const metered = (aws: Aws, usage: Usage): Aws => ({
   },
 });
 
-export function costOf({ metrics, sqsCalls }: Usage): Cost {
+export function costOf({ metrics, sqsCalls }: Usage, schedulable: boolean): Cost {
   const dollars = metrics * DOLLARS_PER_METRIC + sqsCalls * DOLLARS_PER_SQS_CALL;
   const round = (value: number) => Number(value.toPrecision(3));
-  return { metrics, sqsCalls, dollars: round(dollars), dollarsAMonth: round(dollars * RUNS_A_MONTH) };
+  return {
+    metrics,
+    sqsCalls,
+    dollars: round(dollars),
+    dollarsAMonth: schedulable ? round(dollars * RUNS_A_MONTH) : undefined,
+  };
 }

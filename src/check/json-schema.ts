@@ -13,7 +13,12 @@ export const checkSchema = z.object({
   status: diagnosisSchema.shape.status,
   summary: z.string(),
   note: text,
-  cost: z.object({ metrics: z.number(), sqsCalls: z.number(), dollars: z.number(), dollarsAMonth: z.number() }),
+  cost: z.object({
+    metrics: z.number(),
+    sqsCalls: z.number(),
+    dollars: z.number(),
+    dollarsAMonth: z.optional(z.number()),
+  }),
   problems: z.array(z.object({ ...error, ...place })),
   error: z.optional(z.object(error)),
   queues: z.array(

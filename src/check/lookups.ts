@@ -48,8 +48,9 @@ function withKnownSources(queues: SelectedQueue[], lookups: Lookups): Lookups {
 
 /** The look-ups for each queue of a site. Mappings and alarms are listed once for them all. */
 export function sharedLookups({ aws, queues, whole, lookups: direct }: Site, allAlarms: boolean) {
+  const own = queues.filter((queue) => queue.own);
   const listed = queues.length > MOST_ASKED_SINGLY ? withListedMappings(aws, direct) : direct;
-  const lookups = whole ? withKnownSources(queues, listed) : listed;
+  const lookups = whole ? withKnownSources(own, listed) : listed;
   const patienceMs = ALARM_PATIENCE_MS.least + ALARM_PATIENCE_MS.forEachQueue * queues.length;
   const signal = allAlarms ? undefined : AbortSignal.timeout(patienceMs);
   const alarmsOn = indexed(attempt(readAlarms(aws, {}, { signal })), ({ watches }) =>
@@ -59,9 +60,7 @@ export function sharedLookups({ aws, queues, whole, lookups: direct }: Site, all
     dataOf(await lookups.mappingsOfQueue(arn))?.map(({ mapping }) => mapping.functionArn) ?? [];
 
   // Functions are read at a fixed pace, which is the slowest part of a scan, so that starts now for every batch.
-  for (const { arn, own } of queues) {
-    if (own) void functionArnsOf(arn).then((arns) => arns.map(lookups.function));
-  }
+  for (const { arn } of own) void functionArnsOf(arn).then((arns) => arns.map(lookups.function));
 
   return (queue: SelectedQueue): Lookups => ({
     ...lookups,

@@ -127,12 +127,12 @@ function nextStep([worst]: Row[], { screen, invocation, wishes }: TextOptions): 
 }
 
 function money(dollars: number): string {
-  const decimals = dollars >= 0.01 || dollars === 0 ? 2 : -Math.floor(Math.log10(dollars));
+  const decimals = dollars >= 0.01 ? 2 : -Math.floor(Math.log10(dollars));
   return `$${dollars >= 10 ? count(dollars) : dollars.toFixed(decimals)}`;
 }
 
-function costLine({ dollars, metrics, dollarsAMonth }: Cost, repeated: boolean): string {
-  const monthly = repeated ? '' : `, or ${money(dollarsAMonth)} a month if run every 5 minutes`;
+function costLine({ dollars, metrics, dollarsAMonth }: Cost): string {
+  const monthly = dollarsAMonth ? `, or ${money(dollarsAMonth)} a month if run every 5 minutes` : '';
   return `Cost: about ${money(dollars)} (${plural(metrics, 'metric')})${monthly}.`;
 }
 
@@ -145,7 +145,7 @@ export function renderCheck(outcome: Outcome, cost: Cost, options: TextOptions):
     [`${badge(status, screen)}: ${summaryOf(outcome)}`],
     attention.length > 0 ? tableOf(attention, showPlace, screen) : [],
     nextStep(rows, options),
-    [...remarksOf(outcome), ...(cost.dollars > 0 ? [costLine(cost, outcome.note !== undefined)] : [])].flatMap((text) =>
+    [...remarksOf(outcome), ...(cost.dollars > 0 ? [costLine(cost)] : [])].flatMap((text) =>
       wrap(printable(text), screen.columns),
     ),
   ];

@@ -39,7 +39,7 @@ export interface CheckOptions extends CommonOptions {
 function selectionOf(typed: string[], { regions, profiles, all, prefix, tag: tags = [] }: CheckOptions): Selection {
   const prefixes = [...new Set(prefix ?? (all || tags.length > 0 ? [''] : []))];
   // A list with commas, or read from a file inside quotes, arrives as one argument.
-  const names = typed.flatMap((text) => text.match(/[^\s,]+/g) ?? [text]);
+  const names = typed.flatMap((text) => text.split(/(?<=\w)[\s,]+(?=\w)/));
   const references = [...new Set(names)].map(parseReference);
   if (references.length === 0 && prefixes.length === 0) {
     throw new UserError('Say which queues to check.', 'Name them, or pass --all, --prefix PREFIX or --tag KEY=VALUE.');
@@ -116,7 +116,8 @@ export async function run(typed: string[], options: CheckOptions): Promise<numbe
   }
 
   const outcome = await withProgress('Finding the queues', options, check);
-  const [cost, invocation] = [costOf(usage), invocationOf(options)];
+  const cost = costOf(usage, options.wait === undefined && options.soak === undefined);
+  const invocation = invocationOf(options);
   if (options.json) await printLines(jsonLines(outcome, cost, invocation));
   else print(renderCheck(outcome, cost, { screen: screenOf(options), invocation, wishes }));
   return EXIT_BY_STATUS[outcome.status];
