@@ -35,8 +35,11 @@ async function peer() {
   const folder = temporaryFolder();
   execSync('npm install --prefix . --ignore-scripts --silent replay-aws-dlq@1.0.1', { cwd: folder });
   const { dlq, source } = await fullDlq('peer');
-  // It calls whatever host the URLs name.
+  // It calls whatever host the URLs name, so they name 127.0.0.1, and are turned back into those that fauxqs knows.
   const urls = [dlq, source].map(({ name }) => `${aws.endpoint}/${ACCOUNT}/${name}`);
+  const stopRenaming = aws.intercept('*', ({ input }, next) =>
+    next({ ...input, QueueUrl: (input.QueueUrl === urls[0] ? dlq : source).url }),
+  );
   const startedAt = Date.now();
   const running = runProgram(process.execPath, [join(folder, 'node_modules/replay-aws-dlq/cli.js'), ...urls], {
     env: aws.env,
@@ -45,6 +48,7 @@ async function peer() {
   while (deletes() < MESSAGES && running.child.exitCode === null) await sleep(500);
   running.child.kill();
   const { stderr } = await running;
+  stopRenaming();
   rmSync(folder, { recursive: true });
   if (deletes() < MESSAGES) throw new Error(`replay-aws-dlq stopped early:\n${stderr}`);
   return { toLast: (lastDeleteAt() - startedAt) / 1000, calls: aws.calls.length / MESSAGES };

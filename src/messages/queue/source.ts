@@ -135,6 +135,9 @@ export class QueueSource implements Source {
   #fill(): void {
     const polls = this.#polls;
     while (!this.#stopped && this.#quiet.polls === 0 && polls.out < polls.allowed) {
+      // Polls beyond what SQS counts will wait and come back empty, and the end needs only a few of those.
+      const left = this.options.expected - this.found;
+      if (left >= 0 && polls.asked >= left + EMPTY_POLLS * MOST_IN_A_BATCH) return;
       const idle = polls.out === 0 && this.#buffer.length === 0;
       if (this.#room() < (idle ? 1 : this.#batch())) return;
       void this.#poll(this.#room());
@@ -149,7 +152,7 @@ export class QueueSource implements Source {
     try {
       if (await this.#receive(asked)) {
         this.#stir();
-        polls.allowed = Math.min(MOST_POLLS, polls.allowed + 2);
+        polls.allowed = isFifo(this.queue) ? Math.min(MOST_POLLS, polls.allowed + 2) : MOST_POLLS;
       } else {
         this.#quiet.polls += 1;
         polls.allowed = Math.max(EMPTY_POLLS, Math.floor(polls.allowed / 2));
