@@ -6,7 +6,15 @@ import type { CommonOptions } from './options.ts';
 import { print, screenOf } from './terminal.ts';
 
 const ruleJson = ({ id, category, effect, cause, sign, notThis, confirm, fix, topics }: Rule) => ({
-  ...{ id, category, symptom: effect, rootCause: cause, sign, notThis, confirm, fix, topics },
+  id,
+  category,
+  symptom: effect,
+  rootCause: cause,
+  sign,
+  notThis,
+  confirm,
+  fix,
+  topics,
 });
 
 function entryJson(entry: Entry) {

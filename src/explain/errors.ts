@@ -20,7 +20,7 @@ export const ERRORS: readonly KnownError[] = [
   },
   {
     id: 'FunctionTimeoutAboveVisibility',
-    pattern: /visibility timeout.*less than.*function timeout|function timeout.*visibility timeout/i,
+    pattern: /visibility timeout.{0,60}function timeout|function timeout.{0,60}visibility timeout/i,
     meaning:
       "Lambda will not create or update a mapping while the function's timeout is above the queue's visibility timeout. Changing either one later is not checked, so a working mapping can be in this state.",
     fix: 'Run "sqs-triage set-visibility QUEUE auto", then repeat the change.',
@@ -28,14 +28,15 @@ export const ERRORS: readonly KnownError[] = [
   },
   {
     id: 'MissingMessageGroupId',
-    pattern: /MessageGroupId/i,
+    pattern: /(missing|must contain|requires?).{0,40}MessageGroupId|^\W*MessageGroupId\W*$/i,
     meaning: 'Every send to a FIFO queue needs a MessageGroupId.',
     fix: 'Give the id of the thing whose messages must stay in order.',
     see: ['fifo-or-standard'],
   },
   {
     id: 'MissingDeduplicationId',
-    pattern: /Deduplication ?Id|ContentBasedDeduplication/i,
+    pattern:
+      /ContentBasedDeduplication enabled|(missing|must contain).{0,40}Deduplication ?Id|^\W*(Message)?Deduplication ?Id\W*$/i,
     meaning: 'A send to a FIFO queue needs a MessageDeduplicationId, unless content-based deduplication is on.',
     fix: 'Give an id that is the same for a retry and different for any other message. Content-based deduplication drops equal bodies for five minutes.',
     see: ['fifo-deduplicating'],
@@ -70,7 +71,7 @@ export const ERRORS: readonly KnownError[] = [
   },
   {
     id: 'ReceiptHandleIsInvalid',
-    pattern: /ReceiptHandleIsInvalid|receipt ?handle.*(not a valid|is invalid)/i,
+    pattern: /ReceiptHandleIsInvalid|not a valid receipt ?handle/i,
     meaning: 'The value is not a receipt handle of this queue: often it is the message id, or it was cut short.',
     fix: 'Pass the ReceiptHandle of the latest receive, unchanged.',
   },
@@ -138,7 +139,7 @@ export const ERRORS: readonly KnownError[] = [
   },
   {
     id: 'AccessDenied',
-    pattern: /AccessDenied|Access (to the resource .* is )?denied|not authorized to perform/i,
+    pattern: /AccessDenied|Access (to the resource \S+ is )?denied|not authorized to perform/i,
     meaning:
       "A policy lacks the action or denies it. Across accounts both the caller's policy and the queue's must allow it. A VPC endpoint's policy can deny it too.",
     fix: 'Grant the action that the error names. For this tool, "sqs-triage permissions" prints the policy.',

@@ -1,6 +1,7 @@
 import Table from 'cli-table3';
 import { labelled, type Screen, wrap } from '../report/screen.ts';
 import type { Rule } from '../rules/rule.ts';
+import { sentence } from '../text/words.ts';
 import { ERRORS } from './errors.ts';
 import { type Entry, rulesByCategory } from './lookup.ts';
 import { TOPICS, type Topic } from './topics.ts';
@@ -21,8 +22,6 @@ const ASCII_BORDERS = Object.fromEntries([
     'right-mid',
   ].map((name) => [name, '+']),
 ]);
-
-export const sentence = (clause: string): string => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}`;
 
 function fields(rows: [label: string, text: string | undefined][], { columns }: Screen): string[] {
   return rows.flatMap(([label, text]) => (text ? labelled(label, INDENT, wrap(text, columns - INDENT)) : []));
@@ -58,29 +57,26 @@ function ruleText(rule: Rule, screen: Screen): string {
   return [[screen.paint.bold(id), ...rows].join('\n'), ...examples].join('\n\n');
 }
 
-/** A table for each category. The rule's id heads its row, since a fifth column would not fit 80. */
+/** The longest rule id, and the longest metric name, each with its padding. Neither may be broken. */
+const LEAST_WIDTHS = [29, 48] as const;
+
+/** A table for each category. Five columns would not fit 80, so a row's second cell holds three. */
 function masterTable(rules: readonly Rule[], screen: Screen): string {
   const { columns, unicode, paint } = screen;
-  const width = Math.floor((columns - 4) / 3);
-  // Metric names are longer than a column, and are broken where a new word begins.
-  const cell = (text: string) =>
-    wrap(
-      text.replace(/\S{22,}/g, (word) => word.replace(/(.{10,20}[a-z])(?=[A-Z])/g, '$1 ')),
-      width - 2,
-    ).join('\n');
+  const left = Math.max(LEAST_WIDTHS[0], Math.floor(columns / 3));
+  const right = Math.max(LEAST_WIDTHS[1], columns - left - 3);
   const tables = rulesByCategory().flatMap(([title, all]) => {
     const table = new Table({
-      head: ['Symptom', 'Root cause', 'Confirm, then fix'],
-      colWidths: [width, width, width],
+      head: ['Rule and symptom', 'Root cause, confirm and fix'],
+      colWidths: [left, right],
       style: { head: [], border: [] },
       ...(!unicode && { chars: ASCII_BORDERS }),
     });
     for (const { id, effect, cause, confirm, fix } of all.filter((rule) => rules.includes(rule))) {
-      table.push([
-        cell(effect),
-        `${paint.bold(id.length > width - 2 ? id.replace(/-(?=\w+$)/, '-\n') : id)}\n${cell(cause)}`,
-        `${cell(`See: ${confirm}`)}\n${cell(`Fix: ${fix}`)}`,
-      ]);
+      const account = [`${sentence(cause)}.`, `Confirm: ${confirm}`, `Fix: ${fix}`].flatMap((text) =>
+        wrap(text, right - 2),
+      );
+      table.push([[paint.bold(id), ...wrap(effect, left - 2)].join('\n'), account.join('\n')]);
     }
     return table.length > 0 ? [`${paint.bold(`Category: ${title}`)}\n${table}`] : [];
   });

@@ -43,7 +43,7 @@ export const setMaximumConcurrency = (trigger: Trigger, most: number): Step => (
 });
 
 export const reportItemFailures = (trigger: Trigger): Step => ({
-  text: 'Turn on partial batch responses first.',
+  text: 'First allow partial responses, or the next step loses messages.',
   ...updateMapping(trigger, ['--function-response-types', 'ReportBatchItemFailures'], {
     function_response_types: ['ReportBatchItemFailures'],
   }),

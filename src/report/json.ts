@@ -17,7 +17,15 @@ function findingJson(finding: Finding, invocation: Invocation) {
   const { rule, category, severity, confidence, subject, title, symptom, rootCause, evidence, change, causedBy } =
     finding;
   return {
-    ...{ rule, category, severity, confidence, subject, title, symptom, rootCause, evidence },
+    rule,
+    category,
+    severity,
+    confidence,
+    subject,
+    title,
+    symptom,
+    rootCause,
+    evidence,
     since: timeOf(finding.sinceAt),
     ended: timeOf(finding.endedAt),
     change,

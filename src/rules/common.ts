@@ -14,14 +14,17 @@ import { type Queue, secondsToDlq } from '../signals/queue.ts';
 import type { Signals } from '../signals/signals.ts';
 import type { Spell } from '../signals/spells.ts';
 import { addressOf, isFifo, siblingOf } from '../snapshot/address.ts';
-import { clockTime, duration } from '../text/durations.ts';
+import { clockTime, DAY, duration, MINUTE } from '../text/durations.ts';
 import type { Deadline, Observation, Severity } from './rule.ts';
 
 export const note = (text: string): Step => ({ text });
 
-/** `in 3 h 10 min (04:52 UTC)`. */
-export const when = (at: number, now: number): string =>
-  at - now < 60 ? 'any moment now' : `in ${duration(Math.round((at - now) / 60) * 60)} (${clockTime(at, now)})`;
+/** `in 3 h 10 min (04:52 UTC)`, with the time of day only while it is today's concern. */
+export function when(at: number, now: number): string {
+  if (at - now < MINUTE) return 'any moment now';
+  const wait = `in ${duration(Math.round((at - now) / MINUTE) * MINUTE)}`;
+  return at - now > DAY / 2 ? wait : `${wait} (${clockTime(at, now)})`;
+}
 
 export function firstExpiry({ expiry, now }: Signals): Deadline | undefined {
   if (!expiry) return undefined;

@@ -3,7 +3,7 @@ import type { Context } from './context.ts';
 import { type DeadLetters, mostDeadLettered } from './dead-letters.ts';
 import type { Minute } from './minutes.ts';
 import { tasksSince } from './redrives.ts';
-import { between, mean, peak, ratio, sum } from './series.ts';
+import { between, mean, peak, ratio, runsOf, sum } from './series.ts';
 import { type Balance, ongoing, type Trend, totalOver } from './trends.ts';
 
 /** More deletes than there were messages: two consumers each finished the same one. */
@@ -93,18 +93,21 @@ export function readDrop({ minutes, queue, now }: Context, deadLetters: DeadLett
   for (let index = minutes.length - 1; index > 0; index -= 1) {
     const fall = minutes[index];
     if (!fall || -fall.heldGrowth < Math.max(LEAST_DROP, 0.1 * (fall.held - fall.heldGrowth))) continue;
-    const window = minutes.slice(Math.max(1, index - MARGIN), index + MARGIN + 1);
+    const around = minutes.slice(Math.max(1, index - MARGIN), index + MARGIN + 1);
+    const window = runsOf(around, ({ afterGap }) => !afterGap).find((run) => run.includes(fall)) ?? [];
     const [first, last] = [window[0] ?? fall, window.at(-1) ?? fall];
-    if (window.some(({ afterGap }) => afterGap)) continue;
+
     if (
       isDlq &&
-      tasksSince(deadLetters.moveTasks, first.at - 5 * MINUTE, now).some(({ startedAt }) => startedAt <= last.at)
+      tasksSince(deadLetters.moveTasks, first.at - 5 * MINUTE, now).some(
+        ({ startedAt }) => startedAt <= last.at + 2 * MINUTE,
+      )
     )
       continue;
 
     // Until the minute after the fall is complete, the deletes that explain it may still be to come.
     const edges = [first, last].map((edge) =>
-      edge === fall ? edge.deleted : Math.abs(edge.heldGrowth) + Math.abs(edge.sent - edge.deleted),
+      edge === fall ? edge.deleted + edge.sent : Math.abs(edge.heldGrowth) + Math.abs(edge.sent - edge.deleted),
     );
     const uncertainty =
       sum(edges, (edge: number) => edge) + 2 * Math.sqrt(peak(window, 'held')) + 0.01 * sum(window, 'sent');

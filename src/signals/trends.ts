@@ -106,10 +106,10 @@ function hasEnded(minutes: readonly Minute[], balance: Balance, length: number, 
   const window = minutes.slice(-length);
   const { total, perMinute, uncertainty } = totalOver(minutes, balance, length);
   if (steepestRise(window.slice(0, -recentMinutes), balance, 5) > 0.8 * total + uncertainty / 2) return true;
-  const lately = Math.max(0, totalOver(minutes, balance, recentMinutes).total);
+  const lately = totalOver(minutes, balance, recentMinutes);
   const before = steepestRise(minutes.slice(-length - recentMinutes, -recentMinutes), balance, recentMinutes);
-  if (before > 8 * lately + 4 * uncertainty + 4 * TELLING_COUNT) return true;
-  const telling = Math.ceil(Math.max(TELLING_COUNT, 2.5 * uncertainty) / perMinute);
+  if (before > 8 * Math.max(0, lately.total) + 3 * lately.uncertainty + 2 * TELLING_COUNT) return true;
+  const telling = Math.ceil(Math.max(TELLING_COUNT, 2.5 * lately.uncertainty) / perMinute);
   const latest = totalOver(minutes, balance, Math.min(Math.max(recentMinutes, telling), Math.ceil(window.length / 2)));
   return latest.perMinute < perMinute / 4;
 }

@@ -1,4 +1,5 @@
 import { readFile, stat, writeFile } from 'node:fs/promises';
+import type { core } from 'zod/mini';
 import { messageOf, UserError } from '../text/errors.ts';
 import { SNAPSHOT_VERSION, type Snapshot, snapshotSchema } from './schema.ts';
 
@@ -22,13 +23,20 @@ export async function loadSnapshot(path: string): Promise<Snapshot> {
   return parseSnapshot(new TextDecoder().decode(await readFile(path).catch(unreadable)), path);
 }
 
+/** A part that fits neither of its forms is reported as a whole; the fault is in the form that it came nearest to. */
+function pathOf([issue]: readonly core.$ZodIssue[]): PropertyKey[] {
+  const inForms = issue?.code === 'invalid_union' ? issue.errors.map(pathOf) : [];
+  return [...(issue?.path ?? []), ...(inForms.sort((a, b) => b.length - a.length)[0] ?? [])];
+}
+
 function parseSnapshot(text: string, path: string): Snapshot {
-  let json: { snapshotVersion?: unknown } | null;
+  let json: { snapshotVersion?: unknown; findings?: unknown } | null;
   try {
     json = JSON.parse(text);
   } catch {
     throw new UserError(`${path} is not a snapshot: it is not whole, valid JSON in UTF-8.`, SAVE_AGAIN);
   }
+  if (json?.findings) throw new UserError(`${path} is not a snapshot: it is the output of --json.`, SAVE_AGAIN);
   const version = json?.snapshotVersion;
   if (typeof version !== 'number')
     throw new UserError(`${path} is not a snapshot: it has no snapshotVersion.`, SAVE_AGAIN);
@@ -41,7 +49,7 @@ function parseSnapshot(text: string, path: string): Snapshot {
   const { data, error } = snapshotSchema.safeParse(json);
   if (data) return data;
   throw new UserError(
-    `The snapshot ${path} is damaged: ${error.issues[0]?.path.join('.')} is missing or wrong.`,
+    `The snapshot ${path} is damaged: ${pathOf(error.issues).join('.')} is missing or wrong.`,
     SAVE_AGAIN,
   );
 }

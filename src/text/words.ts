@@ -17,3 +17,5 @@ export const percent = (share: number): string => `${amount(Math.min(1, Math.max
 /** `a`, `a and b`, `a, b and c`. */
 export const list = (items: readonly string[], word = 'and'): string =>
   items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} ${word} ${items.at(-1)}`;
+
+export const sentence = (clause: string): string => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}`;

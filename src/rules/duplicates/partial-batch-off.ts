@@ -29,10 +29,7 @@ export const partialBatchOff = defineRule({
       rootCause: `The mapping of ${consumer.name} lacks ReportBatchItemFailures. If the handler returns failed ids all the same, those messages are deleted and lost.`,
       evidence: { batchSize: [consumer.batchSize, 'messages'] },
       confirm: [showMapping('FunctionResponseTypes is empty:', consumer)],
-      fix: [
-        reportItemFailures(consumer),
-        explain('Only then return the failed ids from the handler.', 'partial-batch'),
-      ],
+      fix: [reportItemFailures(consumer), explain('Then have the handler return the failed ids.', 'partial-batch')],
     };
   },
 });

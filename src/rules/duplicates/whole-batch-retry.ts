@@ -43,7 +43,7 @@ export const wholeBatchRetry = defineRule({
     return {
       ...gravity(errors, repeatsPerDelete > 1 ? 'critical' : 'warning'),
       confidence: consumer.shared ? 'likely' : 'confirmed',
-      symptom: `${percent(share)} of batches fail, and each sends back ${amount(messagesPerError)} messages${deadLettering ? '; good ones are dead-lettered with the bad' : ''}.${easing(errors, now)}`,
+      symptom: `${percent(share)} of batches fail, and each sends back ${amount(messagesPerError)} messages.${easing(errors, now)}`,
       rootCause: consumer.reportsItemFailures
         ? `${consumer.name} still throws when a record fails, so partial batch responses do nothing.`
         : `${consumer.name} throws on one record, and without ReportBatchItemFailures Lambda retries them all.`,
@@ -59,7 +59,7 @@ export const wholeBatchRetry = defineRule({
       fix: [
         !consumer.reportsItemFailures && reportItemFailures(consumer),
         explain(
-          `${consumer.reportsItemFailures ? 'Return' : 'Only then (the other order loses messages) return'} the failed ids from the handler${queue.fifo ? ', stopping at the first' : ''}.`,
+          `${consumer.reportsItemFailures ? 'Have' : 'Then have'} the handler return the failed ids${queue.fifo ? ', stopping at the first' : ''}.`,
           'partial-batch',
         ),
         attachIfMissing(signals),

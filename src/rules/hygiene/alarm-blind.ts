@@ -52,7 +52,7 @@ export const alarmBlind = defineRule({
   sign: 'Advice: an alarm watches NumberOfMessagesSent on a DLQ that a redrive policy feeds, sums a gauge, waits for an age past retention, or has its actions off.',
   confirm: 'describe-alarms',
   fix: 'the right metric, statistic or threshold',
-  needs: ['alarms'],
+  needs: ['alarms', 'dlq', 'sources'],
 
   evaluate(signals) {
     const blind = (signals.alarms ?? []).flatMap((alarm) => {

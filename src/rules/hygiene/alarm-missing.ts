@@ -75,7 +75,7 @@ export const alarmMissing = defineRule({
   sign: "Advice: no alarm on the DLQ's depth, the age, the count in flight, or the function's errors and throttles. Other monitors are invisible from here.",
   confirm: 'describe-alarms-for-metric',
   fix: 'put-metric-alarm, with thresholds from the settings',
-  needs: ['alarms'],
+  needs: ['alarms', 'dlq', 'mappings'],
 
   evaluate(signals) {
     const missing = missingAlarms(signals) ?? [];

@@ -12,7 +12,7 @@ export const unencrypted = defineRule({
   sign: 'Advice: neither SSE-SQS nor a KMS key.',
   confirm: 'SqsManagedSseEnabled and KmsMasterKeyId',
   fix: 'SSE-SQS',
-  needs: [],
+  needs: ['dlq'],
 
   evaluate(signals) {
     const plain = withItsDlq(signals).filter((queue) => !queue.sqsManagedEncryption && !queue.kmsKeyId);

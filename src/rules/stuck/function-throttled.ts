@@ -73,7 +73,7 @@ export const functionThrottled = defineRule({
   notThis: 'A brief burst that retries absorbed.',
   confirm: 'Lambda Throttles',
   fix: 'cap the mapping, reserve at least that much, redrive',
-  needs: ['mappings', 'functions', 'functionMetrics'],
+  needs: ['metrics', 'mappings', 'functions', 'functionMetrics'],
   explains: FAILURE_EFFECTS,
 
   evaluate(signals) {
