@@ -1,0 +1,119 @@
+import { Chalk } from 'chalk';
+import { describe, expect, test, vi } from 'vitest';
+import { ERRORS } from '../../src/explain/errors.ts';
+import { lookUp } from '../../src/explain/lookup.ts';
+import { entryText } from '../../src/explain/text.ts';
+import { TOPICS } from '../../src/explain/topics.ts';
+import { RULES } from '../../src/rules/index.ts';
+
+const explained = (text, { columns = 80, unicode = true } = {}) =>
+  entryText(lookUp(text), { columns, unicode, paint: new Chalk({ level: 0 }) });
+const IDS = [...RULES, ...TOPICS, ...ERRORS].map(({ id }) => id);
+
+test.each([80, 120])('the master table has every rule, and cuts no word, at %d columns', (columns) => {
+  const table = explained('', { columns, unicode: false });
+  expect(table.split('\n').filter((line) => line.length > columns)).toEqual([]);
+  expect(table).not.toMatch(/[^\n -~]/);
+  for (const { id } of RULES) expect(table).toContain(id);
+});
+
+test('every entry is found by its id in any letter case, fits 80 columns, and points only to entries', () => {
+  for (const id of IDS) {
+    const text = explained(` ${id.toUpperCase()} `);
+    expect(text.startsWith(id)).toBe(true);
+    expect(text.split('\n').filter((line) => line.length > 80)).toEqual([]);
+  }
+  const pointers = [...RULES.flatMap(({ topics = [] }) => topics), ...ERRORS.flatMap(({ see = [] }) => see)];
+  expect(pointers.filter((id) => !IDS.includes(id))).toEqual([]);
+});
+
+test.each([
+  ['An error occurred (OverLimit) when calling the ReceiveMessage operation', 'OverLimit'],
+  [
+    'AWS.SimpleQueueService.NonExistentQueue: The specified queue does not exist for this wsdl version.',
+    'QueueDoesNotExist',
+  ],
+  ['com.amazonaws.sqs#QueueDoesNotExist', 'QueueDoesNotExist'],
+  ['ReceiptHandleIsInvalid: The input receipt handle "x" is not a valid receipt handle.', 'ReceiptHandleIsInvalid'],
+  [
+    'InvalidParameterValue: Value AQEB for parameter ReceiptHandle is invalid. Reason: The receipt handle has expired.',
+    'ReceiptHandleExpired',
+  ],
+  [
+    'Value AQEB for parameter ReceiptHandle is invalid. Reason: Message does not exist or is not available for visibility timeout change.',
+    'MessageNotInflight',
+  ],
+  ['AWS.SimpleQueueService.MessageNotInflight', 'MessageNotInflight'],
+  ['403 AWS.SimpleQueueService.PurgeQueueInProgress', 'PurgeQueueInProgress'],
+  ['AWS.SimpleQueueService.QueueDeletedRecently: You must wait 60 seconds', 'QueueDeletedRecently'],
+  ['InvalidAttributeName: Unknown Attribute ContentBasedDeduplication.', 'InvalidAttributeName'],
+  ['AWS.SimpleQueueService.BatchRequestTooLong', 'BatchRequestTooLong'],
+  ['One or more parameters are invalid. Reason: Message must be shorter than 1048576 bytes.', 'MessageTooLong'],
+  ['MissingParameter: The request must contain the parameter MessageGroupId.', 'MissingMessageGroupId'],
+  [
+    'The queue should either have ContentBasedDeduplication enabled or MessageDeduplicationId provided explicitly',
+    'MissingDeduplicationId',
+  ],
+  ['2026-11-18T03:17:20Z ERROR RequestThrottled {"MessageGroupId":"a"}', 'RequestThrottled'],
+  ['AccessDenied: User x is not authorized to perform: sqs:sendmessage', 'AccessDenied'],
+  ['KMS.AccessDeniedException: User x is not authorized', 'KmsAccessDenied'],
+  ['KmsDisabled', 'KmsKeyUnusable'],
+  ['KMS.ThrottlingException', 'KmsThrottled'],
+  ['"FailureReason": "CouldNotDetermineMessageSource"', 'CouldNotDetermineMessageSource'],
+  [
+    'Queue visibility timeout: 30 seconds is less than\r\n Function timeout: 60 seconds',
+    'FunctionTimeoutAboveVisibility',
+  ],
+])('finds the error in %j', (line, id) => {
+  expect(lookUp(line).error.id).toBe(id);
+});
+
+test('a typo gets a suggestion', () => {
+  expect(() => lookUp('visibilty-too-short')).toThrow(
+    expect.objectContaining({ hint: expect.stringContaining('visibility-too-short') }),
+  );
+});
+
+test('a rule whose fix is in the consumer shows the code', () => {
+  expect(explained('whole-batch-retry')).toContain('batchItemFailures');
+});
+
+describe('the examples work', () => {
+  const exampleOf = (id, name, helpers) => {
+    const { code } = TOPICS.find((topic) => topic.id === id).example;
+    return new Function(...Object.keys(helpers), `${code}\nreturn ${name};`)(...Object.values(helpers));
+  };
+
+  test.each([
+    ['orders', ['b'], ['a', 'b', 'c']],
+    ['orders.fifo', ['b', 'c'], ['a', 'b']],
+  ])('partial-batch on %s', async (queue, failed, tried) => {
+    const work = vi.fn(async ({ messageId }) => (messageId === 'b' ? Promise.reject(new Error('bad')) : undefined));
+    const handler = exampleOf('partial-batch', 'handler', { work, console: { error() {} } });
+    const { batchItemFailures } = await handler({
+      Records: ['a', 'b', 'c'].map((messageId) => ({ messageId, eventSourceARN: queue })),
+    });
+    expect(batchItemFailures.map(({ itemIdentifier }) => itemIdentifier)).toEqual(failed);
+    expect(work.mock.calls.map(([{ messageId }]) => messageId)).toEqual(tried);
+  });
+
+  test.each([true, false])('heartbeat, when the work succeeds: %s', async (succeeds) => {
+    vi.useFakeTimers();
+    const sqs = { changeMessageVisibility: vi.fn(async () => {}), deleteMessage: vi.fn() };
+    const work = () => new Promise((resolve, reject) => setTimeout(succeeds ? resolve : reject, 70_000));
+    const handled = exampleOf('heartbeat', 'handle', { work })(sqs, 'url', { ReceiptHandle: 'r' }).catch(() => {});
+    await vi.advanceTimersByTimeAsync(200_000);
+    await handled;
+    vi.useRealTimers();
+    expect(sqs.changeMessageVisibility).toHaveBeenCalledTimes(3);
+    expect(sqs.deleteMessage).toHaveBeenCalledTimes(succeeds ? 1 : 0);
+  });
+
+  test('idempotency', async () => {
+    const [keys, createShipment] = [new Set(), vi.fn()];
+    const query = async (_, [key]) => ({ rowCount: keys.has(key) ? 0 : keys.add(key) && 1 });
+    const ship = exampleOf('idempotency', 'ship', { createShipment });
+    for (const id of [1, 1, 2]) await ship({ transaction: (work) => work({ query }) }, { id });
+    expect(createShipment).toHaveBeenCalledTimes(2);
+  });
+});
