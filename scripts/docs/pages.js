@@ -1,0 +1,32 @@
+import { toJSONSchema } from 'zod/mini';
+import { checkSchema } from '../../src/check/json-schema.ts';
+import { guardedOutputSchema, historyOutputSchema, journalLineSchema } from '../../src/guard/schema.ts';
+import { archiveLineSchema } from '../../src/messages/archive/format.ts';
+import { diagnosisSchema } from '../../src/report/json-schema.ts';
+import { snapshotSchema } from '../../src/snapshot/schema.ts';
+import { diagnosisPicture } from './picture.js';
+import { playbookPage } from './playbook.js';
+
+const SCHEMAS = {
+  diagnosis: diagnosisSchema,
+  check: checkSchema,
+  guarded: guardedOutputSchema,
+  history: historyOutputSchema,
+  snapshot: snapshotSchema,
+  'archive-line': archiveLineSchema,
+  'journal-line': journalLineSchema,
+};
+
+/** The content of each generated file, by its path. */
+export async function generatedPages() {
+  // Read as input, a schema allows fields that it does not name, so a later release may add some.
+  const schemas = Object.entries(SCHEMAS).map(([name, schema]) => [
+    `docs/schemas/${name}.json`,
+    `${JSON.stringify(toJSONSchema(schema, { io: 'input', reused: name === 'snapshot' ? 'ref' : 'inline' }), null, 2)}\n`,
+  ]);
+  return {
+    'docs/playbook.md': playbookPage(),
+    'docs/diagnosis.svg': await diagnosisPicture(),
+    ...Object.fromEntries(schemas),
+  };
+}
