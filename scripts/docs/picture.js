@@ -50,6 +50,7 @@ export async function diagnosisPicture() {
   const [width, height] = [2 * MARGIN + COLUMNS * CELL, 2 * MARGIN + lines.length * LINE];
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="14" fill="${COLOURS.text}">`,
+    `<title>${escaped(report.diagnosis.verdict)}</title>`,
     `<rect width="${width}" height="${height}" rx="8" fill="${COLOURS.background}"/>`,
     ...lines.flatMap(shapesOf),
     '</svg>\n',

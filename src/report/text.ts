@@ -34,14 +34,14 @@ export function badge(status: Status, { paint }: Screen): string {
 
 const prose = (text: string, width: number) => wrap(printable(text), width);
 
-function stepLines(steps: readonly Step[], options: TextOptions): string[] {
-  const { columns, paint } = options.screen;
+function stepLines(steps: readonly Step[], options: TextOptions, stress = (line: string) => line): string[] {
+  const { columns } = options.screen;
   const width = columns - INDENT;
   return steps.flatMap((step) => {
     const { shells, hcl = [] } = formsOf(step, width - 2, options);
     const commands = shells.flatMap((lines, index) => [
       ...(index > 0 ? ['or, with no guard:'] : []),
-      ...lines.map((line) => `  ${paint.bold(line)}`),
+      ...lines.map((line) => `  ${stress(line)}`),
     ]);
     return [...prose(step.text, width), ...commands, ...hcl.map((line) => `  ${line}`)];
   });
@@ -74,7 +74,7 @@ function findingLines(
       [...deadlines].flatMap(say).map((line) => paint.bold(line)),
     ),
     ...row('Confirm', stepLines(finding.confirm.slice(0, verbose ? undefined : MOST_CONFIRM_STEPS), options)),
-    ...row('Fix', stepLines(finding.fix, options)),
+    ...row('Fix', stepLines(finding.fix, options, paint.bold)),
   ];
 }
 
