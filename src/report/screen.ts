@@ -10,7 +10,8 @@ export interface Screen {
 /** Breaks plain text at spaces. A word that is too long, such as an ARN, keeps a line to itself. */
 export function wrap(text: string, width: number): string[] {
   const lines: string[] = [];
-  for (const word of text.split(' ')) {
+  // A number stays on one line with its unit.
+  for (const word of text.split(/(?<!\d) | (?!(?:ms|s|min|h|d|UTC)\b)/)) {
     const last = lines.at(-1);
     if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
     else lines.push(word);

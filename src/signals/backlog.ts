@@ -1,6 +1,7 @@
-import { MINUTE } from '../text/durations.ts';
+import { HOUR, MINUTE } from '../text/durations.ts';
 import type { Age } from './age.ts';
 import { type Context, LEAST_MINUTES } from './context.ts';
+import { type Hour, onsetByHour } from './hours.ts';
 import type { Minute } from './minutes.ts';
 import { between, latestWith, mean, median, partsOf, ratio, shareOf, sum } from './series.ts';
 import { type Balance, onsetOf, totalOver } from './trends.ts';
@@ -25,7 +26,7 @@ const GROWTH_WINDOWS = [15, 30, 60, 120, 240];
 const LEAST_WAITING = 10;
 const WAITING: Balance = { of: ({ waitingGrowth }) => waitingGrowth };
 
-const arrivals = ({ sent, deduplicated }: Minute) => Math.max(0, sent - deduplicated);
+const arrivals = ({ sent, deduplicated }: Minute | Hour) => Math.max(0, sent - deduplicated);
 
 /** The shortest recent window in which deletes clearly outran arrivals. A scheduled consumer is judged by whole cycles. */
 function drainingWindow({ minutes }: Context, pauseSeconds: number): Minute[] | undefined {
@@ -49,7 +50,7 @@ function grewThroughout(minutes: Minute[], length: number): boolean {
 }
 
 function readGrowth(context: Context, age: Age): Growth | undefined {
-  const { minutes, queue } = context;
+  const { minutes, hours, queue } = context;
   const latest = latestWith(minutes, 10, 'deleted', 5);
   const deletedNow = mean(latest, 'deleted');
   // Under a minute of work is no backlog, whatever its size.
@@ -65,14 +66,18 @@ function readGrowth(context: Context, age: Age): Growth | undefined {
 
   const window = minutes.slice(-(length ?? 60));
   const perMinute = Math.max(0, mean(window, 'waitingGrowth'));
-  const sinceAt = overflowing ? undefined : onsetOf(minutes, WAITING.of, perMinute);
+  const shortfall = (hour: Hour) => arrivals(hour) - hour.deleted;
+  const sinceAt =
+    (overflowing ? undefined : onsetOf(minutes, WAITING.of, perMinute)) ??
+    onsetByHour(hours, shortfall, mean(window, arrivals) - mean(window, 'deleted'));
   const before = between(minutes, 0, sinceAt ?? 0).slice(-60);
+  const hourBefore = between(hours, 0, (sinceAt ?? 0) - HOUR).at(-1);
   return {
     sinceAt,
     perMinute,
     sentPerMinute: mean(window, arrivals),
     deletedPerMinute: mean(window, 'deleted') || deletedNow,
-    usualSentPerMinute: before.length > 0 ? mean(before, arrivals) : undefined,
+    usualSentPerMinute: before.length > 0 ? mean(before, arrivals) : hourBefore && arrivals(hourBefore) / 60,
   };
 }
 

@@ -5,7 +5,7 @@ import type { Context } from './context.ts';
 import { REPEATS, UNDELETED } from './deliveries.ts';
 import { type Minute, readMinutes } from './minutes.ts';
 import { type Queue, readQueue, secondsToDlq } from './queue.ts';
-import { between, mean, ratio, sum } from './series.ts';
+import { between, mean, peak, ratio, sum } from './series.ts';
 import { type Balance, ongoing, type Trend, totalOver } from './trends.ts';
 
 /** A queue that feeds the DLQ. */
@@ -13,6 +13,8 @@ export interface Source {
   queue: Queue;
   minutes: Minute[];
   repeatsPerMinute: number;
+  /** Over the whole window. */
+  repeats: number;
   /** Deletes against sends, lately. */
   successShare: number;
 }
@@ -36,6 +38,8 @@ export interface DeadLetters {
   oldestArrivedAt: number | undefined;
   /** The latest time at which the first dead letter expires. */
   expiresAt: number | undefined;
+  /** The age that its oldest message has reached, at any time in the window. */
+  peakAgeSeconds: number;
   moveTasks: MoveTask[];
 }
 
@@ -68,6 +72,7 @@ function sourceOf(queue: Queue, minutes: Minute[]): Source {
     queue,
     minutes,
     repeatsPerMinute: total > uncertainty ? perMinute : 0,
+    repeats: Math.max(0, sum(minutes, 'repeats')),
     successShare: sent > 0 ? Math.min(1, sum(lately, 'deleted') / sent) : 1,
   };
 }
@@ -130,7 +135,7 @@ export function readDeadLetters(snapshot: Snapshot, context: Context, isDlq: boo
         return queue ? [sourceOf(queue, readMinutes(dataOf(source.metrics) ?? {}, snapshot.minutes))] : [];
       })
     : [sourceOf(context.queue, minutes)];
-  sources.sort((a, b) => b.repeatsPerMinute - a.repeatsPerMinute);
+  sources.sort((a, b) => b.repeatsPerMinute - a.repeatsPerMinute || b.repeats - a.repeats);
 
   const timeline = minutes.length > 0 ? minutes : (sources[0]?.minutes ?? []);
   const inflow = inflowOf(record, dlq, timeline);
@@ -163,6 +168,7 @@ export function readDeadLetters(snapshot: Snapshot, context: Context, isDlq: boo
     consumed,
     oldestArrivedAt,
     expiresAt: oldestArrivedAt && oldestArrivedAt + dlq.retentionSeconds - spentSeconds,
+    peakAgeSeconds: peak(series?.ageSeconds ?? [], (seconds: number | null) => seconds ?? 0),
     moveTasks: dataOf(record.moveTasks) ?? [],
   };
 }

@@ -1,6 +1,7 @@
 import { MINUTE } from '../text/durations.ts';
 import { type Consumer, deployedNear } from './consumers.ts';
 import { type Context, LEAST_MINUTES } from './context.ts';
+import { onsetByHour } from './hours.ts';
 import type { Minute } from './minutes.ts';
 import { retrySeconds } from './queue.ts';
 import { between, latestWith, mean, ratio, sum } from './series.ts';
@@ -20,11 +21,12 @@ export interface Repeats extends Trend {
 /** Fewer repeats than this are retries doing their job. */
 const LEAST_REPEATS = 3;
 
-export function readRepeats({ minutes, queue, recentMinutes }: Context): Repeats | undefined {
+export function readRepeats({ minutes, hours, queue, recentMinutes }: Context): Repeats | undefined {
   const trend = ongoing(minutes, REPEATS, { recentMinutes, least: () => LEAST_REPEATS });
   if (!trend) return undefined;
   const share = Math.min(1, ratio(trend.perMinute, mean(trend.minutes, 'received')));
-  return { ...trend, share, messages: (trend.perMinute * retrySeconds(queue)) / MINUTE };
+  const sinceAt = trend.sinceAt ?? onsetByHour(hours, ({ received, deleted }) => received - deleted, trend.perMinute);
+  return { ...trend, sinceAt, share, messages: (trend.perMinute * retrySeconds(queue)) / MINUTE };
 }
 
 /** Little's law: the mean time in flight of the deliveries that ended in a delete. */
@@ -101,7 +103,10 @@ export function readStall(context: Context, consumers: readonly Consumer[]): Sta
     const gradual = dwindled && !afterAChange;
     // With everything in flight the receives stop too, and that is no recovery.
     const stillHeld = queue.inFlight > 0 && sum(between(minutes, spell.untilAt), 'deleted') === 0;
-    return [{ ...spell, state: stillHeld ? 'ongoing' : spell.state, received, deleted, sent, gradual }];
+    const failedShare = (hour: { received: number; deleted: number }) =>
+      hour.deleted < 0.8 * hour.received ? 1 - hour.deleted / hour.received : 0;
+    const sinceAt = spell.sinceAt ?? onsetByHour(between(context.hours, 0, spell.untilAt), failedShare, 1 / 60);
+    return [{ ...spell, sinceAt, state: stillHeld ? 'ongoing' : spell.state, received, deleted, sent, gradual }];
   });
   return stalls.at(-1);
 }

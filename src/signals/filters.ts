@@ -75,3 +75,7 @@ export function hasUnseenRival({ minutes, countsEvents, filtered, batchSize }: C
   if (countsEvents) return sum(window, 'polled') < 0.8 * sum(window, 'received');
   return !filtered && sum(window, 'invocations') * batchSize < 0.8 * deleted;
 }
+
+/** Whether the filter is, or may be, dropping messages: with an invocation for each delete it cannot be. */
+export const mayDiscard = ({ minutes, countsEvents }: Consumer): boolean =>
+  countsEvents ? sum(minutes, 'filteredOut') > 0 : sum(minutes, 'invocations') < 0.9 * sum(minutes, 'deleted');

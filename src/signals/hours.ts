@@ -1,7 +1,7 @@
 import type { Span } from '../snapshot/schema.ts';
 import { DAY, HOUR } from '../text/durations.ts';
 import type { QueueSeries } from './minutes.ts';
-import { between } from './series.ts';
+import { between, trailing } from './series.ts';
 
 /** One complete hour of a queue's history. A queue that is asleep publishes nothing, so a missing hour is zero. */
 export interface Hour {
@@ -56,4 +56,15 @@ export function missedUsualHour(
     if (usual(at) && (whole || (usual(at - HOUR) && usual(at + HOUR)))) return true;
   }
   return false;
+}
+
+/**
+ * Where an effect that is older than the minutes began, if the hours go back that far. The first hour holds only
+ * part of an hour's worth, which says where in it the effect began.
+ */
+export function onsetByHour(hours: readonly Hour[], of: (hour: Hour) => number, perMinute: number): number | undefined {
+  const affected = trailing(hours, (hour) => of(hour) > (perMinute * 60) / 8);
+  const [first, second] = affected;
+  if (!first || !second || affected.length === hours.length) return undefined;
+  return first.at + HOUR * (1 - Math.min(1, of(first) / of(second)));
 }

@@ -1,6 +1,7 @@
 import { HOUR, MINUTE } from '../text/durations.ts';
 import type { Context } from './context.ts';
 import { type DeadLetters, mostDeadLettered } from './dead-letters.ts';
+import { type Hour, onsetByHour } from './hours.ts';
 import type { Minute } from './minutes.ts';
 import { tasksSince } from './redrives.ts';
 import { between, mean, peak, ratio, runsOf, sum } from './series.ts';
@@ -65,7 +66,9 @@ export function readDoubleDeletes(context: Context, deadLetters: DeadLetters | u
   const { minutes, queue, recentMinutes } = context;
   if (queue.fifo || deadLetters?.dlq.arn === queue.arn) return undefined;
   const current = doubleDeletesIn(context, minutes, deadLetters);
-  if (current) return current;
+  const surplus = ({ deleted, sent }: Hour) => deleted - sent;
+  if (current)
+    return { ...current, sinceAt: current.sinceAt ?? onsetByHour(context.hours, surplus, current.perMinute) };
   const oldest = Math.max(recentMinutes, minutes.length - (6 * HOUR) / MINUTE);
   for (let length = minutes.length - recentMinutes; length >= oldest; length -= 2 * recentMinutes) {
     const past = doubleDeletesIn(context, minutes.slice(Math.max(0, length - 120), length), deadLetters);

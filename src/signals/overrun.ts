@@ -86,13 +86,9 @@ function fromRepeats(signals: Signals, trend: NonNullable<Signals['repeats']>): 
     return { trend, ...slow, confidence: slow.consumer.shared ? 'likely' : 'confirmed' };
   const stated = preferences.processingSeconds ?? 0;
   if (stated > queue.visibilitySeconds) return { trend, workSeconds: stated, confidence: 'likely' };
-  if (
-    !queue.fifo ||
-    groupBlocked ||
-    trend.share < LEAST_FIFO_SHARE ||
-    enabledConsumers.some(({ minutes }) => minutes.length > 0)
-  )
-    return undefined;
+  if (!queue.fifo || groupBlocked || enabledConsumers.some(({ minutes }) => minutes.length > 0)) return undefined;
+  if (preferences.symptom === 'duplicates' && !signals.deadLetters?.arrivals) return { trend, confidence: 'possible' };
+  if (trend.share < LEAST_FIFO_SHARE) return undefined;
   // Repeats are in flight for the whole timeout. If what is left over is long too, the work is near the limit.
   const successSeconds = workSeconds(signals, between(signals.minutes, trend.sinceAt ?? 0).slice(-60));
   return (successSeconds ?? 0) >= 0.4 * queue.visibilitySeconds ? { trend, confidence: 'possible' } : undefined;

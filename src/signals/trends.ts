@@ -104,8 +104,8 @@ function steepestRise(minutes: readonly Minute[], balance: Balance, length: numb
 /** A long window must not revive what has ended: one burst, a flood that has dried up, or a rise that has stopped. */
 function hasEnded(minutes: readonly Minute[], balance: Balance, length: number, recentMinutes: number): boolean {
   const window = minutes.slice(-length);
-  const { total, perMinute, uncertainty } = totalOver(minutes, balance, length);
-  if (steepestRise(window.slice(0, -recentMinutes), balance, 5) > 0.8 * total + uncertainty / 2) return true;
+  const { total, perMinute } = totalOver(minutes, balance, length);
+  if (steepestRise(window.slice(0, -recentMinutes), balance, 5) > 0.8 * total) return true;
   const lately = totalOver(minutes, balance, recentMinutes);
   const before = steepestRise(minutes.slice(-length - recentMinutes, -recentMinutes), balance, recentMinutes);
   if (before > 8 * Math.max(0, lately.total) + 3 * lately.uncertainty + 2 * TELLING_COUNT) return true;

@@ -2,7 +2,7 @@ import { showAttributes } from '../../fixes/look.ts';
 import { archive, diagnoseQueue, followRedrive, peek } from '../../fixes/messages.ts';
 import { isRunning } from '../../signals/redrives.ts';
 import { duration } from '../../text/durations.ts';
-import { list, plural } from '../../text/words.ts';
+import { count, list } from '../../text/words.ts';
 import { deadLetterExpiry, note, redriveBack } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
@@ -22,10 +22,12 @@ export const deadLettersWaiting = defineRule({
     const { deadLetters, role, now } = signals;
     if (!deadLetters || deadLetters.dlq.held === 0 || deadLetters.consumed) return undefined;
     const { dlq, arrivals, accountable, oldestArrivedAt, sourceNames, sentLately, moveTasks } = deadLetters;
-    const oldest = oldestArrivedAt === undefined ? '' : `, the oldest for ${duration(now - oldestArrivedAt)}`;
+    const arriving = arrivals !== undefined || sentLately > 0;
+    const oldest =
+      oldestArrivedAt === undefined || arriving ? '' : `, the oldest for ${duration(now - oldestArrivedAt)}`;
     const seen = {
       subject: dlq.name,
-      symptom: `${dlq.name} holds ${plural(dlq.held, 'message')}${oldest}${arrivals || sentLately > 0 ? ', and more are arriving' : ''}.`,
+      symptom: `${dlq.name} holds ${count(dlq.held)}${oldest}${arriving ? ', and rising' : ''}.`,
       evidence: { inDlq: [dlq.held, 'messages'] as [number, 'messages'] },
       confirm: [showAttributes('The live count:', dlq, 'ApproximateNumberOfMessages')],
     };
@@ -39,7 +41,11 @@ export const deadLettersWaiting = defineRule({
       };
     }
     const running = moveTasks.some(isRunning);
-    const from = sourceNames.length > 3 ? `${sourceNames.length} sources` : list(sourceNames, 'or');
+    const [likeliest] = deadLetters.sources.filter(
+      ({ queue, repeats }) => repeats >= (queue.redrive?.maxReceives ?? 1),
+    );
+    const names = sourceNames.length > 3 ? `one of ${sourceNames.length} sources` : list(sourceNames, 'or');
+    const from = sourceNames.length > 1 && likeliest ? `${names} (most likely ${likeliest.queue.name})` : names;
     return {
       ...seen,
       severity: 'warning',

@@ -1,7 +1,7 @@
 import { showAttributes } from '../../fixes/look.ts';
 import { MOST_RETENTION_SECONDS, setRetention } from '../../fixes/queue.ts';
 import { secondsToDlq } from '../../signals/queue.ts';
-import { duration } from '../../text/durations.ts';
+import { duration, MINUTE } from '../../text/durations.ts';
 import { defineRule } from '../rule.ts';
 
 export const dlqRetentionShort = defineRule({
@@ -32,6 +32,9 @@ export const dlqRetentionShort = defineRule({
     return {
       severity: onArrival ? 'warning' : 'advice',
       confidence: 'confirmed',
+      felt:
+        deadLetters.peakAgeSeconds > 0 &&
+        deadLetters.peakAgeSeconds + 2 * MINUTE >= dlq.retentionSeconds - ageOnArrival,
       subject: dlq.name,
       symptom: onArrival
         ? `A message is ${duration(ageOnArrival)} old when it is dead-lettered, so it expires on arrival.`

@@ -2,7 +2,7 @@ import { LOG_RECEIVE_COUNT, showMoveTasks } from '../../fixes/look.ts';
 import { explain } from '../../fixes/messages.ts';
 import { tasksSince } from '../../signals/redrives.ts';
 import { clockTime, DAY } from '../../text/durations.ts';
-import { plural } from '../../text/words.ts';
+import { percent, plural } from '../../text/words.ts';
 import { note } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
@@ -17,7 +17,7 @@ export const atLeastOnce = defineRule({
   topics: ['idempotency'],
   needs: [],
 
-  evaluate({ preferences, queue, deadLetters, now }) {
+  evaluate({ preferences, queue, deadLetters, repeats, now }) {
     if (preferences.symptom !== 'duplicates') return undefined;
     const [task] = tasksSince(deadLetters?.moveTasks ?? [], now - DAY, now);
     const fix = [explain('Key the effect on a business id, not on the message id.', 'idempotency')];
@@ -37,8 +37,10 @@ export const atLeastOnce = defineRule({
     return {
       severity: 'warning',
       confidence: 'possible',
-      symptom: 'Duplicates are reported, and the flows show none in numbers.',
-      rootCause: `A consumer crashed after the effect and before the delete, or a producer retried a send${queue.fifo ? ' after the five minutes for which FIFO remembers it' : ', or SQS made one of its rare second copies'}.`,
+      symptom: repeats
+        ? `Duplicates are reported, and ${percent(repeats.share)} of deliveries fail and are retried.`
+        : 'Duplicates are reported, and the flows show none.',
+      rootCause: `A consumer failed after the effect and before the delete, or a producer retried a send${queue.fifo ? ' after the five minutes for which FIFO remembers it' : ', or SQS made one of its rare second copies'}.`,
       confirm: [LOG_RECEIVE_COUNT, note('Two message ids for one piece of work point to the producer.')],
       fix,
     };

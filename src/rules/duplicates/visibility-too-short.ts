@@ -34,7 +34,7 @@ function rootCauseOf({ consumer, workSeconds, confidence, changedAt }: Overrun, 
     return `Work outlasts the visibility timeout of ${visibility}, so a second consumer gets the message and both delete it. A batch or prefetch buffer shares one timeout.`;
   }
   return queue.fifo
-    ? `Work that succeeds takes nearly the visibility timeout of ${visibility}, and FIFO rejects a late delete. Failing messages would look the same: look for expired receipt handles in the consumer's log.`
+    ? `Work may outlast the visibility timeout of ${visibility}, and FIFO rejects a late delete. Failing messages would look the same: look for expired receipt handles in the consumer's log.`
     : `No message gets as old as the timeout of ${visibility}. The consumer may set a shorter one, or messages are being moved in from another queue.`;
 }
 

@@ -46,7 +46,7 @@ export const wholeBatchRetry = defineRule({
       symptom: `${percent(share)} of batches fail, and each sends back ${amount(messagesPerError)} messages.${easing(errors, now)}`,
       rootCause: consumer.reportsItemFailures
         ? `${consumer.name} still throws when a record fails, so partial batch responses do nothing.`
-        : `${consumer.name} throws on one record, and without ReportBatchItemFailures Lambda retries them all.`,
+        : `${consumer.name} throws, and without ReportBatchItemFailures Lambda retries the good records too.`,
       evidence: {
         failedShare: [share, 'share'],
         messagesPerError: [messagesPerError, 'messages'],

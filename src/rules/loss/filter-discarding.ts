@@ -1,5 +1,5 @@
 import { showMapping, tailLogs } from '../../fixes/look.ts';
-import { hasUnseenRival, readCollapse } from '../../signals/filters.ts';
+import { hasUnseenRival, mayDiscard, readCollapse } from '../../signals/filters.ts';
 import { sum } from '../../signals/series.ts';
 import { count, plural } from '../../text/words.ts';
 import { note, pauseTrigger } from '../common.ts';
@@ -69,10 +69,8 @@ export const filterDiscarding = defineRule({
     }
     return {
       severity: 'advice',
-      confidence: 'confirmed',
-      felt:
-        sum(first.minutes, 'filteredOut') > 0 ||
-        sum(first.minutes, 'invocations') * first.batchSize < sum(first.minutes, 'deleted'),
+      confidence: first.countsEvents ? 'confirmed' : 'likely',
+      felt: mayDiscard(first),
       headline: { effect: 'Some messages are deleted unprocessed', cause: 'the mapping has a filter' },
       symptom: 'Messages that do not match the filter are deleted, with no trace in the DLQ.',
       rootCause: `The trigger of ${first.name} has a filter. It drops no more than it did before, so that is probably meant.`,

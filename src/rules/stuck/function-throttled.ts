@@ -19,6 +19,8 @@ function fitConcurrency({ queue }: Signals, consumer: Consumer): Observation['fi
   const cap = Math.min(1000, consumer.maximumConcurrency ?? Infinity, Math.max(LEAST_CAP, Math.floor(room)));
   const needed = Math.max(cap + consumer.otherCaps, reserved ? 0 : LEAST_RESERVED);
   return [
+    reserved === 1 &&
+      note('The steps below run two at once. If one at a time is a must, use a FIFO queue with one group instead.'),
     consumer.maximumPollers !== undefined
       ? note("Lower the mapping's maximum pollers: provisioned mode takes no maximum concurrency.")
       : cap !== consumer.maximumConcurrency && setMaximumConcurrency(consumer, cap),

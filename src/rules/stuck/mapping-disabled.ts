@@ -2,7 +2,7 @@ import { resume } from '../../fixes/lambda.ts';
 import { showMapping, tailLogs, whoCalled } from '../../fixes/look.ts';
 import { failedBeforePause } from '../../signals/invocations.ts';
 import { between, sum } from '../../signals/series.ts';
-import { clockTime, MINUTE } from '../../text/durations.ts';
+import { MINUTE } from '../../text/durations.ts';
 import { plural } from '../../text/words.ts';
 import { firstExpiry, note, redriveBack } from '../common.ts';
 import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
@@ -34,7 +34,7 @@ export const mappingDisabled = defineRule({
     const onPurpose = failedBeforePause(consumer);
     const fixed = (consumer.function?.modifiedAt ?? 0) > (disabledAt ?? now);
     const reason = !onPurpose
-      ? 'Lambda can also do that itself, when the role loses access to the queue.'
+      ? 'Someone turned it off, or Lambda did, as it may when the role loses access to the queue.'
       : `${consumer.name} was failing just before${fixed ? ', and has been changed since' : ' and has not changed, so it looks paused on purpose'}.`;
     return {
       severity: stopped ? 'critical' : fallsBehind ? 'warning' : 'advice',
@@ -45,7 +45,7 @@ export const mappingDisabled = defineRule({
       symptom: stopped
         ? `${plural(queue.waiting, 'message waits', 'messages wait')}, and nothing takes them.`
         : `${consumer.name} gets nothing from this queue.`,
-      rootCause: `The trigger of ${consumer.label} is disabled${disabledAt ? `, as of ${clockTime(disabledAt, now)}` : ''}. ${reason}`,
+      rootCause: `The trigger of ${consumer.label} is disabled. ${reason}`,
       evidence: { waiting: [queue.waiting, 'messages'] },
       confirm: [
         showMapping('Its state:', consumer),

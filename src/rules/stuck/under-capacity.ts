@@ -6,7 +6,7 @@ import { firstExpiry, logsOfConsumers, note } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
 function whatChanged({ sentPerMinute, deletedPerMinute, usualSentPerMinute: usual }: Growth): string {
-  if (usual === undefined) return 'It began before the data does; --since 24h looks further back.';
+  if (usual === undefined) return 'It has been so for as far back as the data goes.';
   const rose = sentPerMinute > 1.25 * usual;
   const slowed = deletedPerMinute < 0.8 * usual;
   if (!rose && !slowed) return `Little has changed from ${perMinute(usual)}: there was no room to spare.`;

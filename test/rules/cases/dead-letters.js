@@ -100,6 +100,10 @@ export default {
       'seen from the DLQ': oldDeadLetters().fromItsDlq(),
       "this source's share of a shared DLQ": [oldDeadLetters(SHARED), { severity: 'warning' }],
       "as a risk, when they are another source's": [aQueue(SHARED).at(600, { dlqOthers: 40 }), { severity: 'advice' }],
+      'a shared DLQ, with its likeliest source': [
+        aQueue(SHARED).at(200, { deadLettered: 9, repeats: 45 }).fromItsDlq(),
+        { says: 'most likely orders' },
+      ],
       'a queue named like a DLQ': [unnamedDlq('events-dlq'), { confidence: 'likely' }],
       'a queue unpolled all week, with sporadic sends': unnamedDlq('leftovers'),
       'a queue tagged as a DLQ': aQueue({ maxReceives: 0, retentionSeconds: 14 * DAY, tags: { role: 'DLQ' } }).usually(
@@ -183,6 +187,13 @@ export default {
       'as long as its source': [
         aQueue({ dlq: { retentionSeconds: 4 * DAY } }),
         { severity: 'advice', run: ['set-retention', 'orders-dlq', '14d'] },
+      ],
+      'as the reason for an empty DLQ': [
+        aQueue({ dlq: { retentionSeconds: HOUR } })
+          .at(200, { deadLettered: 9, repeats: 45 })
+          .at(145, { dlqOthers: -9 })
+          .given({ symptom: 'dlq-empty' }),
+        { severity: 'warning' },
       ],
       'so short that they expire on arrival': [aQueue({ dlq: { retentionSeconds: 120 } }), { severity: 'warning' }],
       'seen from the DLQ': [aQueue({ dlq: { retentionSeconds: DAY } }).fromItsDlq(), { severity: 'advice' }],

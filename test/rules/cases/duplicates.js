@@ -45,6 +45,11 @@ export default {
           change: 'handler was changed at 02:16 UTC',
         },
       ],
+      'since last night': [doubling().since(630, { doubles: 6, age: 38 }), { since: 630, slack: 15 }],
+      'on FIFO, when duplicates are reported': [
+        fifoRepeats(8).given({ symptom: 'duplicates' }),
+        { confidence: 'possible' },
+      ],
       'with a timeout of zero': doubling(60, { visibilitySeconds: 0 }),
       'with a stated processing time': [
         doubling().given({ processingSeconds: 100 }),

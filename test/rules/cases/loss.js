@@ -112,6 +112,10 @@ export default {
         { severity: 'critical', run: ['pause', 'orders', '--function', 'handler'] },
       ],
       'as a risk, when it always dropped its share': [filtered().usually({ invocations: 20 }), { severity: 'advice' }],
+      'as the reason for missing messages': [
+        filtered().usually({ invocations: 20 }).given({ symptom: 'missing' }),
+        { severity: 'warning' },
+      ],
       'as a risk, when more traffic fills the batches': [
         filtered().since(60, { sent: 3000, invocations: 300 }),
         { severity: 'advice' },

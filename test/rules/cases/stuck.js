@@ -227,6 +227,10 @@ export default {
       'the consumer slowed': [aQueue().since(90, { deleted: 30, empties: 0 }), { says: 'The consumer slowed' }],
       'at ten thousand a second': outrun(600_000),
       'at a few an hour': longJobs().since(300, { sent: 0.5, deleted: 0.1, empties: 0, age: undefined }),
+      'since before the window': [
+        aQueue().since(510, { deleted: 30 }),
+        { since: 510, slack: 15, says: 'The consumer slowed' },
+      ],
       'a small shortfall, for hours': aQueue().since(300, { deleted: 55, empties: 0 }),
       'beside transient failures': transient().since(90, { sent: 180, deleted: 90, age: undefined }),
     },
