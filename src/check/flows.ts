@@ -8,6 +8,9 @@ export const LOOKBACK_MINUTES = 80;
 /** One delivery that straddles the end of a minute, or one retry, is not a sign. */
 const SLACK_MESSAGES = 1;
 
+const redelivered = ({ received, sent }: Minute) => received - sent;
+const undeleted = ({ sent, deleted }: Minute) => sent - deleted;
+
 /** Whether a difference of two counters has added up, over any window, to more than its own jitter. */
 function accumulates(minutes: Minute[], of: (minute: Minute) => number, allowance: (length: number) => number) {
   const steps = valuesOf(minutes, of);
@@ -18,7 +21,7 @@ function accumulates(minutes: Minute[], of: (minute: Minute) => number, allowanc
   const level = (samples: number[]) => quantile(samples, 0.5);
   return WINDOWS.some((length) => {
     const total = level(levels.slice(-3)) - level(levels.slice(-length - 3).slice(0, 3));
-    return total > SLACK_MESSAGES + 2 * jitter + allowance(length);
+    return total > 2 * jitter + allowance(length);
   });
 }
 
@@ -27,17 +30,14 @@ function accumulates(minutes: Minute[], of: (minute: Minute) => number, allowanc
  * delete) and any redrive makes receives outrun sends. A backlog, a dead letter, a purge or an expiry makes sends
  * outrun deletes. Long ago that may be the messages held now, whose age is judged apart.
  */
-export const flowsBalance = (minutes: Minute[], held: number): boolean =>
-  !accumulates(
-    minutes,
-    ({ received, sent }) => received - sent,
-    () => 0,
-  ) &&
-  !accumulates(
-    minutes,
-    ({ sent, deleted }) => sent - deleted,
-    (length) => (length > LOOKBACK_MINUTES ? held : 0),
-  );
+export function flowsBalance(minutes: Minute[], held: number): boolean {
+  const stillHeld = (length: number) => SLACK_MESSAGES + (length > LOOKBACK_MINUTES ? held : 0);
+  return !accumulates(minutes, redelivered, () => SLACK_MESSAGES) && !accumulates(minutes, undeleted, stillHeld);
+}
+
+/** Whether even one message has come back lately. */
+export const retriedLately = (minutes: Minute[]): boolean =>
+  accumulates(minutes.slice(-LOOKBACK_MINUTES / 2), redelivered, () => 0);
 
 /** Less variation than this could be followed by chance. */
 const LEAST_VARIATION = 10;

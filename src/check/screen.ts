@@ -1,16 +1,17 @@
 import { queueSeries, type Readers } from '../collect/snapshots.ts';
 import type { Report } from '../report/report.ts';
+import type { Consumer } from '../signals/consumers.ts';
 import { LEAST_MINUTES } from '../signals/context.ts';
 import { readHours } from '../signals/hours.ts';
 import { type Minute, type QueueSeries, readMinutes } from '../signals/minutes.ts';
 import { lastSendAt, readStop } from '../signals/producers.ts';
 import { between, mean, peak, sum } from '../signals/series.ts';
 import type { Signals } from '../signals/signals.ts';
-import { FUNCTION_METRICS, type QueueMetric } from '../snapshot/metrics.ts';
+import { FUNCTION_METRICS, type FunctionMetric, type QueueMetric } from '../snapshot/metrics.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { Missing, Points } from '../snapshot/schema.ts';
 import { HOUR, MINUTE } from '../text/durations.ts';
-import { flowsBalance, hadNoBacklog, LOOKBACK_MINUTES } from './flows.ts';
+import { flowsBalance, hadNoBacklog, LOOKBACK_MINUTES, retriedLately } from './flows.ts';
 
 export const SKIPPED: Missing = {
   cause: 'skipped',
@@ -64,12 +65,13 @@ async function producerIsCalm(signals: Signals, minutes: Minute[], { byHour }: R
   return history !== undefined && !readStop({ ...signals, minutes, hours })?.sign;
 }
 
-async function unthrottled(consumers: Signals['consumers'], { byMinute }: Readers): Promise<boolean> {
-  const request = { namespace: 'AWS/Lambda', catalogue: FUNCTION_METRICS, names: ['throttles'] } as const;
-  const parts = await Promise.all(
-    consumers.map(({ name }) => byMinute({ ...request, dimensions: { FunctionName: name } })),
-  );
-  return parts.every((part) => 'data' in part && highest(part.data.throttles, LOOKBACK_MINUTES) === 0);
+/** One throttle, error or dropped invocation can be a finding before the queue's own counters are out of balance. */
+async function functionIsCalm(consumer: Consumer, suspect: boolean, { byMinute }: Readers): Promise<boolean> {
+  const limited = consumer.function?.reservedConcurrency !== undefined;
+  const names: FunctionMetric[] = suspect ? ['throttles', 'errors', 'recursionDrops'] : limited ? ['throttles'] : [];
+  const dimensions = { FunctionName: consumer.name };
+  const series = dataOf(await byMinute({ namespace: 'AWS/Lambda', dimensions, catalogue: FUNCTION_METRICS, names }));
+  return series !== undefined && names.every((name) => highest(series[name], LOOKBACK_MINUTES) === 0);
 }
 
 /** The highest age that is no sign of trouble. The metric may or may not count the queue's delay. */
@@ -119,8 +121,10 @@ export async function screen(report: Report, readers: Readers): Promise<Pass | u
   const ageSeconds = highest(ages, LOOKBACK_MINUTES);
   if ((needsAge && !ages?.length) || ageSeconds > calmAgeOf(signals)) return undefined;
 
-  const lingers = ageSeconds >= LINGER_SECONDS;
-  const limited = consumers.filter((consumer) => lingers || consumer.function?.reservedConcurrency !== undefined);
-  const calm = await Promise.all([unthrottled(limited, readers), producerIsCalm(signals, minutes, readers)]);
+  const suspect = ageSeconds >= LINGER_SECONDS || retriedLately(minutes);
+  const calm = await Promise.all([
+    producerIsCalm(signals, minutes, readers),
+    ...consumers.map((consumer) => functionIsCalm(consumer, suspect, readers)),
+  ]);
   return calm.every(Boolean) ? { minutes } : undefined;
 }

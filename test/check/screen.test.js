@@ -74,6 +74,14 @@ const SICK = {
     'function-throttled',
     { series: { ...IDLE, inFlight: 1 }, lambda: { reserved: 0 } },
   ],
+  'one message that Lambda dropped as recursive': [
+    'recursion-stopped',
+    {
+      series: { ...HEALTHY, received: plus((ago) => Number(ago === 5)) },
+      lambda: {},
+      functionSeries: { Invocations: traffic, RecursiveInvocationsDropped: (ago) => Number(ago === 6) },
+    },
+  ],
   'dead letters': ['dead-letters-waiting', { dlq: holding(3) }],
   'a DLQ that is gone': [
     'dlq-unreachable',
