@@ -18,7 +18,7 @@ export const SKIPPED: Missing = {
   reason: 'not read in full, as the screen found no sign of trouble',
 };
 /** What these rules give as advice from the settings alone, they may give as more once they see the metrics. */
-const OPEN_QUESTIONS = ['filter-discarding', 'producer-blocked'];
+const OPEN_QUESTIONS = ['filter-discarding', 'function-throttled', 'producer-blocked'];
 /** The soonest that the engine calls a wait neglect. */
 const MOST_AGE_SECONDS = 2 * MINUTE;
 /** Lambda retries a throttled batch without giving it back, so its messages show only by lingering. */
@@ -46,10 +46,9 @@ const highest = (points: Points = [], last = points.length) => peak(points.slice
 
 function settingsAreCalm({ diagnosis, signals }: Report): boolean {
   const { queue, consumers, deadLetters, snapshot } = signals;
-  const stopped = consumers.some(({ enabled, function: lambda }) => !enabled || lambda?.reservedConcurrency === 0);
   return (
     diagnosis.findings.every(({ rule, severity }) => severity === 'advice' && !OPEN_QUESTIONS.includes(rule)) &&
-    !(stopped && queue.held > 0) &&
+    (queue.held === 0 || consumers.every(({ enabled }) => enabled)) &&
     (deadLetters ? deadLetters.dlq.held === 0 : snapshot.dlq === undefined)
   );
 }
