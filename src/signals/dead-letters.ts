@@ -50,18 +50,23 @@ function inflowOf(record: QueueRecord, dlq: Queue, minutes: readonly Minute[]): 
   const { waiting = [], inFlight = [], deleted = [], sent = [] } = series;
   const lastPoint = waiting.findLastIndex((value) => value !== null);
   const unpublished = Math.max(lastPoint + 1, (minutes.at(-1)?.index ?? 0) - 5);
-  const byIndex = new Map<number, number>();
-  let level: number | undefined = waiting.slice(0, 5).some((value) => value !== null) ? undefined : 0;
+  const isAsleep = unpublished - lastPoint > 5;
+  const byIndex = new Map(minutes.map(({ index }) => [index, 0]));
+  let level = waiting.slice(0, 5).some((value) => value !== null) ? undefined : 0;
+  // What arrives during a gap in the minutes is counted in the one after it.
+  let uncounted = 0;
   for (let index = 0; index <= (minutes.at(-1)?.index ?? -1); index += 1) {
     const point = waiting[index];
-    const asleep = index >= unpublished && unpublished - lastPoint > 5;
-    const next: number | undefined =
-      typeof point === 'number' ? point + (inFlight[index] ?? 0) : asleep ? dlq.held : level;
-    const growth = next === undefined || level === undefined ? 0 : next - level;
-    byIndex.set(index, growth + (deleted[index] ?? 0) - (sent[index] ?? 0));
+    const live = isAsleep && index >= unpublished ? dlq.held : undefined;
+    const next = typeof point === 'number' ? point + (inFlight[index] ?? 0) : (live ?? level);
+    if (next !== undefined && level !== undefined)
+      uncounted += next - level + (deleted[index] ?? 0) - (sent[index] ?? 0);
     level = next;
+    if (!byIndex.has(index)) continue;
+    byIndex.set(index, index === minutes[0]?.index ? 0 : uncounted);
+    uncounted = 0;
   }
-  return { of: ({ index, afterGap }) => (afterGap ? 0 : (byIndex.get(index) ?? 0)) };
+  return { of: ({ index }) => byIndex.get(index) ?? 0 };
 }
 
 function sourceOf(queue: Queue, minutes: Minute[]): Source {

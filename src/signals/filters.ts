@@ -1,5 +1,6 @@
+import { MINUTE } from '../text/durations.ts';
 import type { Consumer, ConsumerMinute } from './consumers.ts';
-import type { Context } from './context.ts';
+import { type Context, LEAST_MINUTES } from './context.ts';
 import { between, latestWith, mean, quantile, ratio, sum } from './series.ts';
 import { onsetOf } from './trends.ts';
 
@@ -21,8 +22,11 @@ const COLLAPSED_SHARE = 0.2;
 /** A filter that has passed none of this many messages matches nothing. */
 const LEAST_UNMATCHED = 100;
 
-export function readCollapse(consumer: Consumer, { hours, recentMinutes }: Context): Collapse | undefined {
-  const { minutes, countsEvents, batchSize } = consumer;
+export function readCollapse(consumer: Consumer, { hours }: Context): Collapse | undefined {
+  const { countsEvents, batchSize } = consumer;
+  // An invocation is published only when it ends, so in the latest minutes its absence proves nothing.
+  const lateMinutes = countsEvents ? 0 : Math.floor((consumer.function?.timeoutSeconds ?? 0) / MINUTE);
+  const minutes = consumer.minutes.slice(0, -lateMinutes || undefined);
   const passed = countsEvents
     ? ({ polled, filteredOut }: ConsumerMinute) => Math.max(0, polled - filteredOut)
     : ({ invocations }: ConsumerMinute) => invocations;
@@ -37,7 +41,9 @@ export function readCollapse(consumer: Consumer, { hours, recentMinutes }: Conte
 
   const windows =
     usual > 0
-      ? [3, recentMinutes].map((least) => latestWith(minutes, least, 'deleted', (2 * LEAST_EXPECTED) / usual))
+      ? [countsEvents ? LEAST_MINUTES : 2 * LEAST_MINUTES, 15].map((least) =>
+          latestWith(minutes, least, 'deleted', (2 * LEAST_EXPECTED) / usual),
+        )
       : [minutes];
   for (const window of windows) {
     const [deleted, invocations] = [sum(window, 'deleted'), sum(window, 'invocations')];

@@ -4,7 +4,7 @@ import { type DeadLetters, mostDeadLettered } from './dead-letters.ts';
 import { type Hour, onsetByHour } from './hours.ts';
 import type { Minute } from './minutes.ts';
 import { tasksSince } from './redrives.ts';
-import { between, mean, peak, ratio, runsOf, sum } from './series.ts';
+import { between, mean, peak, ratio, sum } from './series.ts';
 import { type Balance, ongoing, type Trend, totalOver } from './trends.ts';
 
 /** More deletes than there were messages: two consumers each finished the same one. */
@@ -27,7 +27,7 @@ function doubleDeletesIn(
   // A message that is dead-lettered and then deleted late has also left twice.
   const inflow = deadLetters?.arrivals && deadLetters.sourceNames.length <= 1 ? deadLetters.inflow.of : () => 0;
   const balance: Balance = {
-    of: (minute) => inflow(minute) - minute.undeleted,
+    of: (minute) => (minute.afterGap ? 0 : inflow(minute) - minute.undeleted),
     movement: ({ heldGrowth }) => heldGrowth,
   };
   // At a message an hour the window holds too few to go by, but the day's exact counters bear a couple out.
@@ -91,43 +91,47 @@ const LEAST_DROP = 5;
 /** Minutes on each side of a fall, so that the ledger is taken between two still ones. */
 const MARGIN = 3;
 
+/** What the ledger cannot place between the first and last of these minutes, and by how much that may be off. */
+function leakAcross(window: Minute[], fall: Minute, fastestDeletes: number) {
+  const [first = fall, ...rest] = window;
+  const last = rest.at(-1) ?? fall;
+  const leak = first.held - last.held + sum(rest, ({ sent, deduplicated, deleted }) => sent - deduplicated - deleted);
+  // A gauge is sampled at no fixed second, so it is off by as much as the backlog moved in that minute.
+  const movement = sum([first, last], (edge) =>
+    edge === fall ? edge.deleted + edge.sent : Math.abs(edge.sent - edge.deleted),
+  );
+  const missingMinutes = last.index - first.index - rest.length;
+  // Across a gap, only a consumer that was already working flat out shows how much it can have deleted meanwhile.
+  const knownPace = window.some(({ at, deleted, waiting }) => at < fall.at && deleted > 0 && waiting > deleted);
+  const unseenDeletes = missingMinutes > 0 && !knownPace ? Infinity : 1.5 * missingMinutes * fastestDeletes;
+  return {
+    leak: leak - unseenDeletes,
+    uncertainty: 2 * movement + 2 * Math.sqrt(peak(window, 'held')) + 0.01 * sum(window, 'sent'),
+  };
+}
+
 export function readDrop({ minutes, queue, now }: Context, deadLetters: DeadLetters | undefined): Drop | undefined {
   const isDlq = deadLetters?.dlq.arn === queue.arn;
+  const fastestDeletes = peak(minutes, 'deleted');
   for (let index = minutes.length - 1; index > 0; index -= 1) {
-    const fall = minutes[index];
-    if (!fall || -fall.heldGrowth < Math.max(LEAST_DROP, 0.1 * (fall.held - fall.heldGrowth))) continue;
-    const around = minutes.slice(Math.max(1, index - MARGIN), index + MARGIN + 1);
-    const window = runsOf(around, ({ afterGap }) => !afterGap).find((run) => run.includes(fall)) ?? [];
-    const [first, last] = [window[0] ?? fall, window.at(-1) ?? fall];
+    const [before, fall] = [minutes[index - 1], minutes[index]];
+    if (!before || !fall || before.held - fall.held < Math.max(LEAST_DROP, 0.1 * before.held)) continue;
+    const window = minutes.slice(Math.max(0, index - MARGIN), index + MARGIN + 1);
+    const { leak, uncertainty } = leakAcross(window, fall, fastestDeletes);
+    const least = Math.max(LEAST_DROP, uncertainty, 0.3 * (before.held - fall.held));
+    if (leak < least) continue;
 
-    if (
-      isDlq &&
-      tasksSince(deadLetters.moveTasks, first.at - 5 * MINUTE, now).some(
-        ({ startedAt }) => startedAt <= last.at + 2 * MINUTE,
-      )
-    )
-      continue;
+    const [fromAt, untilAt] = [(window[0]?.at ?? 0) - MINUTE, (window.at(-1)?.at ?? 0) + 3 * MINUTE];
+    const tasks = isDlq ? tasksSince(deadLetters.moveTasks, fromAt - 5 * MINUTE, now) : [];
+    if (tasks.some(({ startedAt }) => startedAt < untilAt)) continue;
+    const intoDlq = isDlq || !deadLetters ? 0 : sum(between(minutes, fromAt, untilAt), deadLetters.inflow.of);
+    const messages = leak - 1.1 * Math.max(intoDlq, mostDeadLettered(queue, minutes, fromAt, untilAt));
+    if (messages < least) continue;
 
-    // Until the minute after the fall is complete, the deletes that explain it may still be to come.
-    const edges = [first, last].map((edge) =>
-      edge === fall ? edge.deleted + edge.sent : Math.abs(edge.heldGrowth) + Math.abs(edge.sent - edge.deleted),
-    );
-    const uncertainty =
-      sum(edges, (edge: number) => edge) + 2 * Math.sqrt(peak(window, 'held')) + 0.01 * sum(window, 'sent');
-    const intoDlq =
-      isDlq || !deadLetters ? 0 : sum(between(minutes, first.at - MINUTE, last.at + 3 * MINUTE), deadLetters.inflow.of);
-    const deadLettered = Math.max(intoDlq, mostDeadLettered(queue, minutes, first.at, last.at + MINUTE));
-    const messages = sum(window, 'undeleted') - 1.1 * deadLettered;
-    if (messages >= Math.max(LEAST_DROP, uncertainty, -0.3 * fall.heldGrowth)) {
-      const overdueSeconds =
-        peak(minutes.slice(Math.max(0, index - 2), index + 1), 'ageSeconds') - queue.retentionSeconds;
-      return {
-        at: fall.at,
-        messages,
-        expired: Math.abs(overdueSeconds) <= 3 * MINUTE,
-        outlivedRetention: overdueSeconds > 3 * MINUTE,
-      };
-    }
+    const overdueSeconds =
+      peak(minutes.slice(Math.max(0, index - 2), index + 1), 'ageSeconds') - queue.retentionSeconds;
+    const expired = overdueSeconds <= 3 * MINUTE && overdueSeconds >= before.at - fall.at - 2 * MINUTE;
+    return { at: fall.at, messages, expired, outlivedRetention: overdueSeconds > 3 * MINUTE };
   }
   return undefined;
 }

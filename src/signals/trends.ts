@@ -45,7 +45,8 @@ export function totalOver(minutes: readonly Minute[], balance: Balance, length: 
     (minute) => Math.min(0, balance.of(minute)) ** 2,
   );
   const gaps = window.flatMap((minute, index) => (index > 0 && minute.afterGap ? [index] : []));
-  const jitter = Math.sqrt(2 * backwards * (1 + gaps.length));
+  // Each gap adds two more ends, and those are single samples.
+  const jitter = Math.sqrt(2 * backwards * (1 + 2.5 * gaps.length));
   const edges = [
     window.slice(0, samples + 1),
     window.slice(-samples),

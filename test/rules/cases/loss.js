@@ -78,6 +78,10 @@ export default {
   'messages-vanished': {
     fires: {
       'a purge': [purged(), { severity: 'warning', since: 30, aws: 'PurgeQueue' }],
+      'a purge during a gap in the metrics': burstDraining()
+        .since(40, { deleted: 100 })
+        .at(20, { lost: 1e9 })
+        .but(({ queue }) => Object.values(queue.metrics.data).map((points) => points.fill(null, -25, -15))),
       'a lowered retention': [
         burstDraining({ retentionSeconds: 600 }).since(20, { deleted: undefined }).at(20, { lost: 1e9 }),
         { aws: 'SetQueueAttributes' },
@@ -91,6 +95,9 @@ export default {
         lost: 540,
         deduplicated: 540,
       }),
+      'a drain during a gap in the metrics': abandoned()
+        .since(20, { deleted: undefined, empties: 10 })
+        .but(({ queue }) => Object.values(queue.metrics.data).map((points) => points.fill(null, -25, -15))),
       'a redrive out of a DLQ': goodRedrive().fromItsDlq(),
       'a move to the DLQ': aQueue()
         .since(25, { sent: 0, inFlight: 500, repeats: 500 }, 20)
@@ -112,6 +119,10 @@ export default {
         { severity: 'critical', run: ['pause', 'orders', '--function', 'handler'] },
       ],
       'as a risk, when it always dropped its share': [filtered().usually({ invocations: 20 }), { severity: 'advice' }],
+      'as a risk, while its invocations are yet to be published': [
+        filtered().since(6, { invocations: 0 }),
+        { severity: 'advice' },
+      ],
       'as the reason for missing messages': [
         filtered().usually({ invocations: 20 }).given({ symptom: 'missing' }),
         { severity: 'warning' },
