@@ -50,7 +50,6 @@ export function diagnoseSignals(signals: Signals): Diagnosis {
   );
   const ignored = observed.filter(({ rule }) => isIgnored(rule.id));
   const status = statusOf(findings, signals);
-  const firing = (signals.alarms ?? []).flatMap(({ name, state }) => (state === 'ALARM' ? [name] : []));
   const strays = (preferences.ignore ?? []).filter((id) => !RULES.some((rule) => rule.id === id));
   return {
     queue: { name: queue.name, arn: queue.arn, url: queue.url },
@@ -69,7 +68,6 @@ export function diagnoseSignals(signals: Signals): Diagnosis {
     ),
     ignored: ignored.map(({ rule }) => rule.id),
     notes: [
-      ...(firing.length > 0 ? [`In ALARM now: ${list(firing)}.`] : []),
       ...signals.notes,
       ...(strays.length > 0 ? [`The tag sqs-triage:ignore names no such rule: ${list(strays)}.`] : []),
       ...(unexplained ? [`Nothing visible explains the symptom "${preferences.symptom}".`] : []),

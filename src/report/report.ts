@@ -79,9 +79,10 @@ export function arrange({ findings }: Diagnosis, verbose = false) {
 }
 
 /** The lines that close a report: what was folded away, ignored, or not seen. */
-export function closingLines({ diagnosis }: Report, verbose = false): string[] {
+export function closingLines({ diagnosis, signals }: Report, verbose = false): string[] {
   const { takenAt, ignored, unchecked, notes } = diagnosis;
   const { over, risks } = arrange(diagnosis, verbose);
+  const firing = (signals.alarms ?? []).flatMap(({ name, state }) => (state === 'ALARM' ? [name] : []));
   const ids = (findings: Finding[]) => findings.map(({ rule }) => rule).join(', ');
   return [
     ...over.map(({ rule, sinceAt, endedAt = takenAt, change }) => {
@@ -91,6 +92,7 @@ export function closingLines({ diagnosis }: Report, verbose = false): string[] {
     ...(risks.length > 0
       ? [`${plural(risks.length, 'risk')} (--verbose shows ${risks.length === 1 ? 'it' : 'them'}): ${ids(risks)}`]
       : []),
+    ...(firing.length > 0 ? [`In ALARM now: ${firing.join(', ')}`] : []),
     ...(ignored.length > 0 ? [`${ignored.length} ignored: ${ignored.join(', ')}`] : []),
     ...unchecked.map(
       ({ reason, rules }) =>

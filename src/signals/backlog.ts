@@ -3,7 +3,7 @@ import type { Age } from './age.ts';
 import { type Context, LEAST_MINUTES } from './context.ts';
 import { type Hour, onsetByHour } from './hours.ts';
 import type { Minute } from './minutes.ts';
-import { between, latestWith, mean, median, partsOf, ratio, shareOf, sum } from './series.ts';
+import { between, latestWith, mean, partsOf, ratio, shareOf, sum } from './series.ts';
 import { type Balance, onsetOf, totalOver } from './trends.ts';
 
 /** Arrivals have outrun deletes for a quarter of an hour or more. */
@@ -23,10 +23,13 @@ export interface Backlog {
 }
 
 const GROWTH_WINDOWS = [15, 30, 60, 120, 240];
-const LEAST_WAITING = 10;
+/** A smaller backlog is within the jitter of the count. */
+export const LEAST_WAITING = 10;
 const WAITING: Balance = { of: ({ waitingGrowth }) => waitingGrowth };
 
 const arrivals = ({ sent, deduplicated }: Minute | Hour) => Math.max(0, sent - deduplicated);
+
+const shortfall = (row: Minute | Hour) => arrivals(row) - row.deleted;
 
 /** The shortest recent window in which deletes clearly outran arrivals. A scheduled consumer is judged by whole cycles. */
 function drainingWindow({ minutes }: Context, pauseSeconds: number): Minute[] | undefined {
@@ -66,10 +69,10 @@ function readGrowth(context: Context, age: Age): Growth | undefined {
 
   const window = minutes.slice(-(length ?? 60));
   const perMinute = Math.max(0, mean(window, 'waitingGrowth'));
-  const shortfall = (hour: Hour) => arrivals(hour) - hour.deleted;
+
   const sinceAt =
     (overflowing ? undefined : onsetOf(minutes, WAITING.of, perMinute)) ??
-    onsetByHour(hours, shortfall, mean(window, arrivals) - mean(window, 'deleted'));
+    onsetByHour(hours, shortfall, 60 * mean(window, shortfall));
   const before = between(minutes, 0, sinceAt ?? 0).slice(-60);
   const hourBefore = between(hours, 0, (sinceAt ?? 0) - HOUR).at(-1);
   return {
@@ -93,33 +96,3 @@ export function readBacklog(context: Context, age: Age, pauseSeconds = 0): Backl
 /** How many times today's capacity would keep up, and clear the backlog within an hour. */
 export const capacityFactor = (growth: Growth, waiting: number): number =>
   Math.max(1.1, ratio(growth.sentPerMinute + waiting / 60, growth.deletedPerMinute));
-
-/** Messages that were received long ago, and have neither been deleted nor come back. */
-export interface Hold {
-  messages: number;
-  sinceAt: number;
-}
-
-const LEAST_HELD = 3;
-
-export function readHold({ minutes, queue }: Context, age: Age): Hold | undefined {
-  const farPastUsual = age.usualSeconds !== undefined && age.seconds > 3 * age.usualSeconds + 10 * MINUTE;
-  if (!farPastUsual || age.isUsualPeak || age.climbSeconds < 10 * MINUTE || queue.inFlight === 0) return undefined;
-  const since = between(minutes, age.arrivedAt + 2 * MINUTE);
-  const latest = since.slice(-15);
-  const before = between(minutes, 0, age.arrivedAt - MINUTE).slice(-60);
-  const usual = mean(before, 'inFlight');
-  const messages = Math.min(median(latest, 'inFlight') - usual, queue.inFlight);
-  if (sum(latest, 'repeats') > 0.5 * messages + 0.05 * sum(latest, 'received') + 1) return undefined;
-
-  const pollersIdle = shareOf(latest, ({ emptyReceives }) => emptyReceives > 0) > 0.5;
-  // On FIFO one held message is enough to lock its group, and the rest of the group waits behind it.
-  if (queue.fifo && pollersIdle && queue.waiting >= LEAST_WAITING && sum(latest, 'waitingGrowth') > 0) {
-    return { messages: Math.max(1, messages), sinceAt: age.arrivedAt };
-  }
-  // Behind a backlog, the age is that of a message that waits, and more are in flight because every worker is busy.
-  const backlogged = median(latest, 'waiting') > Math.max(LEAST_HELD, mean(latest, 'deleted'));
-  return !backlogged && messages >= Math.max(LEAST_HELD, 2 * Math.sqrt(usual), 0.1 * usual)
-    ? { messages, sinceAt: age.arrivedAt }
-    : undefined;
-}

@@ -62,8 +62,8 @@ export function missedUsualHour(
  * Where an effect that is older than the minutes began, if the hours go back that far. The first hour holds only
  * part of an hour's worth, which says where in it the effect began.
  */
-export function onsetByHour(hours: readonly Hour[], of: (hour: Hour) => number, perMinute: number): number | undefined {
-  const affected = trailing(hours, (hour) => of(hour) > (perMinute * 60) / 8);
+export function onsetByHour(hours: readonly Hour[], of: (hour: Hour) => number, perHour: number): number | undefined {
+  const affected = trailing(hours, (hour) => of(hour) > perHour / 8);
   const [first, second] = affected;
   if (!first || !second || affected.length === hours.length) return undefined;
   return first.at + HOUR * (1 - Math.min(1, of(first) / of(second)));

@@ -1,11 +1,9 @@
 import { MINUTE } from '../text/durations.ts';
 import type { Consumer, ConsumerMinute } from './consumers.ts';
 import type { Context } from './context.ts';
-import type { DeadLetters } from './dead-letters.ts';
-import type { Stall } from './deliveries.ts';
-import { secondsToDlq } from './queue.ts';
+import { undeletedDeliveries } from './deliveries.ts';
 import { between, latestWith, ratio, shareOf, sum } from './series.ts';
-import { type Spell, spellsOf } from './spells.ts';
+import { latestOf, type Spell, spellsOf } from './spells.ts';
 
 /** Errors of a function that this queue's own series bear out. */
 export interface Errors extends Spell<ConsumerMinute> {
@@ -22,11 +20,23 @@ export interface Errors extends Spell<ConsumerMinute> {
 }
 
 /** Errors in fewer invocations than this are background, which retries absorb. */
-const BACKGROUND_SHARE = 0.02;
-const LEAST_ERRORS = 3;
+export const BACKGROUND_SHARE = 0.02;
+export const LEAST_ERRORS = 3;
+/** Errors are timeouts when at least this share of them can be. */
+const MOSTLY = 0.6;
 
-const undeletedDeliveries = (minutes: readonly ConsumerMinute[]) =>
-  Math.max(0, sum(minutes, 'received') - sum(minutes, 'deleted'));
+/** There is no metric for timeouts. But each one brings its minute's maximum to the limit, and adds that to the total. */
+function mostTimeouts(consumer: Consumer, minutes: readonly ConsumerMinute[]): number {
+  const limitMs = (consumer.function?.timeoutSeconds ?? Infinity) * 1000;
+  const atLimit = sum(minutes, ({ maxDurationMs, errors }) => (maxDurationMs >= 0.98 * limitMs ? errors : 0));
+  return Math.min(
+    atLimit,
+    ratio(
+      sum(minutes, ({ meanDurationMs, invocations }) => meanDurationMs * invocations),
+      limitMs,
+    ),
+  );
+}
 
 function summarise(consumer: Consumer, spell: Spell<ConsumerMinute>): Errors | undefined {
   const minutes = latestWith(spell.minutes, 60, 'errors', 10);
@@ -43,10 +53,6 @@ function summarise(consumer: Consumer, spell: Spell<ConsumerMinute>): Errors | u
     : failed >= count / 3;
   if (count < LEAST_ERRORS || !borneOut || count * consumer.batchSize < failed / 3) return undefined;
 
-  // There is no metric for timeouts. If errors are timeouts, their minutes reach the limit, and the mean is raised by them.
-  const limitMs = (consumer.function?.timeoutSeconds ?? Infinity) * 1000;
-  const atLimit = sum(minutes, ({ maxDurationMs, errors }) => (maxDurationMs >= 0.98 * limitMs ? errors : 0));
-  const busyMs = sum(minutes, ({ meanDurationMs, invocations }) => meanDurationMs * invocations);
   return {
     ...spell,
     consumer,
@@ -54,7 +60,7 @@ function summarise(consumer: Consumer, spell: Spell<ConsumerMinute>): Errors | u
     share: Math.min(1, consumer.shared ? failedShare : errorShare),
     messagesPerError: Math.min(consumer.batchSize, failed / count),
     repeatsPerDelete: failed / Math.max(1, sum(minutes, 'deleted')),
-    areTimeouts: atLimit >= 0.6 * count && busyMs >= 0.6 * count * limitMs,
+    areTimeouts: mostTimeouts(consumer, minutes) >= MOSTLY * count,
   };
 }
 
@@ -65,91 +71,9 @@ export function readErrors(consumers: readonly Consumer[], { recentMinutes }: Co
       // A shared function's other work must not dilute errors that are all this queue's.
       const weigh = ({ errors, invocations, received }: ConsumerMinute) =>
         errors - BACKGROUND_SHARE * (consumer.shared ? Math.min(invocations, received) : invocations);
-      const spells = spellsOf(consumer.minutes, weigh, recentMinutes).slice(-10);
-      return spells.flatMap((spell) => summarise(consumer, spell) ?? []).slice(-1);
+      return latestOf(spellsOf(consumer.minutes, weigh, recentMinutes), (spell) => summarise(consumer, spell)) ?? [];
     })
     .sort((a, b) => b.untilAt - a.untilAt);
-}
-
-/** The function whose errors account for a stall, with how its invocations went during it. */
-export function blameForStall(consumers: readonly Consumer[], stall: Stall) {
-  return consumers.flatMap((consumer) => {
-    const minutes = between(consumer.minutes, stall.minutes[0]?.at ?? 0, stall.untilAt);
-    const errors = sum(minutes, 'errors');
-    const share = Math.min(1, ratio(errors, sum(minutes, 'invocations')));
-    const accounts = errors >= LEAST_ERRORS && errors * consumer.batchSize >= 0.3 * undeletedDeliveries(minutes);
-    return accounts && (consumer.shared || share > 0.5) ? [{ consumer, errors, share }] : [];
-  })[0];
-}
-
-export interface Throttling extends Spell<ConsumerMinute> {
-  consumer: Consumer;
-  count: number;
-  /** Of attempts to invoke. */
-  share: number;
-  persists: boolean;
-  /** Messages that were dead-lettered with no error to account for them. */
-  deadLettered: number;
-}
-
-const PERSISTENT_MINUTES = 8;
-
-export function readThrottling(
-  consumers: readonly Consumer[],
-  context: Context,
-  deadLetters: DeadLetters | undefined,
-): Throttling | undefined {
-  const { queue, recentMinutes } = context;
-  const spells = consumers.flatMap((consumer) => {
-    const weigh = ({ throttles, invocations }: ConsumerMinute) => throttles - BACKGROUND_SHARE * invocations;
-    return spellsOf(consumer.minutes, weigh, recentMinutes)
-      .slice(-10)
-      .flatMap((spell): Throttling[] => {
-        const count = sum(spell.minutes, 'throttles');
-        const startAt = spell.minutes[0]?.at ?? 0;
-        const aftermath = between(
-          consumer.minutes,
-          startAt - MINUTE,
-          spell.untilAt + queue.visibilitySeconds + 3 * MINUTE,
-        );
-        const failed = undeletedDeliveries(aftermath);
-        const backedUp = sum(spell.minutes, 'waitingGrowth') > 10 + 2 * Math.sqrt(sum(spell.minutes, 'sent'));
-        const harmed = backedUp || failed >= Math.max(LEAST_ERRORS, BACKGROUND_SHARE * sum(aftermath, 'received'));
-        if (count < LEAST_ERRORS || (consumer.shared && !harmed)) return [];
-
-        const receives = queue.redrive?.maxReceives ?? Infinity;
-        const arrived = deadLetters?.accountable ? sum(aftermath, deadLetters.inflow.of) : 0;
-        const lateInDlq =
-          deadLetters?.arrivals &&
-          spell.untilAt + secondsToDlq(queue) > (deadLetters.arrivals.sinceAt ?? 0) &&
-          spell.state !== 'over';
-        const deadLettered = Math.min(
-          Math.max(arrived, lateInDlq ? (deadLetters.arrivals?.total ?? 0) : 0),
-          failed / receives,
-          deadLetters?.dlq.held ?? 0,
-        );
-        const throttlesDidIt = count > 2 * sum(aftermath, 'errors') && count * consumer.batchSize >= failed / 2;
-        const throttledMinutes = spell.minutes.filter(({ throttles }) => throttles > 0).length;
-        return [
-          {
-            ...spell,
-            consumer,
-            count,
-            share: ratio(count, count + sum(spell.minutes, 'invocations')),
-            persists:
-              spell.state !== 'over' &&
-              throttledMinutes >= Math.min(PERSISTENT_MINUTES, recentMinutes) &&
-              (harmed || shareOf(spell.minutes, ({ throttles }) => throttles > 0) > 0.5),
-            deadLettered: throttlesDidIt && deadLettered >= 1 ? deadLettered : 0,
-          },
-        ];
-      });
-  });
-  return (
-    spells.findLast(({ persists }) => persists) ??
-    spells.findLast(({ deadLettered }) => deadLettered > 0) ??
-    spells.at(-1)
-  );
 }
 
 /** The latest spell in which Lambda's loop detection dropped this queue's messages. */
@@ -159,7 +83,7 @@ export function readRecursion(consumers: readonly Consumer[], { recentMinutes }:
     const count = sum(spell?.minutes ?? [], 'recursionDrops');
     const ours =
       !consumer.shared ||
-      undeletedDeliveries(between(consumer.minutes, (spell?.minutes[0]?.at ?? 0) - MINUTE)) >= Math.max(2, count / 10);
+      undeletedDeliveries(between(consumer.minutes, (spell?.startAt ?? 0) - MINUTE)) >= Math.max(2, count / 10);
     return spell && ours ? [{ ...spell, consumer, count }] : [];
   })[0];
 }

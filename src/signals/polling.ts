@@ -1,8 +1,8 @@
-import { DAY, HOUR, MINUTE } from '../text/durations.ts';
+import { HOUR, MINUTE } from '../text/durations.ts';
 import { type Context, LEAST_MINUTES } from './context.ts';
-import { missedUsualHour } from './hours.ts';
 import type { Minute } from './minutes.ts';
-import { between, peak, quantile, runsOf, shareOf, sum, trailing } from './series.ts';
+import { isSilent, keptWaiting, readSchedule } from './schedules.ts';
+import { between, peak, runsOf, trailing } from './series.ts';
 
 /** A stretch with no receive, empty or not. */
 export interface Silence {
@@ -23,44 +23,8 @@ export interface Polling {
   outage: { sinceAt: number; untilAt: number } | undefined;
 }
 
-/** A consumer that polls for more of the time than this is always on, and its pauses were outages. */
-const MOST_SCHEDULED_SHARE = 0.6;
-/** A pause on this many days of the week is planned, however short. */
-const DAILY_PAUSES = 5;
+/** A shorter silence that has passed is a deploy or a restart, and not worth a mention. */
 const OUTAGE_MINUTES = 10;
-
-const isSilent = ({ polls }: { polls: number }) => polls === 0;
-const keptWaiting = (run: Minute[]) => run.filter(({ waiting }) => waiting > 0).length;
-
-/** Schedules of up to two hours or so, which show by the minute. Gives the usual pause and the longest allowed. */
-function shortSchedule(earlier: Minute[]) {
-  // Workers that are all busy do not poll either, but they have messages in flight.
-  const pauses = runsOf(earlier, isSilent).filter(
-    (run) => run.length >= LEAST_MINUTES && shareOf(run, ({ inFlight }) => inFlight === 0) > 0.3,
-  );
-  const regular = pauses.length >= DAILY_PAUSES || shareOf(earlier, isSilent) > 1 - MOST_SCHEDULED_SHARE;
-  if (pauses.length < 2 || !regular || !pauses.some((run) => keptWaiting(run) >= 2)) return undefined;
-  const usual = quantile(
-    pauses.map((run) => (run.at(-1)?.at ?? 0) - (run[0]?.at ?? 0) + MINUTE),
-    0.7,
-  );
-  return { usual, allowed: usual * 1.25 + 5 * MINUTE };
-}
-
-function longSchedule({ hours }: Context, sinceAt: number) {
-  const earlier = between(hours, 0, sinceAt);
-  const pauses = runsOf(earlier, isSilent).filter((run) => run.at(-1) !== earlier.at(-1));
-  if (!pauses.some((run) => peak(run, 'ageSeconds') > 10 * MINUTE) || sum(earlier, 'deleted') === 0) return undefined;
-  const usual = peak(pauses, (run) => run.length * HOUR);
-  const polledShare = 1 - shareOf(earlier, isSilent);
-  // An hour's sum hides where in it the run began and ended.
-  if (pauses.length >= DAILY_PAUSES || (pauses.length >= 2 && polledShare < MOST_SCHEDULED_SHARE)) {
-    return { usual: usual + HOUR, allowed: usual + 2.5 * HOUR };
-  }
-  // One short run after a long wait is all that a nightly job shows on a young queue, or a weekly one on any.
-  const period = usual > DAY + HOUR || hours.length > 7 * 24 ? 7 * DAY : DAY;
-  return usual >= DAY / 2 && polledShare < 0.2 ? { usual: period, allowed: period + 2 * HOUR } : undefined;
-}
 
 function readSilence({ minutes, hours }: Context): Silence | undefined {
   const silent = trailing(minutes, isSilent);
@@ -80,37 +44,18 @@ function readSilence({ minutes, hours }: Context): Silence | undefined {
   };
 }
 
+function readOutage(earlier: Minute[]): Polling['outage'] {
+  const idleMinutes = (run: Minute[]) => keptWaiting(run.filter(({ inFlight }) => inFlight === 0));
+  const outage = runsOf(earlier, isSilent).findLast((run) => idleMinutes(run) >= OUTAGE_MINUTES);
+  return outage?.[0] && { sinceAt: outage[0].at, untilAt: (outage.at(-1)?.at ?? 0) + MINUTE };
+}
+
 export function readPolling(context: Context): Polling {
-  const { minutes, hours, now } = context;
   const silence = readSilence(context);
-  const sinceAt = silence ? (silence.sinceAt ?? 0) : now;
-  const earlier = between(minutes, 0, sinceAt);
-  const schedules = [shortSchedule(earlier), longSchedule(context, sinceAt)].filter(
-    (schedule) => schedule !== undefined,
-  );
-  const schedule = schedules.find(({ allowed }) => (silence?.seconds ?? 0) <= allowed);
-  const missedARun = (late: number) =>
-    missedUsualHour(
-      hours,
-      (hour) => !isSilent(hour),
-      { sinceAt, untilAt: sinceAt + (silence?.seconds ?? 0) - late },
-      DAILY_PAUSES,
-    );
-  // A consumer that runs more often than every other hour polls in most hours, so hours say nothing of its runs.
-  const onSchedule =
-    silence !== undefined && schedule !== undefined && (schedule.usual < 2 * HOUR || !missedARun(HOUR / 2));
-  const outage = runsOf(earlier, isSilent).findLast(
-    (run) => keptWaiting(run.filter(({ inFlight }) => inFlight === 0)) >= OUTAGE_MINUTES,
-  );
-  return {
-    silence,
-    pauseSeconds: (schedule ?? schedules.at(-1))?.usual,
-    onSchedule,
-    outage:
-      outage?.[0] && schedules.length === 0
-        ? { sinceAt: outage[0].at, untilAt: (outage.at(-1)?.at ?? 0) + MINUTE }
-        : undefined,
-  };
+  const sinceAt = silence ? (silence.sinceAt ?? 0) : context.now;
+  const { pauseSeconds, fits } = readSchedule(context, sinceAt, silence?.seconds ?? 0);
+  const outage = pauseSeconds === undefined ? readOutage(between(context.minutes, 0, sinceAt)) : undefined;
+  return { silence, pauseSeconds, onSchedule: silence !== undefined && fits, outage };
 }
 
 /** The silence, if messages have waited through it and no schedule accounts for it. */

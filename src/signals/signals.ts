@@ -2,16 +2,18 @@ import { dataOf } from '../snapshot/part.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
 import { MINUTE } from '../text/durations.ts';
 import { readAge } from './age.ts';
-import { readBacklog, readHold } from './backlog.ts';
+import { readBacklog } from './backlog.ts';
 import { readConsumer } from './consumers.ts';
 import { type Context, LEAST_MINUTES } from './context.ts';
 import { readDeadLetters } from './dead-letters.ts';
-import { readProcessingSeconds, readRepeats, readStall } from './deliveries.ts';
+import { readProcessingSeconds, readRepeats } from './deliveries.ts';
+import { readDoubleDeletes } from './double-deletes.ts';
 import { readExpiry } from './expiry.ts';
+import { readHold } from './holds.ts';
 import { readHours } from './hours.ts';
-import { readErrors, readThrottling } from './invocations.ts';
-import { readDoubleDeletes, readDrop } from './ledger.ts';
+import { readErrors } from './invocations.ts';
 import { isGroupBlocked, readLoop } from './loops.ts';
+import { readDrop } from './losses.ts';
 import { readMinutes } from './minutes.ts';
 import { neglect, readPolling } from './polling.ts';
 import { type Preferences, RECENT_MINUTES, withTags } from './preferences.ts';
@@ -20,6 +22,8 @@ import { readBounce } from './redrives.ts';
 import { readRole } from './roles.ts';
 import { between, mean } from './series.ts';
 import { isCurrent } from './spells.ts';
+import { readStall } from './stalls.ts';
+import { readThrottling } from './throttles.ts';
 
 /** Metrics lag by a few minutes. Older ones than this say nothing of the present. */
 const STALE_SECONDS = 15 * MINUTE;
@@ -97,7 +101,7 @@ function signalsOf(snapshot: Snapshot, context: Context, given: Preferences) {
     throttling: readThrottling(consumers, context, deadLetters),
     deadLetters,
     bounce: readBounce(deadLetters, now),
-    doubleDeletes: readDoubleDeletes(context, deadLetters),
+    doubleDeletes: readDoubleDeletes(context, role, deadLetters),
     drop: readDrop(context, deadLetters),
     expiry: readExpiry(context, age, {
       stuck: (neglected !== undefined && queue.inFlight === 0) || neverLeaves,

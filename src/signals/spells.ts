@@ -4,6 +4,8 @@ import { peak } from './series.ts';
 /** A stretch of trouble. */
 export interface Spell<Row> {
   minutes: Row[];
+  /** Its first minute in the data. */
+  startAt: number;
   /** Absent when it is older than the data. */
   sinceAt: number | undefined;
   untilAt: number;
@@ -84,6 +86,7 @@ export function spellsOf<Row extends { at: number }>(
     const over = evidence >= recentMinutes || quietSeconds >= Math.max(recentMinutes * MINUTE, 3 * cycleSeconds);
     return {
       minutes,
+      startAt: rows[first]?.at ?? 0,
       sinceAt: (firstClean >= 0 && firstClean < first) || first > 30 ? rows[first]?.at : undefined,
       untilAt: lastAt + MINUTE,
       state: over ? 'over' : evidence >= EASING_MINUTES ? 'easing' : 'ongoing',
@@ -92,3 +95,18 @@ export function spellsOf<Row extends { at: number }>(
 }
 
 export const isCurrent = (spell: Spell<unknown> | undefined): boolean => spell !== undefined && spell.state !== 'over';
+
+/** Judging a spell reads the series around it, so a long window of many small ones must not judge them all. */
+export const MOST_SPELLS = 20;
+
+/** What `judge` makes of the latest spell that it accepts. */
+export function latestOf<Row, Found>(
+  spells: readonly Spell<Row>[],
+  judge: (spell: Spell<Row>) => Found | undefined,
+): Found | undefined {
+  for (const spell of spells.slice(-MOST_SPELLS).reverse()) {
+    const found = judge(spell);
+    if (found) return found;
+  }
+  return undefined;
+}

@@ -1,5 +1,5 @@
 import { LOG_RECEIVE_COUNT, showQueueMetric } from '../../fixes/look.ts';
-import { blameForStall } from '../../signals/invocations.ts';
+import { blameForStall } from '../../signals/stalls.ts';
 import { plural } from '../../text/words.ts';
 import { easing, firstExpiry, gravity, logsOfConsumers, note, pauseTrigger, redriveBack } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS } from '../rule.ts';

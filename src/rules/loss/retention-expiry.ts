@@ -1,5 +1,5 @@
 import { showQueueMetric } from '../../fixes/look.ts';
-import { expiredSoFar } from '../../signals/ledger.ts';
+import { expiredSoFar } from '../../signals/losses.ts';
 import type { Signals } from '../../signals/signals.ts';
 import { DAY, duration, HOUR } from '../../text/durations.ts';
 import { perMinute, plural } from '../../text/words.ts';

@@ -1,8 +1,8 @@
 import { resume } from '../../fixes/lambda.ts';
 import { showFunctionMetric, tailLogs } from '../../fixes/look.ts';
-import { blameForStall } from '../../signals/invocations.ts';
 import { isLoneBlockedGroup } from '../../signals/loops.ts';
-import { count, percent, plural } from '../../text/words.ts';
+import { blameForStall } from '../../signals/stalls.ts';
+import { percent, plural } from '../../text/words.ts';
 import { easing, firstExpiry, gravity, note, pauseTrigger, redriveBack } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
 
@@ -20,7 +20,7 @@ export const functionFailing = defineRule({
   yieldsTo: ['function-timing-out'],
 
   evaluate(signals) {
-    const { stall, queue, consumers, deadLetters, now } = signals;
+    const { stall, queue, consumers, now } = signals;
     const blamed = stall && blameForStall(consumers, stall);
     if (!stall || !blamed || isLoneBlockedGroup(signals)) return undefined;
     const { consumer, errors, share } = blamed;
@@ -29,10 +29,6 @@ export const functionFailing = defineRule({
       return undefined;
 
     const period = { sinceAt: stall.sinceAt, now };
-    const dead =
-      deadLetters?.accountable && deadLetters.dlq.held > 0
-        ? `, and ${deadLetters.dlq.name} holds ${count(deadLetters.dlq.held)}`
-        : '';
     const ongoing = stall.state === 'ongoing';
     return {
       ...gravity(stall, 'critical'),
@@ -40,7 +36,7 @@ export const functionFailing = defineRule({
       ...(!consumer.enabled && { endedAt: stall.untilAt }),
       confidence: consumer.shared ? 'likely' : 'confirmed',
       deadline: firstExpiry(signals),
-      symptom: `${plural(stall.received, 'delivery', 'deliveries')} ended in ${plural(stall.deleted, 'delete')}${dead}.${easing(stall, now)}`,
+      symptom: `${plural(stall.received, 'delivery', 'deliveries')} ended in ${plural(stall.deleted, 'delete')}.${easing(stall, now)}`,
       rootCause: consumer.shared
         ? `${consumer.name} failed ${plural(errors, 'time')}, enough to account for this queue's messages. It has other triggers too.`
         : `${percent(share)} of the invocations of ${consumer.name} ${ongoing ? 'fail' : 'failed'}.`,

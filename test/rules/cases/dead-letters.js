@@ -109,6 +109,7 @@ export default {
       'a queue tagged as a DLQ': aQueue({ maxReceives: 0, retentionSeconds: 14 * DAY, tags: { role: 'DLQ' } }).usually(
         UNPOLLED,
       ),
+      'after most were moved out': oldDeadLetters().at(10, { dlqDeleted: 30 }),
       'during a redrive': [
         oldDeadLetters().withMoveTask({ minutesAgo: 1, status: 'RUNNING', moved: 0 }),
         { run: ['redrive', 'orders-dlq', '--status'] },
