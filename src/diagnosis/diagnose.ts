@@ -1,11 +1,11 @@
 import { RULES } from '../rules/index.ts';
-import type { Preferences } from '../signals/preferences.ts';
+import { type Preferences, withTags } from '../signals/preferences.ts';
 import { readSignals, type Signals } from '../signals/signals.ts';
-import { whyMissing } from '../snapshot/part.ts';
+import { dataOf, whyMissing } from '../snapshot/part.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
 import { duration } from '../text/durations.ts';
 import { count, list, plural } from '../text/words.ts';
-import { observe } from './observe.ts';
+import { type Observed, observe } from './observe.ts';
 import { rank } from './rank.ts';
 import type { Diagnosis, Finding, Status } from './types.ts';
 import { awaitsData, uncheckedOf } from './unchecked.ts';
@@ -43,12 +43,15 @@ function verdictOf(status: Status, [first]: Finding[], signals: Signals, ignored
 export function diagnoseSignals(signals: Signals): Diagnosis {
   const { queue, preferences, now } = signals;
   const { observed, unexplained } = observe(signals);
-  const isIgnored = (id: string) => preferences.ignore?.includes(id) ?? false;
+  const { dlq } = signals.snapshot;
+  const ignoredOnDlq = withTags({}, dataOf(dlq?.tags)).preferences.ignore;
+  const isIgnored = ({ rule, subject }: Observed) =>
+    preferences.ignore?.includes(rule.id) || (subject === dlq?.name && ignoredOnDlq?.includes(rule.id));
   const findings = rank(
-    observed.filter(({ rule }) => !isIgnored(rule.id)),
+    observed.filter((found) => !isIgnored(found)),
     signals,
   );
-  const ignored = observed.filter(({ rule }) => isIgnored(rule.id));
+  const ignored = observed.filter(isIgnored);
   const status = statusOf(findings, signals);
   const strays = (preferences.ignore ?? []).filter((id) => !RULES.some((rule) => rule.id === id));
   return {

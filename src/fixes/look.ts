@@ -29,7 +29,7 @@ function showMetric(
     [percentile ? '--extended-statistics' : '--statistics']: statistic,
     '--dimensions': dimension,
     '--period': String(period),
-    '--start-time': isoTime(Math.max(0, Math.floor((now - seconds) / period) * period)),
+    '--start-time': isoTime(Math.floor((now - seconds) / period) * period),
     '--end-time': isoTime(Math.ceil(now / MINUTE) * MINUTE),
     '--query': `sort_by(Datapoints,&Timestamp)[].[Timestamp,${percentile ? 'ExtendedStatistics.' : ''}${statistic}]`,
     '--output': 'text',
@@ -92,7 +92,7 @@ export const whoCalled = (text: string, eventName: string, aroundAt: number): St
   text,
   aws: [
     ...['cloudtrail', 'lookup-events', '--lookup-attributes', `AttributeKey=EventName,AttributeValue=${eventName}`],
-    ...['--start-time', isoTime(Math.max(0, aroundAt - 20 * MINUTE)), '--end-time', isoTime(aroundAt + 5 * MINUTE)],
+    ...['--start-time', isoTime(aroundAt - 20 * MINUTE), '--end-time', isoTime(aroundAt + 5 * MINUTE)],
   ],
 });
 

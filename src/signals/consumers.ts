@@ -34,7 +34,6 @@ export function readConsumer(record: ConsumerRecord, context: Context): Consumer
   const minutes = (series ? context.minutes : []).map((minute): ConsumerMinute => {
     const point = (name: FunctionMetric | MappingMetric) => series?.[name]?.[minute.index] ?? 0;
     return {
-      ...minute,
       invocations: point('invocations'),
       errors: point('errors'),
       throttles: point('throttles'),
@@ -47,6 +46,7 @@ export function readConsumer(record: ConsumerRecord, context: Context): Consumer
       filteredOut: point('filteredOut'),
       invoked: point('invoked'),
       failed: point('failed'),
+      ...minute,
     };
   });
   const others = dataOf(otherTriggers) ?? [];

@@ -33,8 +33,8 @@ function parseSnapshot(text: string, path: string): Snapshot {
   let json: { snapshotVersion?: unknown; findings?: unknown } | null;
   try {
     json = JSON.parse(text);
-  } catch {
-    throw new UserError(`${path} is not a snapshot: it is not whole, valid JSON in UTF-8.`, SAVE_AGAIN);
+  } catch (error) {
+    throw new UserError(`${path} is not whole, valid JSON in UTF-8: ${messageOf(error)}`, SAVE_AGAIN);
   }
   if (json?.findings) throw new UserError(`${path} is not a snapshot: it is the output of --json.`, SAVE_AGAIN);
   const version = json?.snapshotVersion;

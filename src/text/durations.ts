@@ -47,8 +47,11 @@ export function duration(seconds: number): string {
     .join(' ');
 }
 
+/** The end of the year 9999. A deadline that is drawn from a trend near zero can lie beyond any date. */
+const LATEST_AT = 253_402_300_799;
+
 export const isoTime = (epochSeconds: number): string =>
-  new Date(Math.round(epochSeconds) * 1000).toISOString().replace('.000', '');
+  new Date(Math.min(LATEST_AT, Math.max(0, Math.round(epochSeconds))) * 1000).toISOString().replace('.000', '');
 
 /** `01:42 UTC`, with the date when it is over half a day from `now`. */
 export function clockTime(epochSeconds: number, now: number): string {

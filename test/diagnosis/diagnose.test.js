@@ -146,6 +146,13 @@ describe('what the user knows', () => {
     expect(diagnosis.notes).toEqual(['The tag sqs-triage:ignore names no such rule: no-such-rule.']);
   });
 
+  test("a DLQ's own tag sets aside what is found about it, and nothing else", () => {
+    const tagged = stories
+      .oldDeadLetters()
+      .but(({ dlq }) => Object.assign(dlq.tags.data, { ignore: 'dead-letters-waiting alarm-missing' }));
+    expect(diagnosed(tagged)).toMatchObject({ status: 'ok', ignored: ['dead-letters-waiting'] });
+  });
+
   test('an ignored cause leaves its consequences', () => {
     expect(troubleIn(diagnosed(abandoned({ retentionSeconds: 6 * HOUR }).given({ ignore: ['no-consumer'] })))).toEqual([
       'retention-expiry critical',

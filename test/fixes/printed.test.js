@@ -1,6 +1,7 @@
 // Every command and snippet that any rule's cases lead to, as a report prints it.
 import { spawnSync } from 'node:child_process';
 import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { parse } from '@cdktf/hcl2json';
 import { split } from 'shlex';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -31,27 +32,27 @@ function distinct(key) {
 
 const requests = [];
 const server = await listen(
-  createServer((request, response) => {
+  createServer(async (request, response) => {
     requests.push(request.url);
-    const json = request.headers['x-amz-target'] || !request.headers['content-type']?.includes('form');
-    request
-      .resume()
-      .on('end', () =>
-        response
-          .writeHead(200, { 'content-type': 'application/json' })
-          .end(json ? '{"Datapoints":[],"events":[]}' : '<Response/>'),
-      );
+    // Older versions of the CLI speak the query protocol, whose replies are XML.
+    const action = new URLSearchParams(await text(request)).get('Action');
+    const xml = `<${action}Response><${action}Result><Datapoints/></${action}Result></${action}Response>`;
+    response.end(action ? xml : '{"Datapoints":[],"events":[]}');
   }),
 );
 afterAll(server.close);
 const invocation = { program: ['sqs-triage'], region: 'eu-west-1', endpointUrl: `http://127.0.0.1:${server.port}` };
 
-const awsVersion = spawnSync('aws', ['--version'], { encoding: 'utf8' }).stdout?.match(/aws-cli\/(\d+)/)?.[1];
-if (!awsVersion) console.warn('The aws CLI is not installed, so the commands that reports print for it are not run.');
-if (awsVersion === '1') console.warn('Version 1 of the aws CLI has no "logs tail", so that one command is not run.');
+const [, major, minor] =
+  spawnSync('aws', ['--version'], { encoding: 'utf8' }).stdout?.match(/aws-cli\/(\d+)\.(\d+)/) ?? [];
+const ADDED_BY_2_18 = ['start-message-move-task', 'list-message-move-tasks', 'put-function-recursion-config'];
+const lacking = major === '1' ? ['tail'] : minor < 18 ? ADDED_BY_2_18 : [];
+if (!major) console.warn('The aws CLI is not installed, so the commands that reports print for it are not run.');
+if (lacking.length > 0)
+  console.warn(`Version ${major}.${minor} of the aws CLI lacks these, which are not run: ${lacking}.`);
 
-describe.skipIf(!awsVersion || process.platform === 'win32')('the aws CLI accepts, through a shell', () => {
-  const runnable = distinct('aws').filter(({ aws }) => awsVersion !== '1' || aws[0] !== 'logs');
+describe.skipIf(!major || process.platform === 'win32')('the aws CLI accepts, through a shell', () => {
+  const runnable = distinct('aws').filter(({ aws }) => !lacking.includes(aws[1]));
   test.concurrent.for(runnable.map((step) => [step.aws.slice(0, 2).join(' '), step]))(
     '%s',
     async ([, step], { expect }) => {

@@ -10,7 +10,7 @@ export const deadLettersWaiting = defineRule({
   id: 'dead-letters-waiting',
   category: 'dead-letters',
   effect: 'Dead letters are waiting',
-  cause: 'nobody has dealt with them',
+  cause: 'nobody has emptied the DLQ',
   sign: "A warning: the DLQ holds messages. Advice where the DLQ is shared and they are not this queue's.",
   notThis: 'A DLQ whose own consumer keeps up with it.',
   confirm: "the DLQ's depth",

@@ -7,7 +7,7 @@ export const dlqKeyAccess = defineRule({
   id: 'dlq-key-access',
   category: 'dead-letters',
   effect: 'Reading or redriving dead letters may be denied',
-  cause: "they are still encrypted with their source's key",
+  cause: "dead letters keep their source's key",
   sign: 'Advice: there are dead letters, and their source has a customer key.',
   confirm: "the source's KmsMasterKeyId",
   fix: "kms:Decrypt on the source's key",

@@ -6,7 +6,7 @@ export const dlqOnFunction = defineRule({
   id: 'dlq-on-function',
   category: 'dead-letters',
   effect: 'Failing messages never reach a DLQ',
-  cause: 'it is on the function, not on the queue',
+  cause: 'the DLQ is on the function, not the queue',
   sign: 'The function has a DLQ and the queue has none. Advice; a warning while messages loop.',
   confirm: "the function's DeadLetterConfig",
   fix: 'attach-dlq',

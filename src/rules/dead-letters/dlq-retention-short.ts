@@ -8,7 +8,7 @@ export const dlqRetentionShort = defineRule({
   id: 'dlq-retention-short',
   category: 'dead-letters',
   effect: 'Dead letters can expire before anyone sees them',
-  cause: 'the DLQ keeps them no longer than its source',
+  cause: "the DLQ's retention is no longer than its source's",
   sign: "Advice: a standard DLQ's retention is no longer than its source's. A warning if they would expire on arrival.",
   notThis: 'A FIFO DLQ, whose clock restarts, or both queues at 14 days.',
   confirm: 'MessageRetentionPeriod of both queues',

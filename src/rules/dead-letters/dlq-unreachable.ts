@@ -24,7 +24,7 @@ export const dlqUnreachable = defineRule({
   id: 'dlq-unreachable',
   category: 'dead-letters',
   effect: 'Failing messages cannot reach the DLQ',
-  cause: 'the redrive policy names a queue that cannot take them',
+  cause: 'the redrive policy names an unusable DLQ',
   sign: 'A warning: the target is not found, is of the other type, or its allow policy excludes this queue.',
   notThis: 'SQS also says "not found" to a caller with no permission, so that is at most likely.',
   confirm: "RedrivePolicy, and the target's attributes",

@@ -13,7 +13,7 @@ export const poisonLoop = defineRule({
   id: 'poison-loop',
   category: 'dead-letters',
   effect: 'Some messages fail and come back for ever',
-  cause: 'no DLQ takes them',
+  cause: 'bad messages have no DLQ to go to',
   sign: 'A warning: steady or growing repeats of the same messages, and no DLQ that will take them.',
   notThis: 'Transient failures that succeed on a retry, or back-pressure that works the queue down.',
   confirm: 'receives above deletes; ApproximateReceiveCount',

@@ -9,7 +9,7 @@ export const poisonMessages = defineRule({
   id: 'poison-messages',
   category: 'dead-letters',
   effect: 'Messages are going to the DLQ',
-  cause: 'some fail every time',
+  cause: 'bad messages fail every time',
   sign: 'A warning: messages are being dead-lettered now, while most succeed.',
   notThis:
     'Good messages pushed there by throttling, timeouts or their batch; a blip in the count; another source of a shared DLQ.',
@@ -44,7 +44,10 @@ export const poisonMessages = defineRule({
       return {
         ...seen,
         confidence: source && !mostFail ? 'likely' : 'possible',
-        headline: { effect: 'Dead letters are arriving', cause: `they fail in ${source?.queue.name ?? 'a source'}` },
+        headline: {
+          effect: 'Dead letters are arriving',
+          cause: `messages fail in ${source?.queue.name ?? 'a source'}`,
+        },
         rootCause: source
           ? `${others}${source.queue.name} has ${others ? 'the most' : 'the'} failed deliveries: ${perMinute(source.repeatsPerMinute)}. ${mostFail ? 'Most of its messages fail, so its consumer is the likelier fault.' : 'Most of its messages succeed.'}`
           : 'A source is dead-lettering them, and it could not be read.',

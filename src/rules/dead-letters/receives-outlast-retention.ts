@@ -10,7 +10,7 @@ export const receivesOutlastRetention = defineRule({
   id: 'receives-outlast-retention',
   category: 'dead-letters',
   effect: 'A failing message expires before it reaches the DLQ',
-  cause: 'its receives take longer than the retention period',
+  cause: 'the retries outlast the retention period',
   sign: 'Advice: maxReceiveCount times the visibility timeout is at least the retention period.',
   confirm: 'RedrivePolicy, VisibilityTimeout and retention',
   fix: 'fewer receives, or set-retention',

@@ -9,7 +9,7 @@ export const redriveBouncing = defineRule({
   id: 'redrive-bouncing',
   category: 'dead-letters',
   effect: 'Redriven messages are failing again',
-  cause: 'they were sent back before the cause was fixed',
+  cause: 'the redrive came before the fix',
   sign: 'A warning: a move task runs or has just ended, and failed deliveries rose with it.',
   notThis: 'A redrive whose messages succeed.',
   confirm: "the move task; the consumer's log",

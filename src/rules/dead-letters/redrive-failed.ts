@@ -9,7 +9,7 @@ export const redriveFailed = defineRule({
   id: 'redrive-failed',
   category: 'dead-letters',
   effect: 'Dead letters are still waiting',
-  cause: 'their redrive failed',
+  cause: 'the redrive failed',
   sign: 'A warning: the latest move task failed within a day, and messages remain.',
   confirm: "the move task's FailureReason",
   fix: 'by its reason: name a destination, or grant access',

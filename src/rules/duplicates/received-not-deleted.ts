@@ -8,7 +8,7 @@ export const receivedNotDeleted = defineRule({
   id: 'received-not-deleted',
   category: 'duplicates',
   effect: 'The same messages come back again and again',
-  cause: 'they are received and never deleted',
+  cause: 'the consumer receives and never deletes',
   sign: 'Critical: receives go on, deletes are about zero against sends, and no Lambda error accounts for it.',
   notThis: 'Long jobs on a quiet queue, a blocked FIFO group, or back-pressure that still works the queue down.',
   confirm: "NumberOfMessagesDeleted; the consumer's log",

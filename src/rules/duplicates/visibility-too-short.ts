@@ -46,7 +46,7 @@ function risk(signals: Signals): Observation | undefined {
   return {
     severity: 'advice',
     confidence: 'confirmed',
-    headline: { effect: 'Slow work would be done twice', cause: 'it may outlast the visibility timeout' },
+    headline: { effect: 'Slow work would be done twice', cause: 'work may outlast the visibility timeout' },
     symptom: 'No duplicates so far, but any slow message would be delivered again.',
     rootCause: `${consumer ? `${consumer.name} may run for` : 'The stated processing time is'} ${duration(seconds)}, and the visibility timeout is ${duration(queue.visibilitySeconds)}.`,
     evidence: { longestWork: [seconds, 'seconds'], visibilityTimeout: [queue.visibilitySeconds, 'seconds'] },

@@ -8,7 +8,7 @@ export const fifoDeduplicating = defineRule({
   id: 'fifo-deduplicating',
   category: 'fifo',
   effect: 'Some sends succeed and deliver nothing',
-  cause: 'their deduplication id was used in the last five minutes',
+  cause: 'deduplication ids are being reused',
   sign: 'Advice: NumberOfDeduplicatedSentMessages is above zero.',
   notThis: 'Producer retries are what it is for, so only a rise explains missing messages.',
   confirm: 'NumberOfDeduplicatedSentMessages',

@@ -47,8 +47,8 @@ function flawOf(alarm: Alarm, signals: Signals): [flaw: string, fix: Step] | und
 export const alarmBlind = defineRule({
   id: 'alarm-blind',
   category: 'hygiene',
-  effect: 'An alarm gives false comfort',
-  cause: 'it cannot do its job',
+  effect: 'Nobody would be paged',
+  cause: 'an alarm is set up wrongly',
   sign: 'Advice: an alarm watches NumberOfMessagesSent on a DLQ that a redrive policy feeds, sums a gauge, waits for an age past retention, or has its actions off.',
   confirm: 'describe-alarms',
   fix: 'the right metric, statistic or threshold',

@@ -71,7 +71,7 @@ export const alarmMissing = defineRule({
   id: 'alarm-missing',
   category: 'hygiene',
   effect: 'Trouble could go unnoticed',
-  cause: 'no CloudWatch alarm was found for it',
+  cause: 'some CloudWatch alarms are missing',
   sign: "Advice: no alarm on the DLQ's depth, the age, the count in flight, or the function's errors and throttles. Other monitors are invisible from here.",
   confirm: 'describe-alarms-for-metric',
   fix: 'put-metric-alarm, with thresholds from the settings',

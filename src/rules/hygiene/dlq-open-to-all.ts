@@ -11,7 +11,7 @@ export const dlqOpenToAll = defineRule({
   id: 'dlq-open-to-all',
   category: 'hygiene',
   effect: 'Any queue can add its dead letters to this DLQ',
-  cause: 'it is shared, and has no allow policy',
+  cause: 'the shared DLQ has no allow policy',
   sign: 'Advice: a DLQ with several sources and no byQueue allow policy.',
   confirm: 'RedriveAllowPolicy',
   fix: 'a byQueue policy, or a DLQ for each source',

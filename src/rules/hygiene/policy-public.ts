@@ -15,7 +15,7 @@ export const policyPublic = defineRule({
   id: 'policy-public',
   category: 'hygiene',
   effect: 'Anyone can use the queue',
-  cause: 'its policy admits every principal',
+  cause: 'the policy admits every principal',
   sign: 'Advice: anyone may send or receive, with no condition that narrows who.',
   notThis: 'A principal of * with a condition on the source, the account or the organisation.',
   confirm: 'Policy',

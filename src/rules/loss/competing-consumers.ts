@@ -7,7 +7,7 @@ export const competingConsumers = defineRule({
   id: 'competing-consumers',
   category: 'loss',
   effect: 'Each consumer sees only some of the messages',
-  cause: 'several take from one queue',
+  cause: 'several consumers share one queue',
   sign: 'Advice: several enabled mappings, or more deletes than the mapping accounts for.',
   confirm: "the queue's mappings",
   fix: 'fan out with SNS, to a queue for each consumer',

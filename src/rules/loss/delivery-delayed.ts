@@ -11,7 +11,7 @@ export const deliveryDelayed = defineRule({
   id: 'delivery-delayed',
   category: 'loss',
   effect: 'Messages seem stuck or missing',
-  cause: 'a delay holds them back',
+  cause: 'a delay holds messages back',
   sign: 'Only with --symptom: messages are held by a delay.',
   confirm: 'ApproximateNumberOfMessagesDelayed',
   fix: 'wait: they arrive when it ends',

@@ -9,7 +9,7 @@ export const dlqExpiry = defineRule({
   id: 'dlq-expiry',
   category: 'loss',
   effect: 'Dead letters are about to be lost',
-  cause: "they near the DLQ's retention period",
+  cause: "the DLQ's retention is running out",
   sign: 'Critical: the oldest dead letter expires within a day. On a standard DLQ the time left is an upper bound.',
   notThis: "Another source's messages in a shared DLQ.",
   confirm: "the DLQ's ApproximateAgeOfOldestMessage",

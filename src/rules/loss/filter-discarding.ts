@@ -9,7 +9,7 @@ export const filterDiscarding = defineRule({
   id: 'filter-discarding',
   category: 'loss',
   effect: 'Messages are being deleted unprocessed',
-  cause: "a mapping's filter discards them",
+  cause: "a mapping's filter discards messages",
   sign: 'Critical: invocations for each delete have collapsed, or the filter shares its queue with another consumer. Advice for a lone filter that has always dropped its share.',
   confirm: "the mapping's FilterCriteria against a real message",
   fix: 'correct the pattern; one queue for each consumer',

@@ -48,7 +48,7 @@ export const retentionExpiry = defineRule({
   id: 'retention-expiry',
   category: 'loss',
   effect: 'Messages are lost',
-  cause: 'they wait longer than the retention period',
+  cause: 'the wait outlasts the retention period',
   sign: 'The age nears the retention period, or sits at it while messages leave with no delete. Critical within a day of the first loss; a warning within three.',
   notThis: 'A backlog that will drain first, or a scheduled consumer that is due first.',
   confirm: 'ApproximateAgeOfOldestMessage against retention',
@@ -64,9 +64,7 @@ export const retentionExpiry = defineRule({
     return {
       ...seen,
       confidence: lost ? 'confirmed' : 'likely',
-      headline: lost
-        ? undefined
-        : { effect: 'Messages will be lost', cause: 'they wait longer than the retention period' },
+      headline: lost ? undefined : { effect: 'Messages will be lost', cause: 'the wait outlasts the retention period' },
       deadline: firstExpiry(signals),
       buysTime,
       rootCause: `SQS deletes a message ${duration(queue.retentionSeconds)} after it was sent. An expired message does not go to the DLQ.`,

@@ -10,7 +10,7 @@ export const functionFailing = defineRule({
   id: 'function-failing',
   category: 'stuck',
   effect: 'Messages are not being processed',
-  cause: 'the function fails on nearly all of them',
+  cause: 'the function fails nearly every time',
   sign: 'Critical: most invocations fail, and deletes are near zero against sends.',
   notThis: 'Timeouts, or bad records that fail their batches while other batches succeed.',
   confirm: 'Lambda Errors; the logs',

@@ -12,7 +12,7 @@ export const heldInFlight = defineRule({
   id: 'held-in-flight',
   category: 'stuck',
   effect: 'Some messages are stuck in flight',
-  cause: 'a consumer took them and never finished',
+  cause: 'a consumer took work and never finished',
   sign: 'A warning: in flight stepped up and stays there, with no repeats, while the age climbs far past its usual level.',
   notThis: 'Long jobs that are usual here, or one message that awaits a retry.',
   confirm: 'the step in ApproximateNumberOfMessagesNotVisible',

@@ -39,7 +39,9 @@ export const mappingDisabled = defineRule({
     return {
       severity: stopped ? 'critical' : fallsBehind ? 'warning' : 'advice',
       confidence: 'confirmed',
-      headline: stopped ? undefined : { effect: `${consumer.name} gets no messages`, cause: 'its trigger is disabled' },
+      headline: stopped
+        ? undefined
+        : { effect: `${consumer.name} gets no messages`, cause: 'the Lambda trigger is disabled' },
       sinceAt: disabledAt,
       deadline: stopped ? firstExpiry(signals) : undefined,
       symptom: stopped

@@ -9,7 +9,7 @@ export const tooOld = defineRule({
   id: 'too-old',
   category: 'stuck',
   effect: 'Messages are late',
-  cause: 'the oldest is past the stated maximum age',
+  cause: 'the age is past the stated maximum',
   sign: 'Critical: the age of the oldest message is above --max-age, or the tag sqs-triage:max-age.',
   confirm: 'ApproximateAgeOfOldestMessage',
   fix: 'its cause',
