@@ -44,8 +44,7 @@ export function readConsumer(record: ConsumerRecord, context: Context): Consumer
       maxDurationMs: point('maxDurationMs'),
       polled: point('polled'),
       filteredOut: point('filteredOut'),
-      invoked: point('invoked'),
-      failed: point('failed'),
+
       ...minute,
     };
   });

@@ -27,8 +27,6 @@ export const FUNCTION_METRICS = {
 export const MAPPING_METRICS = {
   polled: ['PolledEventCount', 'Sum'],
   filteredOut: ['FilteredOutEventCount', 'Sum'],
-  invoked: ['InvokedEventCount', 'Sum'],
-  failed: ['FailedInvokeEventCount', 'Sum'],
 } as const;
 
 export type QueueMetric = keyof typeof QUEUE_METRICS;

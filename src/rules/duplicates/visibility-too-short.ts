@@ -90,6 +90,7 @@ export const visibilityTooShort = defineRule({
         duplicates: [trend.perMinute, 'per-minute'],
         duplicateShare: [trend.share, 'share'],
         longestWork: [workSeconds, 'seconds'],
+        p99Duration: [endedAt ? undefined : consumer?.p99Seconds, 'seconds'],
         visibilityTimeout: [queue.visibilitySeconds, 'seconds'],
       },
       confirm: [
