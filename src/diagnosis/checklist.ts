@@ -12,7 +12,7 @@ interface Item {
   rules: string[];
   /** What it takes to judge it at all. Without that, the item does not apply. */
   about?: 'lambda' | 'work' | 'dlq';
-  /** Overrides the rules where it gives a mark. */
+  /** The mark where no rule fired, if that is not simply a pass. */
   judge?(signals: Signals): Mark | undefined;
 }
 
@@ -65,7 +65,14 @@ const VISIBLE: Item[] = [
     judge: alarmed('function', ['errors', 'throttles']),
   },
   { text: 'Every alarm can do its job', rules: ['alarm-blind'] },
-  { text: 'Consumers use long polling', about: 'work', rules: ['short-polling'] },
+  {
+    text: 'Consumers use long polling',
+    about: 'work',
+    rules: ['short-polling'],
+    // A consumer can ask for a wait of its own on each receive.
+    judge: ({ queue, consumers }) =>
+      queue.waitTimeSeconds === 0 && consumers.length === 0 ? 'not visible' : undefined,
+  },
   { text: 'Messages are encrypted at rest', rules: ['unencrypted'] },
   { text: 'The access policy is narrow', rules: ['policy-public', 'policy-too-broad'] },
   {
@@ -114,12 +121,10 @@ export function checklistOf(
   const visible = VISIBLE.flatMap(({ text, rules, about, judge }): { text: string; mark: Mark }[] => {
     if (about && applies[about] === false) return [];
     if (about && applies[about] === undefined) return [{ text, mark: 'not checked' }];
-    const byRules = rules.some((rule) => fired.includes(rule))
-      ? 'failed'
-      : rules.some((rule) => blind.includes(rule))
-        ? 'not checked'
-        : 'passed';
-    return [{ text, mark: judge?.(signals) ?? byRules }];
+    if (rules.some((rule) => fired.includes(rule))) return [{ text, mark: 'failed' }];
+    return [
+      { text, mark: judge?.(signals) ?? (rules.some((rule) => blind.includes(rule)) ? 'not checked' : 'passed') },
+    ];
   });
   return [...visible, ...INVISIBLE_ITEMS.map((text) => ({ text, mark: 'not visible' as const }))];
 }

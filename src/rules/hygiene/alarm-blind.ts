@@ -24,7 +24,7 @@ function flawOf(alarm: Alarm, signals: Signals): [flaw: string, fix: Step] | und
     ) {
       return [
         `${name} watches ${metric}, which does not count dead-lettered messages.`,
-        putAlarm('Alarm on the depth instead.', depthAlarm(subject)),
+        putAlarm('Alarm on the depth instead, and add the same --alarm-actions.', depthAlarm(subject)),
       ];
     }
     // Against a threshold of zero, a sum fires exactly when a maximum would.
