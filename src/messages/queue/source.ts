@@ -15,7 +15,7 @@ const EMPTY_POLLS = 3;
 /** How long nothing may turn up before a scan ends: longer while SQS's count says that there is more. */
 const QUIET_MS = { allFound: 900, someMissing: 2900 };
 /** Each may bring 10 MiB unannounced, when large messages follow small ones. */
-const MOST_POLLS = 12;
+const MOST_POLLS = 16;
 const MOST_AHEAD = { messages: 2000, bytes: 8 * MIB };
 /** A reply is in memory several times over while it is parsed. */
 const MOST_REPLY_BYTES = 2 * MIB;
@@ -109,10 +109,12 @@ export class QueueSource implements Source {
     return this.#closed || this.options.halt.signal.aborted;
   }
 
-  /** Receiving comes first, so that the wait for the last, empty polls passes while the work is being done. */
+  /** Near the end, receiving comes first, so that the wait for the empty polls passes while the work is being done. */
   #isCatchingUp(): boolean {
-    const more = this.found < this.options.expected && this.#quiet.polls === 0 && !isFifo(this.queue);
-    return more && this.#polls.out >= this.#polls.allowed && this.#room() >= this.#batch();
+    const { out, asked, allowed } = this.#polls;
+    const unasked = this.options.expected - this.found - asked;
+    const flowing = out >= allowed && this.#quiet.polls === 0 && !isFifo(this.queue);
+    return flowing && unasked > 0 && unasked <= this.#room();
   }
 
   #hasEnded(): boolean {
