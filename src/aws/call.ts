@@ -70,7 +70,7 @@ export function caller({ send, timeoutSeconds, renewal, debug }: Connection): Ca
 
     for (let attempt = 1; ; attempt++) {
       try {
-        return await turnFor(name)(sendOnce, stop.signal);
+        return await turnFor(name, input)(sendOnce, stop.signal);
       } catch (error) {
         const pauseMs = stop.signal.aborted ? undefined : pauseAfter(error as AwsFailure, attempt);
         if (pauseMs === undefined || pauseMs >= leftMs) throw error;

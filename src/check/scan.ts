@@ -6,9 +6,9 @@ import { sharedLookups } from './lookups.ts';
 import { screen, settingsOnly } from './screen.ts';
 import { type Connect, type Problem, type SelectedQueue, type Selection, type Site, select } from './select.ts';
 
-/** The screen starts with two series of each queue, and a call takes 500. */
-const BATCH_QUEUES = 250;
-/** A full snapshot takes up to 25 series, so this many fill about one call. */
+/** A call takes 280 series of six hours, so each of the screen's steps fills one or two. */
+const BATCH_QUEUES = 280;
+/** A full snapshot takes 10 to 20 more series by the minute, so this many fill a call or two. */
 const FULL_QUEUES = 25;
 /** One waits for AWS while another is worked on. More would only take memory. */
 const AT_ONCE = 2;

@@ -6,6 +6,8 @@ import type { Missing, Part, Points, Span } from '../snapshot/schema.ts';
 import { attempt } from './attempt.ts';
 
 const MOST_QUERIES = 500;
+/** What one page holds. Pages come one after another, while calls that each fit in one go side by side. */
+const MOST_POINTS = 100_800;
 
 /** Some series of one queue, function or mapping. */
 export interface SeriesRequest<Name extends string> {
@@ -30,10 +32,11 @@ interface Query {
 export function seriesReader(aws: Aws, span: Span, stepSeconds: number, options?: CallOptions): SeriesReader {
   const known = new Map<string, Promise<Part<Points>>>();
   const waiting: Query[] = [];
+  const queriesPerCall = Math.min(MOST_QUERIES, Math.floor(MOST_POINTS / span.points));
 
   function flush() {
     while (waiting.length > 0) {
-      const queries = waiting.splice(0, MOST_QUERIES);
+      const queries = waiting.splice(0, queriesPerCall);
       const answer = attempt(fetchSeries(aws, queries, span, stepSeconds, options));
       queries.forEach(({ resolve }, index) => {
         resolve(answer.then((part) => ('data' in part ? (part.data[index] ?? { missing: INCOMPLETE }) : part)));

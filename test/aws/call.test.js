@@ -141,6 +141,16 @@ describe('pacing', () => {
     expect([aws.calls.length, bucket.throttled]).toEqual([quota * 2, 0]);
   });
 
+  test.concurrent("keeps under CloudWatch's 396,000 data points a second", async ({ aws }) => {
+    aws.intercept('GetMetricData', {});
+    const session = await open(aws);
+    const MetricDataQueries = [{ Id: 'm', MetricStat: { Period: 60 } }];
+    const input = { MetricDataQueries, StartTime: new Date(0), EndTime: new Date(100_000 * 60_000) };
+    const startedAt = Date.now();
+    await Promise.all(Array.from({ length: 6 }, () => session.read('GetMetricData', input)));
+    expect(aws.calls.at(-1).at - startedAt).toBeGreaterThan((1000 * (600_000 - 396_000)) / 396_000);
+  });
+
   test.concurrent('a call that is given up while it waits is never sent', async ({ aws }) => {
     const session = await open(aws);
     const stop = new AbortController();
