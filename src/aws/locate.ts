@@ -1,11 +1,10 @@
+import { partition } from '@aws-sdk/core/client';
 import { parseArn, type QueueAddress } from '../snapshot/address.ts';
 import { UserError } from '../text/errors.ts';
-import { nearMatches } from '../text/suggest.ts';
-import { list } from '../text/words.ts';
+import { didYouMean } from '../text/suggest.ts';
 import { failedAs } from './failure.ts';
 import { allPages } from './paging.ts';
 import type { Reference } from './reference.ts';
-import { partitionOf } from './regions.ts';
 import type { Aws, CallOptions } from './session.ts';
 
 export interface LocatedQueue extends QueueAddress {
@@ -18,7 +17,7 @@ export interface LocatedQueue extends QueueAddress {
 /** The address behind a queue URL. Its ARN is a guess, until the queue's attributes confirm it. */
 export function queueAt(url: string, region: string, own = true): LocatedQueue {
   const [account, name = ''] = url.split('/').slice(-2);
-  return { name, url, arn: `arn:${partitionOf(region)}:sqs:${region}:${account}:${name}`, own };
+  return { name, url, arn: `arn:${partition(region).name}:sqs:${region}:${account}:${name}`, own };
 }
 
 /** Without `MaxResults`, SQS stops at 1,000 queues and does not say so. */
@@ -72,10 +71,7 @@ const endpointHint = (url: string) =>
 async function notFound(aws: Aws, { name, account, url }: Reference, options?: CallOptions): Promise<QueueNotFound> {
   const urls = await listQueueUrls(aws, undefined, options).catch(() => []);
   const queues = urls.map((other) => queueAt(other, aws.region));
-  const near = nearMatches(
-    name,
-    queues.map((queue) => queue.name),
-  );
+  const names = queues.map((queue) => queue.name);
   const place = `${account ? `account ${account}, ` : ''}${aws.region}`;
   const identity = aws.profile ? `profile ${aws.profile}` : 'the default credentials';
 
@@ -85,8 +81,8 @@ async function notFound(aws: Aws, { name, account, url }: Reference, options?: C
     if (account && ownAccount && account !== ownAccount) {
       return `These credentials are for account ${ownAccount}. Pass a --profile for account ${account}.`;
     }
-    if (near.length > 0 && !near.includes(name)) return `Did you mean ${list(near, 'or')}?`;
-    return 'Check --region and --profile.\nSQS gives the same answer for a queue that you may not see.';
+    const suggestion = names.includes(name) ? undefined : didYouMean(name, names);
+    return suggestion ?? 'Check --region and --profile.\nSQS gives the same answer for a queue that you may not see.';
   }
   return new QueueNotFound(`No queue named ${name} was found in ${place}, with ${identity}.`, hint());
 }

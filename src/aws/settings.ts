@@ -1,7 +1,6 @@
 import { loadSharedConfigFiles, NODE_REGION_CONFIG_OPTIONS } from '@smithy/core/config';
 import { UserError } from '../text/errors.ts';
-import { nearMatches } from '../text/suggest.ts';
-import { list } from '../text/words.ts';
+import { didYouMean } from '../text/suggest.ts';
 import {
   endpointVariable,
   ignoresEndpoints,
@@ -63,10 +62,9 @@ export async function readSettings(flags: SettingFlags): Promise<Settings> {
 
 function noSuchProfile(name: string, sections: string[]): UserError {
   const names = sections.filter((section) => !/^(services|sso-session)\./.test(section));
-  const near = nearMatches(name, names);
   return new UserError(
     `There is no AWS profile named ${name}.`,
-    near.length > 0 ? `Did you mean ${list(near, 'or')}?` : 'Check --profile and AWS_PROFILE against ~/.aws/config.',
+    didYouMean(name, names) ?? 'Check --profile and AWS_PROFILE against ~/.aws/config.',
   );
 }
 

@@ -19,14 +19,15 @@ export interface Cost extends Usage {
   dollarsAMonth: number | undefined;
 }
 
-/** A view of `aws` that adds to `usage`. */
+/** A view of `aws` that adds each call that is answered to `usage`. */
 export const metered = (aws: Aws, usage: Usage): Aws => ({
   ...aws,
-  read(name, input, options) {
+  async read(name, input, options) {
+    const output = await aws.read(name, input, options);
     const { MetricDataQueries = [], NextToken } = input as Partial<Input<'GetMetricData'>>;
     if (!NextToken) usage.metrics += MetricDataQueries.length;
     if (OPERATIONS[name][0] === 'sqs') usage.sqsCalls += 1;
-    return aws.read(name, input, options);
+    return output;
   },
 });
 

@@ -4,6 +4,8 @@ import type { Aws } from '../aws/session.ts';
 import { directLookups, type Lookups } from '../collect/lookups.ts';
 import { UserError } from '../text/errors.ts';
 import { list } from '../text/words.ts';
+import { globPattern, prefixOf } from './glob.ts';
+import { impatient } from './impatient.ts';
 
 /** A region as seen by a profile. Either is absent where the environment decides. */
 export interface Place {
@@ -14,8 +16,8 @@ export interface Place {
 export interface Selection {
   places: Place[];
   references: Reference[];
-  /** An empty prefix stands for every queue. */
-  prefixes: string[];
+  /** Every queue whose name matches one of these is listed. */
+  globs: string[];
   /** A listed queue must have them all. With no value, the key is enough. */
   tags: { key: string; value: string | undefined }[];
 }
@@ -42,7 +44,7 @@ export interface Site {
 
 export type Connect = (place: Place) => Promise<Aws>;
 
-const HINT = 'Prefixes and tags are case-sensitive. Check them, --region and --profile.';
+const HINT = 'Names and tags are case-sensitive. Check them, --region and --profile.';
 
 const whereIs = ({ region, profile }: Aws): Place => ({ region, profile });
 
@@ -52,18 +54,18 @@ function problemOf(error: unknown, place: Place, name?: string): Problem {
 }
 
 /** Connects in turn, since a sign-in may ask for a code. A region inside a URL or ARN adds a place of its own. */
-async function openSites({ places, references, prefixes }: Selection, connect: Connect, problems: Problem[]) {
+async function openSites({ places, references, globs }: Selection, connect: Connect, problems: Problem[]) {
   const sites = new Map<string, (Site & { listed: boolean; references: Reference[] }) | undefined>();
   async function open(place: Place) {
     const key = JSON.stringify([place.region, place.profile]);
     if (!sites.has(key)) {
-      const aws = await connect(place).catch((error) => void problems.push(problemOf(error, place)));
+      const aws = await connect(place).then(impatient, (error) => void problems.push(problemOf(error, place)));
       sites.set(key, aws && { aws, lookups: directLookups(aws), queues: [], listed: false, references: [] });
     }
     return sites.get(key);
   }
   for (const place of places) {
-    const site = prefixes.length > 0 && (await open(place));
+    const site = globs.length > 0 && (await open(place));
     if (site) site.listed = true;
     for (const reference of references) {
       const references = (await open({ ...place, region: reference.region ?? place.region }))?.references;
@@ -105,16 +107,18 @@ async function withTags({ aws, lookups }: Site, queues: LocatedQueue[], tags: Se
   });
 }
 
-/** One region may well have no match. A prefix with none anywhere is a mistake, and must not pass. */
-async function addListed(sites: Site[], { prefixes, tags }: Selection, problems: Problem[]): Promise<void> {
+/** One region may well have no match. A pattern with none anywhere is a mistake, and must not pass. */
+async function addListed(sites: Site[], { globs, tags }: Selection, problems: Problem[]): Promise<void> {
   if (sites.length === 0) return;
-  const unmatched = new Set(prefixes);
+  const unmatched = new Set(globs);
   async function listIn(site: Site) {
-    for (const prefix of prefixes) {
-      const all = (await listQueueUrls(site.aws, prefix || undefined)).map((url) => queueAt(url, site.aws.region));
+    for (const glob of globs) {
+      const pattern = globPattern(glob);
+      const urls = await listQueueUrls(site.aws, prefixOf(glob) || undefined);
+      const all = urls.map((url) => queueAt(url, site.aws.region)).filter(({ name }) => pattern.test(name));
       const matches = await withTags(site, all, tags, problems);
-      if (prefix === '') site.whole = matches.length === all.length;
-      if (matches.length > 0) unmatched.delete(prefix);
+      if (glob === '*') site.whole = matches.length === all.length;
+      if (matches.length > 0) unmatched.delete(glob);
       for (const queue of matches) site.queues.push({ ...queue, named: false });
     }
   }
@@ -125,9 +129,9 @@ async function addListed(sites: Site[], { prefixes, tags }: Selection, problems:
   if (problems.length > known) return;
 
   const regions = list([...new Set(sites.map(({ aws }) => aws.region))], 'or');
-  for (const prefix of unmatched) {
+  for (const glob of unmatched) {
     const wanted = [
-      ...(prefix ? [`the prefix ${prefix}`] : []),
+      ...(glob === '*' ? [] : [`a name like ${glob}`]),
       ...tags.map(({ key, value }) => `the tag ${key}${value === undefined ? '' : `=${value}`}`),
     ];
     problems.push(

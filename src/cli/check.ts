@@ -5,6 +5,7 @@ import { parseReference } from '../aws/reference.ts';
 import { type Aws, connect } from '../aws/session.ts';
 import type { Ignore, Wishes } from '../check/assess.ts';
 import { costOf, metered } from '../check/cost.ts';
+import { GLOB, globPattern, hasWildcard } from '../check/glob.ts';
 import { jsonLines } from '../check/json.ts';
 import { type Outcome, outcomeOf } from '../check/outcome.ts';
 import { scan } from '../check/scan.ts';
@@ -37,29 +38,30 @@ export interface CheckOptions extends CommonOptions {
 }
 
 function selectionOf(typed: string[], { regions, profiles, all, prefix, tag: tags = [] }: CheckOptions): Selection {
-  const prefixes = [...new Set(prefix ?? (all || tags.length > 0 ? [''] : []))];
   // A list with commas, or read from a file inside quotes, arrives as one argument.
-  const names = typed.flatMap((text) => text.split(/(?<=\w)[\s,]+(?=\w)/));
-  const references = [...new Set(names)].map(parseReference);
-  if (references.length === 0 && prefixes.length === 0) {
+  const words = new Set(typed.flatMap((text) => text.trim().split(/(?<=[\w*?])[\s,]+(?=[\w*?])/)));
+  const patterns = [...words].filter(hasWildcard);
+  const references = [...words].filter((word) => !hasWildcard(word)).map(parseReference);
+  const listed = [...patterns, ...(prefix?.map((start) => `${start}*`) ?? (all ? ['*'] : []))];
+  const globs = listed.length === 0 && tags.length > 0 ? ['*'] : [...new Set(listed)];
+  if (references.length === 0 && globs.length === 0) {
     throw new UserError('Say which queues to check.', 'Name them, or pass --all, --prefix PREFIX or --tag KEY=VALUE.');
   }
   const each = (values?: string[]) => (values ? [...new Set(values)] : [undefined]);
   const places = each(profiles).flatMap((profile) => each(regions).map((region) => ({ region, profile })));
-  return { places, references, prefixes, tags };
+  return { places, references, globs, tags };
 }
 
 function ignoreOf(typed: string): Ignore {
   const [rule = '', ...rest] = typed.split(':');
   const glob = rest.join(':');
-  if (rest.length > 0 && !/^[\w.*?-]+$/.test(glob)) {
+  if (rest.length > 0 && !GLOB.test(glob)) {
     throw new UserError(
       `"${glob}" is not a queue's name, or a pattern with * and ?.`,
       "Write --ignore 'RULE:orders-*'.",
     );
   }
-  const pattern = glob.replaceAll('.', '\\.').replaceAll('?', '.').replace(/\*+/g, '.*');
-  return { rule: ruleIdOf(rule), queues: glob ? new RegExp(`^${pattern}$`) : undefined };
+  return { rule: ruleIdOf(rule), queues: glob ? globPattern(glob) : undefined };
 }
 
 /** Signs in to each place once, however many looks are taken. */
@@ -119,6 +121,7 @@ export async function run(typed: string[], options: CheckOptions): Promise<numbe
   const cost = costOf(usage, options.wait === undefined && options.soak === undefined);
   const invocation = invocationOf(options);
   if (options.json) await printLines(jsonLines(outcome, cost, invocation));
-  else print(renderCheck(outcome, cost, { screen: screenOf(options), invocation, wishes }));
+  else
+    print(renderCheck(outcome, cost, { screen: screenOf(options), invocation, wishes, piped: !process.stdout.isTTY }));
   return EXIT_BY_STATUS[outcome.status];
 }

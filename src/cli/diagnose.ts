@@ -1,6 +1,7 @@
 import { parseReference } from '../aws/reference.ts';
 import { connect } from '../aws/session.ts';
-import { deadlineOf, locateQueueOrAlarm, snapshotOf } from '../collect/one.ts';
+import { locateQueueOrAlarm } from '../collect/behind-alarm.ts';
+import { deadlineOf, snapshotOf } from '../collect/one.ts';
 import { USUAL_WINDOW_SECONDS } from '../collect/snapshots.ts';
 import { type Report, reportOf } from '../report/report.ts';
 import type { Preferences, Symptom } from '../signals/preferences.ts';

@@ -13,18 +13,25 @@ interface Description {
   hint: string | undefined;
 }
 
-function describeUsage({ code, message }: CommanderError): Description {
-  const [, said = message, suggestion] = message.match(/^error: (.*?)\.?(?:\n\((Did you mean .*)\))?$/s) ?? [];
-  const usual =
-    code === 'commander.unknownCommand'
-      ? 'For a queue, run "sqs-triage diagnose QUEUE". Add --help for the commands.'
-      : 'Add --help for examples.';
-  return { message: `${said.charAt(0).toUpperCase()}${said.slice(1)}.`, hint: suggestion ?? usual };
+function usageHint({ code, message }: CommanderError, args: string[]): string {
+  if (code === 'commander.unknownCommand')
+    return 'For a queue, run "sqs-triage diagnose QUEUE". Add --help for the commands.';
+  const wantsMany = code === 'commander.excessArguments' || /unknown option '--(all|prefix|tag)\b/.test(message);
+  return wantsMany && args.includes('diagnose')
+    ? 'For several queues, use "sqs-triage check". Quote the name of an alarm that has spaces.'
+    : 'Add --help for examples.';
 }
 
-function describe(error: unknown): Description {
+function describeUsage(error: CommanderError, args: string[]): Description {
+  if (error.code === 'commander.help') return { message: 'Name a command.', hint: undefined };
+  const [, said = error.message, suggestion] = error.message.match(/^error: (.*?)(?:\n\((Did you mean .*)\))?$/s) ?? [];
+  const message = `${said.charAt(0).toUpperCase()}${said.slice(1)}${/[.?]$/.test(said) ? '' : '.'}`;
+  return { message, hint: suggestion ?? usageHint(error, args) };
+}
+
+function describe(error: unknown, args: string[]): Description {
   if (error instanceof UserError) return { message: error.message, hint: error.hint };
-  if (error instanceof CommanderError) return describeUsage(error);
+  if (error instanceof CommanderError) return describeUsage(error, args);
   return {
     message: `Unexpected failure: ${messageOf(error)}`,
     hint: 'This is a bug. Run again with --debug, and report it.',
@@ -32,10 +39,9 @@ function describe(error: unknown): Description {
 }
 
 /** Reports a failure that no command handled. It reads the raw arguments, since parsing them may be what failed. */
-export function reportFailure(error: unknown, guarded: boolean): void {
-  const { message, hint } = describe(error);
-  const args = process.argv.slice(2).join(' ');
-  if (/(^| )(--json|--format[ =]json)( |$)/i.test(args)) {
+export function reportFailure(error: unknown, args: string[], guarded: boolean): void {
+  const { message, hint } = describe(error, args);
+  if (/(^| )(--json|--format[ =]json)( |$)/i.test(args.join(' '))) {
     const shape = guarded ? { outcome: 'failed', refusals: [], counts: {} } : { status: 'unknown' };
     print(printableJson({ schemaVersion: 1, ...shape, error: { message, hint } }));
   }
@@ -44,7 +50,7 @@ export function reportFailure(error: unknown, guarded: boolean): void {
     PASTEABLE.test(line) ? line : wrap(line, columns),
   );
   const lines = [...wrap(`Error: ${printable(message)}`, columns), ...hintLines];
-  if (/(^| )--debug( |$)/.test(args) && !(error instanceof UserError)) lines.push(String((error as Error).stack));
+  if (args.includes('--debug') && !(error instanceof UserError)) lines.push(String((error as Error).stack));
   process.stderr.write(`${lines.join('\n')}\n`);
   process.exitCode = EXIT_FAILED;
 }

@@ -2,7 +2,7 @@ import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json';
 import { EXIT_FAILED } from './exit-codes.ts';
 import { reportFailure } from './failure.ts';
-import { addCommonOptions } from './options.ts';
+import { addCommonOptions, tidied } from './options.ts';
 import { examplesText } from './program/define.ts';
 import { addGuardedCommands } from './program/guarded.ts';
 import { addReadingCommands } from './program/reading.ts';
@@ -25,11 +25,10 @@ addReadingCommands(program);
 const readingCommands = program.commands.length;
 addGuardedCommands(program);
 
-// Parsing may be what failed. A queue may be named `purge`, so only the first name of a command counts.
-function isGuarded(): boolean {
-  const names = program.commands.map((command) => command.name());
-  return names.indexOf(process.argv.find((word) => names.includes(word)) ?? '') >= readingCommands;
-}
+const args = tidied(process.argv.slice(2));
+const names = program.commands.map((command) => command.name());
+// Parsing may be what fails. A queue may be named `purge`, so only the first name of a command counts.
+const guarded = names.indexOf(args.find((word) => names.includes(word)) ?? '') >= readingCommands;
 
 // A reader that has seen enough, such as `head`, closes the pipe. The exit code still tells the result.
 for (const stream of [process.stdout, process.stderr]) {
@@ -38,16 +37,15 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 process.on('uncaughtException', (error) => {
-  reportFailure(error, isGuarded());
+  reportFailure(error, args, guarded);
   process.exit();
 });
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(args, { from: 'user' });
 } catch (error) {
-  const printedHelp = error instanceof CommanderError && /^commander\.(help|version)/.test(error.code);
-  if (printedHelp) process.exitCode = error.exitCode === 0 ? 0 : EXIT_FAILED;
-  else reportFailure(error, isGuarded());
+  const askedForHelp = error instanceof CommanderError && error.exitCode === 0;
+  if (!askedForHelp) reportFailure(error, args, guarded);
 }
 
 // A sign-in or a connection that was given up on would keep Node running past the timeout.

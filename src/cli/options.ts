@@ -3,13 +3,24 @@ import { profileInUse, sharedEndpoint } from '../aws/environment.ts';
 import type { AwsOptions } from '../aws/session.ts';
 import type { Invocation } from '../fixes/shell.ts';
 import { parseDuration, typedDuration } from '../text/durations.ts';
-import { nearMatches } from '../text/suggest.ts';
+import { didYouMean } from '../text/suggest.ts';
 import { list } from '../text/words.ts';
 
 /** The flags that every command takes. */
 export interface CommonOptions extends AwsOptions {
   json?: boolean;
   color: boolean;
+}
+
+/** The command and its flags in lower case, and with the two hyphens that a wiki or a chat turns into a dash. */
+export function tidied(args: string[]): string[] {
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  return args.map((word, index) => {
+    if (index === 0 && /^[a-z][a-z-]*$/i.test(word)) return word.toLowerCase();
+    return index < end
+      ? word.replace(/^(?:--|[–—]-?)([a-z][a-z-]+)(?==|$)/i, (_, flag) => `--${flag.toLowerCase()}`)
+      : word;
+  });
 }
 
 /** A blank is usually a shell variable that was not set, and falling back to the default could reach another account. */
@@ -59,10 +70,7 @@ export function oneOf<Choice extends string>(choices: readonly Choice[]) {
   return (typed: string): Choice => {
     const choice = choices.find((candidate) => candidate === typed.trim().toLowerCase());
     if (choice) return choice;
-    const near = nearMatches(typed.trim(), choices);
-    throw new InvalidArgumentError(
-      near.length > 0 ? `Did you mean ${list(near, 'or')}?` : `Use ${list(choices, 'or')}.`,
-    );
+    throw new InvalidArgumentError(didYouMean(typed.trim(), choices) ?? `Use ${list(choices, 'or')}.`);
   };
 }
 

@@ -1,6 +1,6 @@
 import { iamAction, type Operation } from '../aws/operations.ts';
 import { UserError } from '../text/errors.ts';
-import { nearMatches } from '../text/suggest.ts';
+import { didYouMean } from '../text/suggest.ts';
 import { list } from '../text/words.ts';
 import { print } from './terminal.ts';
 
@@ -44,8 +44,7 @@ function callsOf(typed: string): Operation[] {
   const names = Object.keys(CALLS_BY_COMMAND);
   const name = names.find((candidate) => candidate === typed.toLowerCase());
   if (name) return CALLS_BY_COMMAND[name] ?? [];
-  const near = nearMatches(typed, names);
-  const hint = near.length > 0 ? `Did you mean ${list(near, 'or')}?` : 'Run "sqs-triage --help" for the commands.';
+  const hint = didYouMean(typed, names) ?? 'Run "sqs-triage --help" for the commands.';
   throw new UserError(`There is no command named ${typed}.`, hint);
 }
 

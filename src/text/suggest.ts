@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { list } from './words.ts';
 
 const MOST_SUGGESTIONS = 3;
 
@@ -13,4 +14,10 @@ export function nearMatches(typed: string, candidates: readonly string[]): strin
     .sort((a, b) => a.edits - b.edits)
     .slice(0, MOST_SUGGESTIONS)
     .map(({ candidate }) => candidate);
+}
+
+/** The near matches as a question; absent if there are none. */
+export function didYouMean(typed: string, candidates: readonly string[]): string | undefined {
+  const near = nearMatches(typed, candidates);
+  return near.length > 0 ? `Did you mean ${list(near, 'or')}?` : undefined;
 }

@@ -15,12 +15,13 @@ export const test = testOn('local-aws-sqs').extend({
   async look({ aws }, use) {
     // The clock stands still unless a test moves it, so that no series shifts between two calls.
     vi.useFakeTimers({ toFake: ['Date'], now: START_MS });
-    const session = { ...(await connect(aws.options)), now: () => Date.now() };
     await use(async (names = [], { failOn = 'warning', keep, ...wishes } = {}) => {
+      // A session of its own, or looks that are minutes apart by the clock would wait for each other's quota.
+      const session = { ...(await connect(aws.options)), now: () => Date.now() };
       const usage = { metrics: 0, sqsCalls: 0 };
       const references = names.map(parseReference);
       const seen = await scan({
-        selection: { places: [{}], references, prefixes: names.length > 0 ? [] : [''], tags: [] },
+        selection: { places: [{}], references, globs: names.length > 0 ? [] : ['*'], tags: [] },
         connect: async () => metered(session, usage),
         wishes: { ignores: [], ...wishes },
         audit: failOn === 'advice',

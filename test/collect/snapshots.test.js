@@ -2,7 +2,8 @@ import { describe, expect } from 'vitest';
 import { locateQueue } from '../../src/aws/locate.ts';
 import { parseReference } from '../../src/aws/reference.ts';
 import { connect } from '../../src/aws/session.ts';
-import { locateQueueOrAlarm, snapshotOf } from '../../src/collect/one.ts';
+import { locateQueueOrAlarm } from '../../src/collect/behind-alarm.ts';
+import { snapshotOf } from '../../src/collect/one.ts';
 import { collect } from '../../src/collect/snapshots.ts';
 import { snapshotSchema } from '../../src/snapshot/schema.ts';
 import { ACCOUNT } from '../support/aws.js';
@@ -30,10 +31,11 @@ const test = testOn('local-aws-sqs').extend({
   },
   /** Every snapshot must be one that could be saved and loaded. */
   async take({ aws, orders }, use) {
-    await use(async (typed = orders.name, { allAlarms = true, ...options } = {}) => {
+    await use(async (typed = orders.name, { allAlarms = true, windowSeconds, ...options } = {}) => {
       const session = await connect({ ...aws.options, ...options });
       const snapshot = await snapshotOf(session, await locateQueueOrAlarm(session, parseReference(typed)), {
         allAlarms,
+        windowSeconds,
       });
       return snapshotSchema.parse(JSON.parse(JSON.stringify(snapshot)));
     });
@@ -115,6 +117,15 @@ describe.concurrent('a snapshot', () => {
     const { alarms, consumers } = await take();
     expect(alarms.data).toMatchObject([{ name: 'math', usesMath: true, watches: [{ subject: 'orders' }] }]);
     expect(consumers.data).toHaveLength(2);
+  });
+
+  test('asks for a fortnight in calls of one page each', async ({ aws, take }) => {
+    aws.intercept('GetMetricData', {});
+    await take('orders', { windowSeconds: 14 * 86_400 });
+    const points = aws.calls.flatMap(({ input: { MetricDataQueries: queries, StartTime, EndTime } }) =>
+      queries ? [(queries.length * (EndTime - StartTime)) / queries[0].MetricStat.Period] : [],
+    );
+    expect(Math.max(...points)).toBe(100_800);
   });
 
   test('joins a series that comes in two pages', async ({ aws, take }) => {

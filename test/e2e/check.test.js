@@ -2,7 +2,7 @@ import { describe } from 'vitest';
 import { checkSchema } from '../../src/check/json-schema.ts';
 import { abandoned, HEALTHY, holding } from '../check/account.js';
 import { test } from '../check/fixtures.js';
-import { DENIED } from '../support/faults.js';
+import { DENIED, STALL } from '../support/faults.js';
 import { writeAwsFile } from '../support/sign-in.js';
 
 const namesIn = ({ queues }) => queues.map(({ queue }) => queue.name);
@@ -19,8 +19,8 @@ describe.concurrent('check', () => {
     expect(summary).toMatch(/^CRITICAL: 1 critical, 1 warning, 1 unknown, 2 ok\. orders: Messages are not/);
     expect([heading, ...rest.slice(0, 3)].map((line) => line.split(/ {2,}/))).toEqual([
       ['status', 'queue', 'waiting', 'oldest', 'cause'],
-      ['CRITICAL', 'orders', '2,419', expect.stringMatching(/min$/), expect.stringMatching(/^no-consumer/)],
-      ['WARNING', 'emails', '0', '-', expect.stringMatching(/^dead-letters-waiting.*\(12 in DLQ\)$/)],
+      ['CRITICAL', 'orders', '2,419', expect.stringMatching(/min$/), 'nothing polls the queue (no-consumer)'],
+      ['WARNING', 'emails', '0', '-', expect.stringMatching(/; 12 in DLQ \(dead-letters-waiting\)$/)],
       ['UNKNOWN', 'nope', '-', '-', expect.stringMatching(/^No queue named nope/)],
     ]);
     expect(stdout).toContain('sqs-triage diagnose orders --region eu-west-1');
@@ -37,6 +37,8 @@ describe.concurrent('check', () => {
     ['fine --max-age 10s', 2, 'critical'],
     ['fine,secret', 3, 'unknown'],
     ['fine --prefix none', 3, 'unknown'],
+    ['*ai?s,fi* --region EU-west-1,', 1, 'warning'],
+    ['fine f*z', 3, 'unknown'],
   ])('%s exits %i', async ([args, code, status], { account, aws, cli, expect }) => {
     account.add('fine', { ...HEALTHY, age: 20 });
     account.add('secret');
@@ -47,10 +49,11 @@ describe.concurrent('check', () => {
   });
 
   test('selects by prefix and tag, and is unknown where a tag is hidden', async ({ account, aws, cli, expect }) => {
-    for (const name of ['pay-in', 'pay-hidden', 'other']) account.add(name, HEALTHY, { tags: { team: 'a=b' } });
+    for (const name of ['pay-in', 'pay-hidden', 'other'])
+      account.add(name, HEALTHY, { tags: { team: 'a=b', env: 'x' } });
     account.add('pay-out', HEALTHY, { tags: { team: 'c' } });
     aws.intercept(({ operation, input }) => operation === 'ListQueueTags' && /hidden/.test(input.QueueUrl), DENIED);
-    const { json } = await cli(['check', '--prefix', 'pay-*', '--tag', 'team=a=b', '--json']);
+    const { json } = await cli(['check', '--prefix', 'pay-*', '--tag', 'team=a=b,env=x', '--json']);
     expect([json.status, namesIn(json)]).toEqual(['unknown', ['pay-hidden', 'pay-in']]);
   });
 
@@ -114,18 +117,38 @@ describe.concurrent('check', () => {
     expect(await running).toMatchObject({ code: 2, stderr: '' });
   });
 
-  test('shows progress on a terminal', async ({ account, aws, terminal, expect }) => {
-    account.add('orders');
+  test('waits for a CloudWatch that never answers once, and not for each step', async ({
+    account,
+    aws,
+    cli,
+    expect,
+  }) => {
+    account.addFleet(60, { lambdas: false, dlqs: false });
+    aws.intercept('GetMetricData', STALL);
+    const { code, json } = await cli(['check', '--all', '--json', '--timeout', '3']);
+    expect([code, json.cost.metrics, json.queues[0].verdict]).toEqual([3, 0, expect.stringContaining('metrics')]);
+    expect(aws.calls.filter(({ operation }) => operation === 'GetMetricData').length).toBeLessThan(2);
+  });
+
+  test('shows progress on a terminal, and each cause in words at 80 columns', async ({
+    account,
+    aws,
+    terminal,
+    expect,
+  }) => {
+    account.add('payments-orders-production', abandoned());
     const running = terminal(['check', '--all']);
     aws.intercept('GetMetricData', (_, next) => running.waitFor(/Checking .* 0 of 1/).then(() => next()));
-    expect((await running.exited).code).toBe(0);
+    expect((await running.exited).code).toBe(2);
+    expect(running.output()).toMatch(/ min\r?\n {10}nothing polls the queue \(no-consumer\)/);
   });
 
   test.for([
     ['', /Say which queues/],
     ['--all --ignore no-consumr', /Did you mean no-consumer/],
     ['--all --ignore no-consumer:', /not a queue's name/],
-    ['--all --soak 1m', /must be from 3m/],
+    ['–All --SOAK=1m', /must be from 3m/],
+    ['--all --fail-on warn', /Did you mean warning\? Add/],
   ])('refuses "%s" before any call', async ([args, message], { aws, cli, expect }) => {
     const { code, stderr } = await cli(['check', ...args.split(' ').filter(Boolean)]);
     expect([code, aws.calls]).toEqual([3, []]);

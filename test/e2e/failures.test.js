@@ -21,6 +21,7 @@ describe.concurrent('a plain error and exit 3', () => {
     ['diagnose orders --profile prdo', /no AWS profile named prdo/],
     ['diagnose orders --profile=', /--profile.*is blank/],
     ['diagnos orders', /Unknown command 'diagnos'\. Did you mean diagnose\?/],
+    ['Diagnose --all', /For several queues, use "sqs-triage check"/],
     ['orders', /sqs-triage diagnose QUEUE/],
     ['diagnose orders --regoin eu-west-1', /Did you mean --region\?/],
     ['diagnose orders --timeout soon', /such as 90s/],
@@ -53,6 +54,10 @@ describe.concurrent('a plain error and exit 3', () => {
       { ...result, stderr: result.stderr.replace(/^debug .*\n/gm, '') },
       /Could not reach AWS.*ECONNREFUSED/,
     );
+  });
+
+  test('as JSON when no command is named', async ({ cli }) => {
+    expect(await cli(['--json'])).toMatchObject({ code: 3, json: { error: { message: 'Name a command.' } } });
   });
 
   test('as JSON too, in the shape of the command and not of a queue named like one', async ({ cli }) => {

@@ -5,10 +5,14 @@ import { durationBetween, filled, oneOf } from '../options.ts';
 import { defineCommand } from './define.ts';
 import { listOf } from './diagnosing.ts';
 
-function tagOf(typed: string, earlier: Selection['tags'] = []): Selection['tags'] {
-  const [key = '', ...value] = typed.split('=');
-  if (key.trim() === '') throw new InvalidArgumentError('Write a tag as KEY=VALUE, or KEY for any value.');
-  return [...earlier, { key: key.trim(), value: value.length > 0 ? value.join('=').trim() : undefined }];
+/** `aws sqs tag-queue` takes several as `a=1,b=2`. */
+function tagsOf(typed: string, earlier: Selection['tags'] = []): Selection['tags'] {
+  const tags = typed.split(/,(?=[^,=]+=)/).map((tag) => {
+    const [key = '', ...value] = tag.split('=');
+    if (key.trim() === '') throw new InvalidArgumentError('Write a tag as KEY=VALUE, or KEY for any value.');
+    return { key: key.trim(), value: value.length > 0 ? value.join('=').trim() : undefined };
+  });
+  return [...earlier, ...tags];
 }
 
 /** An empty list would select nothing, or with `--prefix`, more than was meant. */
@@ -28,6 +32,7 @@ export function addCheckCommand(program: Command): void {
     summary: 'Check many queues, a line each, worst first',
     examples: [
       ['check --all', 'which queue is sick?'],
+      ["check 'orders-*' emails", 'by pattern, or by name'],
       ['check --tag team=payments --region eu-west-1 --region us-east-1', "a team's queues, in two regions"],
       ['check orders --wait 10m', 'after a fix: return as soon as all is well'],
       ['check orders --soak 10m', 'after a deploy: fail as soon as something new goes wrong'],
@@ -37,7 +42,7 @@ export function addCheckCommand(program: Command): void {
   })
     .option('--all', 'every queue; repeat --region or --profile for more')
     .option('--prefix <prefix>', 'queues whose name starts so; may be repeated', prefixesOf)
-    .option('--tag <key=value>', 'only queues with this tag; may be repeated', tagOf)
+    .option('--tag <key=value>', 'only queues with this tag; may be repeated', tagsOf)
     .option('--fail-on <severity>', 'advice, warning or critical', oneOf(['advice', 'warning', 'critical']), 'warning')
     .option('--ignore <rule[:queue-glob]>', 'set a rule aside; may be repeated', listOf)
     .option('--max-age <duration>', 'the longest that a message may wait', durationBetween(1, 14 * DAY))
@@ -60,11 +65,7 @@ export function addCheckCommand(program: Command): void {
 
   // These two belong to the program, which keeps only the last of each.
   program.on('option:region', (typed: string) => {
-    const regions = typed
-      .toLowerCase()
-      .split(',')
-      .map((region) => region.trim());
-    check.setOptionValue('regions', [...(check.getOptionValue('regions') ?? []), ...regions]);
+    check.setOptionValue('regions', filledList(typed.toLowerCase(), check.getOptionValue('regions')));
   });
   program.on('option:profile', (typed: string) => {
     check.setOptionValue('profiles', [...(check.getOptionValue('profiles') ?? []), typed.trim()]);
