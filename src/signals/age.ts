@@ -10,6 +10,8 @@ export interface Age {
   arrivedAt: number;
   /** For how long it has been the oldest: the age has climbed a second a second. */
   climbSeconds: number;
+  /** That is long, and much of its life. At the head of a slow line, too, a message can be the oldest for a while. */
+  isStuck: boolean;
   /** Seconds of age gained each second, from 0 to 1. */
   slope: number;
   /** The level that the age seldom passed before that message arrived; absent with no data from then. */
@@ -21,6 +23,7 @@ export interface Age {
 }
 
 const SLOPE_MINUTES = 30;
+const STUCK_SECONDS = { least: 10 * MINUTE, enough: HOUR };
 /** A sample is taken at any second of its minute. */
 const SAMPLING_SECONDS = 90;
 
@@ -60,6 +63,7 @@ export function readAge(context: Context): Age {
     minutes,
     (minute) => minute.ageSeconds > 0 && Math.abs(arrivalOf(minute) - arrivedAt) <= SAMPLING_SECONDS,
   );
+  const climbSeconds = (latest?.at ?? 0) - (climb[0]?.at ?? latest?.at ?? 0);
   const window = between(minutes.slice(-SLOPE_MINUTES), arrivedAt - 2 * MINUTE);
   const [start, end] = [window.slice(0, 3), window.slice(-3)];
   const slope = ratio(median(end, 'ageSeconds') - median(start, 'ageSeconds'), median(end, 'at') - median(start, 'at'));
@@ -73,7 +77,8 @@ export function readAge(context: Context): Age {
   return {
     seconds,
     arrivedAt,
-    climbSeconds: (latest?.at ?? 0) - (climb[0]?.at ?? latest?.at ?? 0),
+    climbSeconds,
+    isStuck: climbSeconds >= Math.max(STUCK_SECONDS.least, Math.min(seconds / 2, STUCK_SECONDS.enough)),
     slope: Math.min(1, Math.max(0, slope)),
     usualSeconds: hoursBefore.length > 0 || minutesBefore.some(({ deleted }) => deleted > 0) ? usualSeconds : undefined,
     isUsualPeak: seconds > 0 && Math.max(earlierPeaks(minutes, seconds), earlierPeaks(hours, seconds)) >= 2,

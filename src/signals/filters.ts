@@ -22,6 +22,9 @@ const COLLAPSED_SHARE = 0.2;
 /** A filter that has passed none of this many messages matches nothing. */
 const LEAST_UNMATCHED = 100;
 
+/** What a small count shows for sure, so that one lucky hour does not set the usual level. */
+const atLeast = (count: number) => Math.max(count / 4, count - 1.5 * Math.sqrt(count));
+
 export function readCollapse(consumer: Consumer, { hours }: Context): Collapse | undefined {
   const { countsEvents, batchSize } = consumer;
   // An invocation is published only when it ends, so in the latest minutes its absence proves nothing.
@@ -33,10 +36,10 @@ export function readCollapse(consumer: Consumer, { hours }: Context): Collapse |
   const early = minutes.slice(0, Math.ceil(minutes.length / 4));
   const hourly = hours
     .filter(({ deleted }) => deleted > 0)
-    .map(({ index, deleted }) => (consumer.hourlyInvocations[index] ?? 0) / deleted);
+    .map(({ index, deleted }) => atLeast(consumer.hourlyInvocations[index] ?? 0) / deleted);
   const usual = Math.min(
     1,
-    Math.max(ratio(sum(early, passed), sum(early, 'deleted')), consumer.shared ? 0 : quantile(hourly, 0.9)),
+    Math.max(ratio(atLeast(sum(early, passed)), sum(early, 'deleted')), consumer.shared ? 0 : quantile(hourly, 0.9)),
   );
 
   const windows =

@@ -15,7 +15,7 @@ const LEAST_HELD = 3;
 
 export function readHold({ minutes, queue }: Context, age: Age): Hold | undefined {
   const farPastUsual = age.usualSeconds !== undefined && age.seconds > 3 * age.usualSeconds + 10 * MINUTE;
-  if (!farPastUsual || age.isUsualPeak || age.climbSeconds < 10 * MINUTE || queue.inFlight === 0) return undefined;
+  if (!farPastUsual || age.isUsualPeak || !age.isStuck || queue.inFlight === 0) return undefined;
   const since = between(minutes, age.arrivedAt + 2 * MINUTE);
   const latest = since.slice(-15);
   const before = between(minutes, 0, age.arrivedAt - MINUTE).slice(-60);
@@ -25,7 +25,14 @@ export function readHold({ minutes, queue }: Context, age: Age): Hold | undefine
 
   const pollersIdle = shareOf(latest, ({ emptyReceives }) => emptyReceives > 0) > 0.5;
   // On FIFO one held message is enough to lock its group, and the rest of the group waits behind it.
-  if (queue.fifo && pollersIdle && queue.waiting >= LEAST_WAITING && sum(latest, 'waitingGrowth') > 0) {
+  const crawling = sum(latest, 'deleted') > 0 && sum(latest, 'deleted') < sum(latest, 'sent') / 3;
+  if (
+    queue.fifo &&
+    pollersIdle &&
+    !crawling &&
+    !age.waitsItsTurn &&
+    (queue.waiting >= LEAST_WAITING || messages >= LEAST_HELD)
+  ) {
     return { messages: Math.max(1, messages), sinceAt: age.arrivedAt };
   }
   // Behind a backlog, the age is that of a message that waits, and more are in flight because every worker is busy.

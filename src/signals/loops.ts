@@ -29,9 +29,7 @@ const suggestsALoop = (repeats: Repeats, roundSeconds: number) =>
 
 /** One message has been the oldest for `rounds` retries, and not because others are ahead of it. */
 const staysFor = (age: Age, rounds: number, roundSeconds: number) =>
-  age.climbSeconds >= Math.max(LEAST_SECONDS, 2 * roundSeconds) &&
-  age.seconds >= rounds * roundSeconds &&
-  !age.waitsItsTurn;
+  age.isStuck && age.climbSeconds >= 2 * roundSeconds && age.seconds >= rounds * roundSeconds && !age.waitsItsTurn;
 
 /**
  * A message that awaits its first retry shows in the age metric, so with many such the age is always near the

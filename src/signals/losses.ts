@@ -4,7 +4,7 @@ import type { DeadLetters } from './dead-letters.ts';
 import { mostDeadLettered } from './dlq-inflow.ts';
 import type { Minute } from './minutes.ts';
 import { tasksSince } from './redrives.ts';
-import { between, peak, ratio, sum } from './series.ts';
+import { between, median, peak, ratio, sum } from './series.ts';
 import { totalOver } from './trends.ts';
 
 /** A fall of the backlog that deletes and dead letters do not explain. */
@@ -18,6 +18,8 @@ export interface Drop {
 }
 
 const LEAST_DROP = 5;
+/** Five standard deviations, in terms of the median step. */
+const JITTER_FACTOR = 7.5;
 /** Minutes on each side of a fall, so that the ledger is taken between two still ones. */
 const MARGIN = 3;
 
@@ -48,7 +50,8 @@ export function readDrop({ minutes, queue, now }: Context, deadLetters: DeadLett
     if (!before || !fall || before.held - fall.held < Math.max(LEAST_DROP, 0.1 * before.held)) continue;
     const window = minutes.slice(Math.max(0, index - MARGIN), index + MARGIN + 1);
     const { leak, uncertainty } = leakAcross(window, fall, fastestDeletes);
-    const least = Math.max(LEAST_DROP, uncertainty, 0.3 * (before.held - fall.held));
+    const jitter = median(minutes.slice(Math.max(0, index - 30), index + 30), ({ undeleted }) => Math.abs(undeleted));
+    const least = Math.max(LEAST_DROP, uncertainty + JITTER_FACTOR * jitter, 0.3 * (before.held - fall.held));
     if (leak < least) continue;
 
     const [fromAt, untilAt] = [(window[0]?.at ?? 0) - MINUTE, (window.at(-1)?.at ?? 0) + 3 * MINUTE];

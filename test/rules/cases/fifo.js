@@ -23,6 +23,9 @@ export default {
       'nobody polls': abandoned({ fifo: true }),
       'too few groups': fewGroups(),
       'a burst with transient failures': burstDraining({ fifo: true }).since(40, { repeats: 10 }),
+      'a slow line, whose head is the oldest for a while': outrun(60, { fifo: true })
+        .since(90, { repeats: 4, groups: 12 })
+        .since(14, { age: (minutes) => climbing(minutes + 40) }),
       'poison that the DLQ takes': poisoned(60, { fifo: true }),
       'every group failing': allFailing(60, { fifo: true, maxReceives: 0 }).since(60, {
         deadLettered: 0,

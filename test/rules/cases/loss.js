@@ -98,6 +98,11 @@ export default {
       'a drain during a gap in the metrics': abandoned()
         .since(20, { deleted: undefined, empties: 10 })
         .but(({ queue }) => Object.values(queue.metrics.data).map((points) => points.fill(null, -25, -15))),
+      'a count that always jumps about': aQueue().but(({ queue: { metrics } }) => {
+        metrics.data.inFlight = metrics.data.inFlight.map((count, index) =>
+          count === null ? null : (index * index * 7) % 25,
+        );
+      }),
       'a redrive out of a DLQ': goodRedrive().fromItsDlq(),
       'a move to the DLQ': aQueue()
         .since(25, { sent: 0, inFlight: 500, repeats: 500 }, 20)
