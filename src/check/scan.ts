@@ -3,6 +3,7 @@ import { collector } from '../collect/snapshots.ts';
 import type { Report } from '../report/report.ts';
 import { type Entry, entryOf, type Reading, reportOn, type Wishes } from './assess.ts';
 import { sharedLookups } from './lookups.ts';
+import type { ReportFrom } from './retries.ts';
 import { screen, settingsOnly } from './screen.ts';
 import { type Connect, type Problem, type SelectedQueue, type Selection, type Site, select } from './select.ts';
 
@@ -54,7 +55,8 @@ export async function scan(options: ScanOptions): Promise<Scan> {
     const doubtful = await Promise.all(
       settings.map(async ({ queue, snapshot }) => {
         const report = reportOn(queue, snapshot, wishes);
-        const pass = report && queue.own && !audit ? await screen(report, readers) : undefined;
+        const reportFrom: ReportFrom = async (using) => reportOn(queue, await take(queue, using), wishes);
+        const pass = report && queue.own && !audit ? await screen(report, readersOf(queue), reportFrom) : undefined;
         if (report && !pass) return [queue];
         finish({ queue, snapshot, pass }, report);
         return [];

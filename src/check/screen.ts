@@ -12,6 +12,7 @@ import { dataOf } from '../snapshot/part.ts';
 import type { Missing, Points } from '../snapshot/schema.ts';
 import { HOUR, MINUTE } from '../text/durations.ts';
 import { flowsBalance, hadNoBacklog, LOOKBACK_MINUTES, retriedLately } from './flows.ts';
+import { onlyRetries, type ReportFrom } from './retries.ts';
 
 export const SKIPPED: Missing = {
   cause: 'skipped',
@@ -84,9 +85,9 @@ const calmAgeOf = ({ queue, preferences }: Signals) =>
 /**
  * Passes a queue only if nothing that the engine could raise above advice is going on, and reads as few series as
  * can show that: usually sends, receives and deletes. Any doubt, such as a series that is missing, fails it.
- * `report` is of the queue's settings and live counts alone.
+ * `report` is of the queue's settings and live counts alone, and `reportFrom` makes another.
  */
-export async function screen(report: Report, readers: Readers): Promise<Pass | undefined> {
+export async function screen(report: Report, readers: Readers, reportFrom: ReportFrom): Promise<Pass | undefined> {
   const { signals } = report;
   const { queue, snapshot, consumers, preferences, role, now } = signals;
   if (!settingsAreCalm(report)) return undefined;
@@ -111,19 +112,23 @@ export async function screen(report: Report, readers: Readers): Promise<Pass | u
   const fresh = between(minutes, now - STALE_SECONDS, now).length >= LEAST_MINUTES;
   const unattended = queue.waiting > 0 && sum(latest, 'received') === 0;
   const backlogged = queue.waiting >= Math.max(LEAST_BACKLOG, mean(latest, 'deleted') / 2);
-  if (!fresh || unattended || backlogged || !flowsBalance(minutes, queue.held)) return undefined;
+  if (!fresh || unattended || backlogged) return undefined;
+  const balanced = flowsBalance(minutes, queue.held);
 
   // Old messages can sit beside a flow that balances: in a locked group, or in flight on a long timeout.
   const mayHaveAged = queue.held > 0 || queue.fifo || queue.visibilitySeconds >= HOUR || !hadNoBacklog(minutes);
-  const needsAge = mayHaveAged || preferences.maxAgeSeconds !== undefined;
+  const needsAge = !balanced || mayHaveAged || preferences.maxAgeSeconds !== undefined;
   const ages = needsAge ? (await read('ageSeconds'))?.ageSeconds : [];
   const ageSeconds = highest(ages, LOOKBACK_MINUTES);
-  if ((needsAge && !ages?.length) || ageSeconds > calmAgeOf(signals)) return undefined;
+  if (needsAge && !ages?.length) return undefined;
 
+  const plain = balanced && ageSeconds <= calmAgeOf(signals);
   const suspect = ageSeconds >= LINGER_SECONDS || retriedLately(minutes);
   const calm = await Promise.all([
     producerIsCalm(signals, minutes, readers),
-    ...consumers.map((consumer) => functionIsCalm(consumer, suspect, readers)),
+    ...(plain
+      ? consumers.map((consumer) => functionIsCalm(consumer, suspect, readers))
+      : [onlyRetries(report, ageSeconds, readers, reportFrom)]),
   ]);
   return calm.every(Boolean) ? { minutes } : undefined;
 }

@@ -5,6 +5,8 @@ import { test } from './fixtures.js';
 
 const plus = (extra) => (ago) => traffic(ago) + extra(ago);
 const STEADY = { ...HEALTHY, sent: 60, received: 60, deleted: 60 };
+/** Every other minute a message fails once, and succeeds a minute later. */
+const RETRYING = { ...HEALTHY, received: plus((ago) => ago % 2), inFlight: 1, age: 60 };
 const SNS_POLICY = JSON.stringify({
   Statement: [{ Effect: 'Allow', Principal: { Service: 'sns.amazonaws.com' }, Action: 'sqs:SendMessage' }],
 });
@@ -82,6 +84,26 @@ const SICK = {
       functionSeries: { Invocations: traffic, RecursiveInvocationsDropped: (ago) => Number(ago === 6) },
     },
   ],
+  'retries from a function that times out': [
+    'function-timing-out',
+    {
+      series: { ...RETRYING, received: plus(() => 4), inFlight: 4 },
+      lambda: { timeout: 10 },
+      dlq: {},
+      functionSeries: { Invocations: traffic, Errors: 4, Duration: 10_000 },
+    },
+  ],
+  'retries of work that outlasts the timeout': [
+    'visibility-too-short',
+    { series: RETRYING, lambda: { timeout: 90 }, functionSeries: { Invocations: traffic, Duration: 70_000 } },
+  ],
+  'dead letters that a consumer takes as they come': [
+    'poison-messages',
+    {
+      series: { ...RETRYING, received: plus(() => 4), deleted: plus(() => -1), inFlight: 5 },
+      dlq: { ...IDLE, received: 1, deleted: 1 },
+    },
+  ],
   'dead letters': ['dead-letters-waiting', { dlq: holding(3) }],
   'a DLQ that is gone': [
     'dlq-unreachable',
@@ -110,6 +132,8 @@ describe('the screen', () => {
     ['a queue whose deletes follow its sends', 3, {}],
     ['a queue with a Lambda consumer and an empty DLQ', 3, { lambda: {}, dlq: {} }],
     ['a busy queue', 4, { series: { ...STEADY, inFlight: 30, age: 4 } }],
+    ['a queue with a few retries', 6, { series: RETRYING }],
+    ['retries with a function and a DLQ', 12, { series: RETRYING, lambda: { timeout: 10 }, dlq: {} }],
     ['an idle queue', 4, { series: IDLE }],
     ['a queue that is asleep', 4, { series: {} }],
   ])('passes %s on %i metrics', async ([, metrics, queue], { account, aws, look, expect }) => {
