@@ -39,7 +39,7 @@ export interface CheckOptions extends CommonOptions {
 
 function selectionOf(typed: string[], { regions, profiles, all, prefix, tag: tags = [] }: CheckOptions): Selection {
   // A list with commas, or read from a file inside quotes, arrives as one argument.
-  const words = new Set(typed.flatMap((text) => text.trim().split(/(?<=[\w*?])[\s,]+(?=[\w*?])/)));
+  const words = new Set(typed.flatMap((text) => (text.trim() === ',' ? [] : (text.match(/[^\s,"']+/g) ?? text))));
   const patterns = [...words].filter(hasWildcard);
   const references = [...words].filter((word) => !hasWildcard(word)).map(parseReference);
   const listed = [...patterns, ...(prefix?.map((start) => `${start}*`) ?? (all ? ['*'] : []))];

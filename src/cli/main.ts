@@ -31,9 +31,10 @@ const names = program.commands.map((command) => command.name());
 const guarded = names.indexOf(args.find((word) => names.includes(word)) ?? '') >= readingCommands;
 
 // A reader that has seen enough, such as `head`, closes the pipe. The exit code still tells the result.
+let outputLost = false;
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') process.exitCode = EXIT_FAILED;
+    outputLost ||= error.code !== 'EPIPE';
   });
 }
 process.on('uncaughtException', (error) => {
@@ -52,4 +53,5 @@ try {
 for (const stream of [process.stdout, process.stderr]) {
   if (stream.writableLength > 0) await new Promise((flushed) => stream.write('', flushed));
 }
-setImmediate(() => process.exit());
+// A guarded command's code says whether anything was changed, which holds however its output fared.
+setImmediate(() => process.exit(outputLost && !guarded ? EXIT_FAILED : process.exitCode));

@@ -1,7 +1,11 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { open } from 'node:fs/promises';
 import { describe } from 'vitest';
 import { checkSchema } from '../../src/check/json-schema.ts';
 import { abandoned, HEALTHY, holding } from '../check/account.js';
 import { test } from '../check/fixtures.js';
+import { BIN, cleanEnv } from '../support/cli.js';
 import { DENIED, STALL } from '../support/faults.js';
 import { writeAwsFile } from '../support/sign-in.js';
 
@@ -35,7 +39,7 @@ describe.concurrent('check', () => {
     ['emails --fail-on critical', 0, 'ok'],
     ['emails --ignore Dead-Letters-Waiting:em*', 0, 'ok'],
     ['fine --max-age 10s', 2, 'critical'],
-    ['fine,secret', 3, 'unknown'],
+    ['"fine","secret" ,', 3, 'unknown'],
     ['fine --prefix none', 3, 'unknown'],
     ['*ai?s,fi* --region EU-west-1,', 1, 'warning'],
     ['fine f*z', 3, 'unknown'],
@@ -115,6 +119,15 @@ describe.concurrent('check', () => {
     const running = cli(['check', '--all', '--json']);
     running.child.stdout.destroy();
     expect(await running).toMatchObject({ code: 2, stderr: '' });
+  });
+
+  test('does not pass when its output could not be written', async ({ account, aws, home, expect }) => {
+    account.add('orders');
+    const readOnly = await open(writeAwsFile(home, 'out.json', ''));
+    const settings = { env: cleanEnv(home, aws.env), stdio: ['ignore', readOnly.fd, 'ignore'] };
+    const [code] = await once(spawn(process.execPath, [BIN, 'check', 'orders', '--json'], settings), 'close');
+    await readOnly.close();
+    expect(code).toBe(3);
   });
 
   test('waits for a CloudWatch that never answers once, and not for each step', async ({
