@@ -1,8 +1,7 @@
 import { INCIDENTS, type Incident, incidentAt } from '../demo/incidents.ts';
 import { reportOf } from '../report/report.ts';
 import { UserError } from '../text/errors.ts';
-import { nearMatches } from '../text/suggest.ts';
-import { list } from '../text/words.ts';
+import { didYouMean } from '../text/suggest.ts';
 import { invocationOf } from './options.ts';
 import { render, type ShowOptions } from './show.ts';
 import { print } from './terminal.ts';
@@ -12,10 +11,9 @@ const NAMES = Object.keys(INCIDENTS) as Incident[];
 export async function run([typed = 'duplicates']: string[], options: ShowOptions): Promise<number> {
   const incident = NAMES.find((name) => name === typed.trim().toLowerCase());
   if (!incident) {
-    const near = nearMatches(typed.trim(), NAMES);
     throw new UserError(
       `There is no demo "${typed}".`,
-      near.length > 0 ? `Did you mean ${list(near, 'or')}?` : `There are:\n${NAMES.join('\n')}`,
+      didYouMean(typed.trim(), NAMES) ?? `There are:\n${NAMES.join('\n')}`,
     );
   }
   const report = reportOf(await incidentAt(incident, Date.now() / 1000), {});

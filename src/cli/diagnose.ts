@@ -3,7 +3,7 @@ import { connect } from '../aws/session.ts';
 import { locateQueueOrAlarm } from '../collect/behind-alarm.ts';
 import { deadlineOf, snapshotOf } from '../collect/one.ts';
 import { USUAL_WINDOW_SECONDS } from '../collect/snapshots.ts';
-import { type Report, reportOf } from '../report/report.ts';
+import { reportOf } from '../report/report.ts';
 import type { Preferences, Symptom } from '../signals/preferences.ts';
 import { parseArn } from '../snapshot/address.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
@@ -71,9 +71,15 @@ export async function run([typed]: string[], options: DiagnoseOptions): Promise<
   }
 
   const { snapshot, again, region } = await withSpinner('Reading the queue', options, () => fromAws(typed, options));
-  if (options.save !== undefined) await (await files()).saveSnapshot(options.save, snapshot);
   const invocation = invocationOf(options, region);
-  const report: Report = reportOf(snapshot, preferences);
+  const report = reportOf(snapshot, preferences);
+  if (options.save !== undefined) {
+    await (await files()).saveSnapshot(options.save, snapshot).catch((error) => {
+      // Someone who was paged still needs the answer. A script gets one JSON document, and that is the failure.
+      if (format !== 'json') print(render(report, options, invocation));
+      throw error;
+    });
+  }
   if (options.watch) {
     const { watch } = await import('./watch.ts');
     return watch(report, async () => reportOf(await again(), preferences), options, invocation);

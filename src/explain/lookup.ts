@@ -1,8 +1,7 @@
 import { RULES } from '../rules/index.ts';
 import type { Category, Rule } from '../rules/rule.ts';
 import { UserError } from '../text/errors.ts';
-import { nearMatches } from '../text/suggest.ts';
-import { list } from '../text/words.ts';
+import { didYouMean } from '../text/suggest.ts';
 import { ERRORS, type KnownError } from './errors.ts';
 import { TOPICS, type Topic } from './topics.ts';
 
@@ -41,12 +40,9 @@ export function lookUp(text: string): Entry {
     ERRORS.find((candidate) => candidate.id.toLowerCase() === id) ?? ERRORS.find(({ pattern }) => pattern.test(line));
   if (error) return { kind: 'error', error };
 
-  const near = nearMatches(
-    id.slice(0, 80),
-    [...RULES, ...TOPICS, ...ERRORS].map((entry) => entry.id),
-  );
+  const ids = [...RULES, ...TOPICS, ...ERRORS].map((entry) => entry.id);
   throw new UserError(
     `No rule, topic or error matches "${line.trim().slice(0, 80)}".`,
-    near.length > 0 ? `Did you mean ${list(near, 'or')}?` : 'Run "sqs-triage explain" for the list.',
+    didYouMean(id.slice(0, 80), ids) ?? 'Run "sqs-triage explain" for the list.',
   );
 }

@@ -56,6 +56,16 @@ describe.concurrent('against an emulator', () => {
     expect([code, stdout]).toEqual([2, expect.stringMatching(/1 d ago +now[\s\S]*too-old/)]);
   });
 
+  test('a snapshot that cannot be saved is an error, after the report', async ({ aws, cli }) => {
+    publish(aws, await aws.createQueue('orders'), HEALTHY);
+    const { code, stdout, stderr } = await cli(['diagnose', 'orders', '--save', 'no-such-folder/orders.json']);
+    expect([code, stdout, stderr]).toEqual([
+      3,
+      expect.stringMatching(/^OK/),
+      expect.stringContaining('Could not save'),
+    ]);
+  });
+
   test('--watch reports a change of verdict, outlives a failed look, and exits with the last status', async ({
     aws,
     terminal,
