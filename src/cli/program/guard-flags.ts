@@ -1,5 +1,13 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { wholeNumberBetween } from '../options.ts';
+
+/** Commander takes the next word whatever it is, so a bare `--force` would swallow a `--dry-run` and act. */
+function refusalIds(typed: string, earlier: string[] = []): string[] {
+  if (!/^\s*[a-z]/i.test(typed)) {
+    throw new InvalidArgumentError('It takes the id of one refusal. Run the command without it to see the ids.');
+  }
+  return [...earlier, ...typed.toLowerCase().split(/[\s,]+/)];
+}
 
 /** The flags of every guarded command. `name`: consent is the queue's name, and `--yes` is not enough. */
 export function withGuardFlags(command: Command, consent: 'yes' | 'name' = 'yes'): Command {
@@ -7,10 +15,7 @@ export function withGuardFlags(command: Command, consent: 'yes' | 'name' = 'yes'
   return command
     .addOption(new Option('-y, --yes', 'go ahead without a prompt; lifts no refusal').hideHelp(consent === 'name'))
     .option('--dry-run', 'show the plan and the checks, and change nothing')
-    .option('--force <id>', 'lift the refusal with this id; repeatable', (typed, earlier: string[] = []) => [
-      ...earlier,
-      ...typed.toLowerCase().split(/[\s,]+/),
-    ]);
+    .option('--force <id>', 'lift the refusal with this id; repeatable', refusalIds);
 }
 
 /** `--rate`, as a number or `max`. */

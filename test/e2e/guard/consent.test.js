@@ -68,6 +68,12 @@ describe.concurrent('without consent, nothing is written', () => {
     expect(aws.writes).toEqual([]);
   });
 
+  test('a bare --force does not swallow --dry-run', async ({ aws, cli, expect }) => {
+    await aws.createQueue('orders');
+    const { code, stderr } = await cli([...RAISE, '--yes', '--force', '--dry-run']);
+    expect([code, stderr, aws.calls]).toEqual([3, expect.stringMatching(/id\s+of\s+one\s+refusal/), []]);
+  });
+
   test('a near match', async ({ aws, cli, expect }) => {
     await aws.createQueue('Orders');
     expect(await cli([...RAISE, '--yes'])).toMatchObject({ code: 3, stderr: expect.stringContaining('Orders?') });
