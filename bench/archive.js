@@ -10,14 +10,17 @@ const CASES = [
   { messages: 10_000, bytes: KIB, mostMegabytes: 200 },
   { messages: 100_000, bytes: KIB, mostMegabytes: 200 },
   { messages: 300, bytes: KIB * KIB, mostMegabytes: 300 },
+  { messages: 300, bytes: KIB * KIB, mostMegabytes: 300, afterSmall: 3000 },
 ];
 
-for (const { messages, bytes, mostMegabytes } of CASES) {
+for (const { messages: sized, bytes, mostMegabytes, afterSmall = 0 } of CASES) {
+  const messages = afterSmall + sized;
   const aws = await startAws({ latencyMs: LATENCY_MS, keepInputs: false });
   const settings = { env: aws.env, home: temporaryFolder() };
   addDeadLetterReads(aws);
   const queue = await aws.createQueue('bench');
-  await fill(aws, queue, bodiesOf(messages, bytes));
+  await fill(aws, queue, bodiesOf(afterSmall, KIB));
+  await fill(aws, queue, bodiesOf(sized, bytes));
 
   async function timed(script, args, leaves) {
     const { seconds, megabytes } = await measure(script, args, settings);
@@ -34,7 +37,9 @@ for (const { messages, bytes, mostMegabytes } of CASES) {
     restore: await timed(besideThis('bare.js'), ['send', queue.url, 'bare.jsonl'], messages),
   };
 
-  console.log(`${messages} messages of ${bytes / KIB} KiB, from start to exit`);
+  console.log(
+    `${sized} messages of ${bytes / KIB} KiB${afterSmall ? ` after ${afterSmall} of 1 KiB` : ''}, from start to exit`,
+  );
   for (const [job, { perSecond, megabytes }] of Object.entries(ours)) {
     if (bare) {
       const share = Math.round((100 * perSecond) / bare[job].perSecond);

@@ -1,8 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, test } from 'vitest';
+import { describe, test, vi } from 'vitest';
 import { scanQueue } from '../../src/messages/queue/scan.ts';
 import { queueSink } from '../../src/messages/queue/sink.ts';
 import { failure, message, modelSqs, seeded } from './model.js';
+
+// These wait on timers, and use almost no CPU.
+vi.setConfig({ maxConcurrency: 30 });
 
 const numbered = (length, groups = 1) =>
   Array.from({ length }, (_, at) => ({ body: String(at), group: `g${at % groups}` }));
@@ -161,6 +164,17 @@ describe.concurrent('a scan', () => {
 
     expect((await ended).copied).toBeLessThan(25);
     expect(halt.signal.reason.message).toMatch(/about to run out.*denied/);
+  });
+
+  test('does not call a message hidden that expired while it was held', async ({ expect }) => {
+    const Message = 'Reason: Message does not exist or is not available for visibility timeout change.';
+    const sqs = modelSqs((operation, { Entries }, carryOut) =>
+      operation === 'ChangeMessageVisibilityBatch'
+        ? { Failed: Entries.map(({ Id }) => ({ Id, SenderFault: true, Code: 'InvalidParameterValue', Message })) }
+        : carryOut(),
+    );
+
+    expect(await move(sqs, '', numbered(1), { select: () => false }).ended).toMatchObject({ seen: 1, hidden: 0 });
   });
 
   test('fetches only a few large messages ahead of a sink that is stuck', async ({ expect }) => {

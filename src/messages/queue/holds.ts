@@ -13,7 +13,9 @@ const MOST_HELD = 110_000;
 const MOST_CALLS = 20;
 /** As shares of a hold: how often they are looked at, and how much is left when one is renewed or the job stops. */
 const SHARE = { look: 1 / 12, renew: 1 / 2, stop: 1 / 6 };
-const NO_LONGER_HELD = /MessageNotInflight|ReceiptHandleIsInvalid/;
+/** AWS also says this under `InvalidParameterValue`, as of a message that reached its retention while held. */
+const NO_LONGER_HELD =
+  /MessageNotInflight|ReceiptHandleIsInvalid|does not exist or is not available|handle has expired/;
 
 interface Hold {
   handle: string;

@@ -9,6 +9,9 @@ import { QueueSource } from './source.ts';
 /** SQS holds 120,000 messages in flight, and a selection keeps hidden all those that it passes over. */
 export const MOST_TO_SELECT_FROM = 100_000;
 
+/** Polls that are out at once. Each may bring 10 MiB unannounced, when large messages follow small ones. */
+const USUAL_POLLS = 9;
+
 /** A minute, and time enough to renew as many holds as a selection may need. */
 export const holdSecondsFor = (mostHeld: number): number =>
   MINUTE + Math.floor(Math.min(mostHeld, MOST_TO_SELECT_FROM) / 500);
@@ -19,6 +22,7 @@ export interface ScanJob extends Omit<Job, 'source' | 'ordered'> {
   expected: number;
   deletes: boolean;
   holdSeconds: number;
+  mostPolls?: number | undefined;
 }
 
 export interface ScanOutcome extends Outcome {
@@ -41,9 +45,9 @@ export interface ScanOutcome extends Outcome {
 
 /** Runs the pipeline over a queue. However it ends, what was not deleted is released. */
 export async function scanQueue(aws: WritableAws, job: ScanJob): Promise<ScanOutcome> {
-  const { queue, expected, deletes, holdSeconds, halt, select } = job;
+  const { queue, expected, deletes, holdSeconds, halt, select, mostPolls = USUAL_POLLS } = job;
   const holds = new Holds(aws, queue, holdSeconds, halt);
-  const source = new QueueSource(aws, queue, { holds, expected, deletes, halt });
+  const source = new QueueSource(aws, queue, { holds, expected, deletes, mostPolls, halt });
   const outcome = await runPipeline({
     ...job,
     source,

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { setFlagsFromString } from 'node:v8';
 import type { WritableAws } from '../../aws/session.ts';
+import { sum } from '../../signals/series.ts';
 import { isFifo, type QueueAddress } from '../../snapshot/address.ts';
 import { Bell } from '../bell.ts';
 import { bytesOf, type Message, MIB, MOST_IN_A_BATCH, sentAtMs } from '../message.ts';
 import type { Source } from '../pipeline.ts';
+import { keepHeapSmall } from './heap.ts';
 import type { Holds } from './holds.ts';
 import { backoff, mayPass, replyWasLost } from './retries.ts';
 import { fromReceived } from './wire.ts';
@@ -14,12 +15,9 @@ const WAIT_SECONDS = 1;
 const EMPTY_POLLS = 3;
 /** How long nothing may turn up before a scan ends: longer while SQS's count says that there is more. */
 const QUIET_MS = { allFound: 900, someMissing: 2900 };
-/** Each may bring 10 MiB unannounced, when large messages follow small ones. */
-const MOST_POLLS = 16;
-const MOST_AHEAD = { messages: 2000, bytes: 8 * MIB };
+const MOST_AHEAD = { messages: 2500, bytes: 8 * MIB };
 /** A reply is in memory several times over while it is parsed. */
 const MOST_REPLY_BYTES = 2 * MIB;
-const LARGE_BYTES = MIB / 32;
 
 interface Options {
   holds: Holds;
@@ -27,6 +25,7 @@ interface Options {
   expected: number;
   /** Whether a message is deleted once the sink has it. */
   deletes: boolean;
+  mostPolls: number;
   halt: AbortController;
 }
 
@@ -41,6 +40,7 @@ export class QueueSource implements Source {
   lostReceive = false;
 
   #startedAtMs: number;
+  #collectGarbage = keepHeapSmall();
   #changed = new Bell();
   #buffer: Message[] = [];
   #ahead = 0;
@@ -136,10 +136,13 @@ export class QueueSource implements Source {
 
   #fill(): void {
     const polls = this.#polls;
-    while (!this.#stopped && this.#quiet.polls === 0 && polls.out < polls.allowed) {
+    while (!this.#stopped && this.#quiet.polls === 0) {
       // Polls beyond what SQS counts will wait and come back empty, and the end needs only a few of those.
       const left = this.options.expected - this.found;
       if (left >= 0 && polls.asked >= left + EMPTY_POLLS * MOST_IN_A_BATCH) return;
+      // Once the rest is asked for, those few go out beside it, since their wait is the last thing that a job does.
+      const ending = left >= 0 && polls.asked >= left && polls.allowed > EMPTY_POLLS;
+      if (polls.out >= polls.allowed + (ending ? EMPTY_POLLS : 0)) return;
       const idle = polls.out === 0 && this.#buffer.length === 0;
       if (this.#room() < (idle ? 1 : this.#batch())) return;
       void this.#poll(this.#room());
@@ -154,7 +157,7 @@ export class QueueSource implements Source {
     try {
       if (await this.#receive(asked)) {
         this.#stir();
-        polls.allowed = isFifo(this.queue) ? Math.min(MOST_POLLS, polls.allowed + 2) : MOST_POLLS;
+        polls.allowed = Math.min(this.options.mostPolls, isFifo(this.queue) ? polls.allowed + 2 : Infinity);
       } else {
         this.#quiet.polls += 1;
         polls.allowed = Math.max(EMPTY_POLLS, Math.floor(polls.allowed / 2));
@@ -205,9 +208,10 @@ export class QueueSource implements Source {
     this.newer += newer;
     this.found += messages.length - newer;
     this.#buffer.push(...messages);
-    this.#largestBytes = Math.max(this.#largestBytes, ...messages.map(bytesOf));
-    // Large replies are garbage within moments, and V8 would let the heap grow fourfold before it collects them.
-    if (this.#largestBytes > LARGE_BYTES) setFlagsFromString('--heap-growing-percent=20');
+    const sizes = messages.map(bytesOf);
+    this.#largestBytes = Math.max(this.#largestBytes, ...sizes);
+    // Every poll that was out when large messages began may bring a reply like this one.
+    if (sum(sizes, Number) > 2 * MOST_REPLY_BYTES) setImmediate(this.#collectGarbage);
     return messages.length > newer;
   }
 }
