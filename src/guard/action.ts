@@ -95,6 +95,9 @@ export const nothingToDo = (action: string, queue: QueueAddress, summary: string
 /** Thrown by `apply` before its first write, when things are no longer as the plan showed them. */
 export class ChangedSincePlan extends Error {}
 
+/** A refusal that no `--force` lifts. */
+export const final = (id: string, reason: string, ...next: Step[]): Refusal => ({ id, reason, next, kind: 'final' });
+
 /** A proposal that goes no further than its refusal, because there is no one change to plan. */
 export const refuse = (plan: Plan, refusal: Refusal): Proposal => ({
   plan,

@@ -2,11 +2,12 @@ import { resume } from '../fixes/lambda.ts';
 import { diagnoseQueue } from '../fixes/messages.ts';
 import { MOST_RETENTION_SECONDS, setRetention } from '../fixes/queue.ts';
 import type { Step } from '../fixes/step.ts';
+import { between } from '../signals/series.ts';
 import type { Signals } from '../signals/signals.ts';
 import { isFifo } from '../snapshot/address.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
-import { clockTime, duration, MINUTE } from '../text/durations.ts';
+import { clockTime, duration, HOUR, MINUTE } from '../text/durations.ts';
 import { perMinute } from '../text/words.ts';
 import type { Refusal } from './action.ts';
 import { lastFailingAt } from './deliveries.ts';
@@ -57,8 +58,8 @@ export interface Arrival {
 }
 
 /** The preflight of sending about `messages` to these queues, each given as a fresh snapshot. */
-export function planArrival(destinations: Snapshot[], messages: number, rate: RateChoice): Arrival {
-  const { perSecond, note } = chooseRate(destinations, rate);
+export async function planArrival(destinations: Snapshot[], messages: number, rate: RateChoice): Promise<Arrival> {
+  const { perSecond, note } = await chooseRate(destinations, rate);
   const order = destinations.some(({ queue }) => isFifo(queue)) ? ' They arrive after newer ones of their group.' : '';
   const verdicts = destinations.map((snapshot) => judge(snapshot, messages, perSecond));
   return {
@@ -93,7 +94,10 @@ function judge(snapshot: Snapshot, messages: number, perSecond: number) {
     .find(({ consumer, at }) => at > (dataOf(consumer.function)?.modifiedAt ?? 0))?.at;
   const { name } = snapshot.queue;
   const notes = [
-    ...noMetricsNotes(snapshot),
+    ...(parked ? [] : noMetricsNotes(snapshot)),
+    ...(running.some(({ filtered }) => filtered)
+      ? [`A trigger of ${name} has a filter, and deletes every message that does not match it.`]
+      : []),
     ...among(NOTED_RULES).map(({ symptom }) => `${name}: ${symptom}`),
     ...(signals.polling.silence && !refusals.length ? [`Nobody polls ${name} just now: they will wait there.`] : []),
     ...(failedAt && !refusals.length
@@ -103,6 +107,15 @@ function judge(snapshot: Snapshot, messages: number, perSecond: number) {
       : []),
   ];
   return { refusals, notes };
+}
+
+const polled = <Row extends { polls: number }>(rows: Row[]) => rows.filter(({ polls }) => polls > 0);
+
+/** SQS stops publishing for a queue that has been idle for six hours, so only the hours show who used to poll it. */
+function endOfSteadyPolling(hours: Signals['hours'], now: number): number | undefined {
+  const endAt = (polled(hours).at(-1)?.at ?? now) + HOUR;
+  const steady = between(polled(hours), endAt - CONSUMER_HOURS * HOUR).length >= CONSUMER_HOURS;
+  return steady && endAt < now - HOUR ? endAt : undefined;
 }
 
 /** An empty queue has no finding for this, since no harm is done until messages are sent to it. */
@@ -118,14 +131,15 @@ function nobodyPolls({ queue, consumers, enabledConsumers, polling, minutes, hou
       : [{ id: 'consumer-disabled', reason: `The trigger of ${queue.name} is disabled.`, next }];
   }
   const justEnabled = enabledConsumers.some(({ modifiedAt = 0 }) => modifiedAt > (silence?.sinceAt ?? now));
-  const stopped = silence?.sinceAt && silence.seconds >= PREFLIGHT_MINUTES * MINUTE && !onSchedule;
-  const polled = (rows: { polls: number }[]) => rows.filter(({ polls }) => polls > 0).length;
-  const hadConsumer = polled(minutes) >= CONSUMER_MINUTES || polled(hours) >= CONSUMER_HOURS;
-  if (!stopped || !hadConsumer || justEnabled || queue.inFlight > 0) return [];
+  const stopped = silence && silence.seconds >= PREFLIGHT_MINUTES * MINUTE && !onSchedule;
+  const hadConsumer = polled(minutes).length >= CONSUMER_MINUTES || polled(hours).length >= CONSUMER_HOURS;
+  const asleep = minutes.length === 0 && enabledConsumers.length === 0;
+  const sinceAt = asleep ? endOfSteadyPolling(hours, now) : stopped && hadConsumer && silence.sinceAt;
+  if (!sinceAt || justEnabled || queue.inFlight > 0) return [];
   return [
     {
       id: 'consumer-gone',
-      reason: `Nobody has polled ${queue.name} since ${clockTime(silence.sinceAt ?? now, now)}.`,
+      reason: `Nobody has polled ${queue.name} since ${clockTime(sinceAt, now)}.`,
       next: [diagnoseQueue('Start its consumer, and allow five minutes for that to show:', queue)],
     },
   ];

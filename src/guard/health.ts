@@ -5,13 +5,9 @@ import type { Preferences } from '../signals/preferences.ts';
 import { readSignals, type Signals } from '../signals/signals.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
-import { clockTime, MINUTE } from '../text/durations.ts';
 import { UserError } from '../text/errors.ts';
 import type { Refusal } from './action.ts';
-import { cannotRun, firstOfEach, PREFLIGHT_MINUTES, runningConsumers } from './preflight.ts';
-
-/** The minute under way, and the one or two that CloudWatch has yet to publish. */
-const LAG_MINUTES = 2;
+import { cannotRun, firstOfEach, freshStart, PREFLIGHT_MINUTES, runningConsumers } from './preflight.ts';
 
 export function signalsNow(snapshot: Snapshot, preferences: Preferences = {}): Signals {
   const signals = readSignals(snapshot, { ...preferences, recentMinutes: PREFLIGHT_MINUTES });
@@ -32,12 +28,12 @@ export function troubleNow(snapshot: Snapshot): Finding[] {
 }
 
 /** The refusal `id`, if one of these findings is there. */
-export function refusalFor(id: string, { queue, takenAt }: Snapshot, findings: Finding[]): Refusal[] {
-  const [finding] = findings;
+export function refusalFor(id: string, snapshot: Snapshot, [finding]: Finding[]): Refusal[] {
   if (!finding) return [];
-  const againAt = takenAt + (PREFLIGHT_MINUTES + LAG_MINUTES) * MINUTE;
-  const text = `Fix that first. If it has just been fixed, try again at ${clockTime(againAt, takenAt)}.`;
-  const next = [diagnoseQueue(text, queue)];
+  const { queue } = snapshot;
+  const next = [
+    diagnoseQueue(`Fix that first. If it has just been fixed, try again at ${freshStart(snapshot)}.`, queue),
+  ];
   return [{ id, reason: `${queue.name}: ${finding.symptom} ${finding.rootCause}`, next }];
 }
 

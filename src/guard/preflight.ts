@@ -2,14 +2,25 @@ import type { Reference } from '../aws/reference.ts';
 import { setReservedConcurrency } from '../fixes/lambda.ts';
 import { diagnoseQueue } from '../fixes/messages.ts';
 import type { Step } from '../fixes/step.ts';
+import { type Minute, readMinutes } from '../signals/minutes.ts';
 import { parseArn, parseFunctionArn, type QueueAddress } from '../snapshot/address.ts';
 import { dataOf, whyMissing } from '../snapshot/part.ts';
 import type { Attributes, ConsumerRecord, Neighbour, Part, Snapshot } from '../snapshot/schema.ts';
+import { clockTime, MINUTE } from '../text/durations.ts';
 import { UserError } from '../text/errors.ts';
 import type { Refusal } from './action.ts';
 
 /** Few enough that a consumer just rolled back is soon accepted, and enough that one odd minute decides nothing. */
 export const PREFLIGHT_MINUTES = 3;
+/** The minute under way, and the one or two that CloudWatch has yet to publish. */
+const LAG_MINUTES = 2;
+
+/** The time from which a preflight will see only what follows a change that is made now. */
+export const freshStart = ({ takenAt }: Snapshot): string =>
+  clockTime(takenAt + (PREFLIGHT_MINUTES + LAG_MINUTES) * MINUTE, takenAt);
+
+/** Unlike the signals' minutes, these are there however long ago the queue fell idle. */
+export const minutesOf = ({ queue, minutes }: Snapshot): Minute[] => readMinutes(dataOf(queue.metrics) ?? {}, minutes);
 
 /** A part without which there can be no plan. */
 export function required<Data>(part: Part<Data>, what: string): Data {

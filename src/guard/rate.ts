@@ -1,8 +1,9 @@
-import { dataOf } from '../snapshot/part.ts';
+import { between, mean, peak, sum } from '../signals/series.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
 import { MINUTE } from '../text/durations.ts';
 import { count } from '../text/words.ts';
-import { total } from './deliveries.ts';
+import { type Counter, readOwnTraffic } from './own-traffic.ts';
+import { minutesOf } from './preflight.ts';
 
 /** The fastest that AWS's move task can be asked to go. */
 export const MOST_TASK_RATE = 500;
@@ -14,6 +15,8 @@ const SUSTAINED_MINUTES = 5;
 /** What `--rate` gave. */
 export type RateChoice = number | 'max' | undefined;
 
+export const rateFlag = (rate: RateChoice): string[] => (rate ? ['--rate', String(rate)] : []);
+
 export interface Rate {
   /** Infinity for `max`. */
   perSecond: number;
@@ -22,26 +25,20 @@ export interface Rate {
 }
 
 /** Messages a second that the consumer has been seen to handle beyond what arrives now. */
-function spareCapacity({ queue }: Snapshot): number | undefined {
-  const { deleted = [], sent = [] } = dataOf(queue.metrics) ?? {};
-  const best = deleted.reduce<number>(
-    (most, _, end) => Math.max(most, total(deleted, end - SUSTAINED_MINUTES, end)),
-    0,
-  );
+async function spareCapacity(snapshot: Snapshot): Promise<number | undefined> {
+  const isOwn = await readOwnTraffic(snapshot.queue);
+  const others = (counter: Counter) => minutesOf(snapshot).filter(({ at }) => !isOwn(counter, at));
+  const deleting = others('deleted');
+  const best = peak(deleting, ({ at }) => sum(between(deleting, at, at + SUSTAINED_MINUTES * MINUTE), 'deleted'));
   if (best === 0) return undefined;
-  const complete = sent
-    .slice(0, -1)
-    .slice(-2 * SUSTAINED_MINUTES)
-    .filter((value) => value !== null);
-  const arriving = total(complete, 0, complete.length) / Math.max(1, complete.length);
-  return (best / SUSTAINED_MINUTES - arriving) / MINUTE;
+  return (best / SUSTAINED_MINUTES - mean(others('sent').slice(-SUSTAINED_MINUTES), 'sent')) / MINUTE;
 }
 
 /** Every message may be bound for the slowest destination, so that one sets the default. */
-export function chooseRate(destinations: Snapshot[], choice: RateChoice): Rate {
+export async function chooseRate(destinations: Snapshot[], choice: RateChoice): Promise<Rate> {
   if (choice === 'max') return { perSecond: Number.POSITIVE_INFINITY, note: 'It goes as fast as it can.' };
   if (choice) return { perSecond: choice, note: `It goes at up to ${count(choice)} a second.` };
-  const spares = destinations.map(spareCapacity);
+  const spares = await Promise.all(destinations.map(spareCapacity));
   const least = Math.min(...(spares.length > 0 ? spares : [undefined]).map((spare) => spare ?? RATE_WITHOUT_HISTORY));
   const perSecond = Math.max(1, Math.min(MOST_TASK_RATE, Math.floor(least)));
   const basis = spares.includes(least)

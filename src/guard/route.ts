@@ -6,7 +6,7 @@ import { isFifo, type QueueAddress, siblingOf } from '../snapshot/address.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
 import { count, list } from '../text/words.ts';
-import type { Refusal } from './action.ts';
+import { final, type Refusal } from './action.ts';
 import { redriveStep } from './move-task.ts';
 import { assertSameRegion, isOwn, required, unchecked } from './preflight.ts';
 import { readActivity } from './scans/activity.ts';
@@ -30,8 +30,13 @@ export interface Route {
   refusals: Refusal[];
 }
 
-/** Works out the route from the queue that was named, which may be the DLQ or its source. */
-export async function findRoute(aws: Aws, named: Snapshot, typedTo: Reference | undefined): Promise<Route> {
+/** Works out the route from the queue that was named, the DLQ or its source. A refusal's way out keeps `flags`. */
+export async function findRoute(
+  aws: Aws,
+  named: Snapshot,
+  typedTo: Reference | undefined,
+  flags: string[],
+): Promise<Route> {
   const own = isOwn(named);
   const look = (queue: LocatedQueue) => (queue.arn === named.queue.arn ? named : snapshotOf(aws, queue));
   const source = named.dlq && !dataOf(named.queue.sourceNames)?.length ? named : undefined;
@@ -59,7 +64,7 @@ export async function findRoute(aws: Aws, named: Snapshot, typedTo: Reference | 
     // The list of sources trails a policy that was just set.
     unattached: !source && sourceNames?.length === 0,
   };
-  const refusals = [...impossible(route), ...doubtful(route, named, source !== undefined)];
+  const refusals = [...impossible(route), ...doubtful(route, named, source !== undefined, flags)];
   if (route.unattached && (await readActivity(dlq)).consumed) {
     const reason = `${dlq.queue.name} is no queue's DLQ and has a consumer, so its messages look like live work.`;
     refusals.push({ id: 'not-a-dlq', reason });
@@ -68,26 +73,32 @@ export async function findRoute(aws: Aws, named: Snapshot, typedTo: Reference | 
 }
 
 function impossible({ dlq: { queue }, to, unattached }: Omit<Route, 'refusals'>): Refusal[] {
-  const final = (id: string, reason: string): Refusal[] => [{ id, reason, kind: 'final' }];
-  if (to?.queue.arn === queue.arn) return final('same-queue', `That would move ${queue.name} into itself.`);
+  if (to?.queue.arn === queue.arn) return [final('same-queue', `That would move ${queue.name} into itself.`)];
   if (to && isFifo(to.queue) !== isFifo(queue)) {
-    return final('type-mismatch', `${queue.name} needs a ${isFifo(queue) ? 'FIFO' : 'standard'} destination.`);
+    return [final('type-mismatch', `${queue.name} needs a ${isFifo(queue) ? 'FIFO' : 'standard'} destination.`)];
   }
   if (to || !unattached) return [];
-  return final(
-    'no-destination',
-    `${queue.name} has no DLQ, and is no queue's DLQ. If SNS or Lambda feeds it, say where its messages go with --to QUEUE.`,
-  );
+  return [
+    final(
+      'no-destination',
+      `${queue.name} has no DLQ, and is no queue's DLQ. If SNS or Lambda feeds it, say where its messages go with --to QUEUE.`,
+    ),
+  ];
 }
 
-function doubtful(route: Omit<Route, 'refusals'>, named: Snapshot, namedIsSource: boolean): Refusal[] {
+function doubtful(route: Omit<Route, 'refusals'>, named: Snapshot, namedIsSource: boolean, flags: string[]): Refusal[] {
   const { dlq, to, destinationNames, destinations } = route;
   const { queue } = dlq;
   const sources = namedIsSource ? [] : (dataOf(queue.sourceNames) ?? []);
   const fromEach = sources
     .slice(0, 3)
     .map((name) =>
-      redriveStep(`The dead letters of ${name}:`, siblingOf(name, queue), ...(to ? ['--to', to.queue.name] : [])),
+      redriveStep(
+        `The dead letters of ${name}:`,
+        siblingOf(name, queue),
+        ...(to ? ['--to', to.queue.name] : []),
+        ...flags,
+      ),
     );
   const refusals = unchecked('sources-unchecked', `whose DLQ ${named.queue.name} is`, named.queue.sourceNames);
 
@@ -95,14 +106,14 @@ function doubtful(route: Omit<Route, 'refusals'>, named: Snapshot, namedIsSource
     refusals.push({
       id: 'dlq-and-source',
       reason: `${queue.name} is the DLQ of ${list(sources)}, and has the DLQ ${named.dlq.name}: either could be meant.`,
-      next: [...fromEach, redriveStep(`The dead letters of ${queue.name}:`, named.dlq)],
+      next: [...fromEach, redriveStep(`The dead letters of ${queue.name}:`, named.dlq, ...flags)],
     });
   }
   if (to && sources.length > 1) {
     refusals.push({
       id: 'shared-dlq',
       reason: `${queue.name} serves ${list(sources)}, and the messages of all of them would go to ${to.queue.name}.`,
-      next: sources.includes(to.queue.name) ? [redriveStep('Move only its own:', to.queue)] : fromEach,
+      next: sources.includes(to.queue.name) ? [redriveStep('Move only its own:', to.queue, ...flags)] : fromEach,
     });
   }
   if (destinationNames.length > destinations.length) {

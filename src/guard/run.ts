@@ -8,6 +8,7 @@ import {
   type Action,
   ChangedSincePlan,
   type Context,
+  final,
   type Plan,
   type Proposal,
   type Refusal,
@@ -54,7 +55,7 @@ export interface Operator {
 type Stop = Omit<Ending, 'review' | 'counts'>;
 
 const refused = (...refusals: Refusal[]): Stop => ({ outcome: 'refused', summary: 'Nothing was changed.', refusals });
-const stopped = (id: string, reason: string) => refused({ id, reason, kind: 'final' });
+const stopped = (id: string, reason: string) => refused(final(id, reason));
 const INTERRUPTED = stopped('declined', 'Interrupted.');
 
 /** The one path of every command that can change anything: plan, preflight, consent, apply, verify. */

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type AwsFailure, failedAs } from '../aws/failure.ts';
+import type { AwsFailure } from '../aws/failure.ts';
 import type { WritableAws } from '../aws/session.ts';
 import { readAttributes } from '../collect/queues.ts';
+import { mayPass, replyWasLost } from '../messages/queue/retries.ts';
 import type { QueueAddress } from '../snapshot/address.ts';
 import type { Attributes } from '../snapshot/schema.ts';
 import { MINUTE } from '../text/durations.ts';
@@ -35,7 +36,7 @@ export async function poll<Found>(
       const found = await look();
       if (found) return found;
     } catch (error) {
-      if (!signal.aborted && (last || !(isUncertain(error) || failedAs(error, 'throttled')))) throw error;
+      if (!signal.aborted && (last || !mayPass(error))) throw error;
     }
     if (last) break;
     await rest(pause, signal);
@@ -43,13 +44,11 @@ export async function poll<Found>(
   return undefined;
 }
 
-const isUncertain = (error: unknown) => failedAs(error, 'timeout', 'unreachable', 'server');
-
 /** The failure of a write whose reply was lost, which may or may not have happened. A plain no is thrown. */
 export const lostReply = (write: Promise<unknown>): Promise<AwsFailure | undefined> =>
   write.then(
     () => undefined,
-    (error) => (isUncertain(error) ? error : Promise.reject(error)),
+    (error) => (replyWasLost(error) ? error : Promise.reject(error)),
   );
 
 export const unconfirmed = (lost: AwsFailure): UserError =>

@@ -1,24 +1,19 @@
-import { constants, lstatSync } from 'node:fs';
-import { access, statfs } from 'node:fs/promises';
-import { dirname, format, parse, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { WritableAws } from '../../aws/session.ts';
-import { seriesReader } from '../../collect/metrics.ts';
 import { queueArgument } from '../../fixes/shell.ts';
 import type { Step } from '../../fixes/step.ts';
 import { createArchive } from '../../messages/archive/writer.ts';
 import { MOST_SEND_BYTES } from '../../messages/message.ts';
 import type { Where } from '../../messages/where.ts';
 import { parseArn, type QueueAddress } from '../../snapshot/address.ts';
-import { dataOf } from '../../snapshot/part.ts';
 import type { Snapshot } from '../../snapshot/schema.ts';
-import { HOUR } from '../../text/durations.ts';
-import { messageOf, UserError } from '../../text/errors.ts';
-import { amount, count, plural } from '../../text/words.ts';
+import { count, plural } from '../../text/words.ts';
 import { type Context, type Proposal, type Refusal, type Result, refuse } from '../action.ts';
 import { attributesOf } from '../preflight.ts';
 import { readActivity } from '../scans/activity.ts';
 import { releaseRefusals, selectionRefusals, whereRefusals } from '../scans/refusals.ts';
 import { haltOn, runScan, secondsFor, whereFlag } from '../scans/run.ts';
+import { exists, freeBytesBeside, freePath, isFolder, size, usualMessageBytes } from './archive-file.ts';
 import { purgeRefusals } from './purge.ts';
 
 /** What a line holds beside the body: the ids, the ARN and the system attributes. */
@@ -27,21 +22,6 @@ const LINE_OVERHEAD_BYTES = 400;
 export interface ArchiveRequest {
   file: string;
   where: Where | undefined;
-}
-
-function size(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
-  return `${amount(bytes / 1000 ** power)} ${['bytes', 'KB', 'MB', 'GB', 'TB'][power]}`;
-}
-
-const exists = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-
-/** The path itself if it is free, else with `-2`, `-3` and so on before its extension. */
-function freePath(path: string): string {
-  const { dir, name, ext } = parse(path);
-  let candidate = path;
-  for (let copy = 2; exists(candidate); copy += 1) candidate = format({ dir, name: `${name}-${copy}`, ext });
-  return candidate;
 }
 
 const archiveStep = (text: string, queue: QueueAddress, path: string, where: Where | undefined): Step => ({
@@ -84,7 +64,9 @@ export async function proposeArchive(snapshot: Snapshot, context: Context, reque
     ...(where ? [...whereRefusals(where), ...releaseRefusals(snapshot, activity), ...selectionRefusals(snapshot)] : []),
   ];
   if (exists(path)) {
-    const next = [archiveStep('Use a new name:', queue, path, where)];
+    const next = [
+      archiveStep('Use a new name:', queue, isFolder(path) ? join(path, `${queue.name}.jsonl`) : path, where),
+    ];
     refusals.unshift({ id: 'file-exists', kind: 'final', reason: `${path} exists, and is never overwritten.`, next });
   }
   if (usualBytes && !where && bytes > freeBytes) {
@@ -112,34 +94,6 @@ export async function proposeArchive(snapshot: Snapshot, context: Context, reque
     consent: 'name',
     apply: (applying) => drain(applying, snapshot, path, where),
   };
-}
-
-async function freeBytesBeside(path: string): Promise<number> {
-  try {
-    await access(`${dirname(path)}/.`, constants.W_OK);
-    exists(path);
-    const { bavail, bsize } = await statfs(dirname(path));
-    return bavail * bsize;
-  } catch (error) {
-    throw new UserError(
-      `Cannot create ${path}: ${messageOf(error)}.`,
-      'Name a file in a folder that you can write to.',
-    );
-  }
-}
-
-/** Dead letters are not counted as sent, so a DLQ's come from the metrics of its sources. */
-async function usualMessageBytes({ queue, sources, hours }: Snapshot, { aws }: Context): Promise<number | undefined> {
-  if ('missing' in queue.metrics) return undefined;
-  const read = seriesReader(aws, hours, HOUR);
-  const catalogue = { bytes: ['SentMessageSize', 'Average'] } as const;
-  const parts = await Promise.all(
-    [queue, ...sources].map(({ name }) =>
-      read({ namespace: 'AWS/SQS', dimensions: { QueueName: name }, catalogue, names: ['bytes'] }),
-    ),
-  );
-  const sizes = parts.flatMap((part) => dataOf(part)?.bytes ?? []).filter((bytes) => bytes !== null);
-  return sizes.length > 0 ? sizes.reduce((sum, bytes) => sum + bytes) / sizes.length : undefined;
 }
 
 async function drain(

@@ -21,8 +21,8 @@ import type { Attributes, Snapshot } from '../../snapshot/schema.ts';
 import { duration } from '../../text/durations.ts';
 import { UserError } from '../../text/errors.ts';
 import { plural } from '../../text/words.ts';
-import { type Context, nothingToDo, type Proposal, type Refusal, type Settled } from '../action.ts';
-import { failingDeliveries, noMetricsNotes } from '../health.ts';
+import { type Context, final, nothingToDo, type Proposal, type Refusal, type Settled } from '../action.ts';
+import { failingDeliveries, noMetricsNotes, signalsNow } from '../health.ts';
 import { assertSameRegion, attributesOf, lambdaUnchecked, metricsUnchecked } from '../preflight.ts';
 import { assertUnchanged, changeSetting, lostReply, poll, rest, SETTLING_SECONDS, unconfirmed } from '../verify.ts';
 
@@ -93,7 +93,10 @@ export async function proposeDlq(
         ? newDlqTerraform(queue, attributes, dlq, after.maxReceives)
         : setRedrivePolicy(queue, dlq.arn, after.maxReceives).terraform,
     },
-    refusals: [...judgeTarget(snapshot, target, options), ...(gentler ? [] : health)],
+    refusals: [
+      ...judgeTarget(snapshot, target, options),
+      ...(gentler ? [] : [...health, ...expiresOnArrival(snapshot, target)]),
+    ],
     consent: 'yes',
     async apply(applying) {
       if (creates) {
@@ -139,23 +142,24 @@ function judgeTarget(
   { dlq, attributes, hint }: Target,
   options: AttachOptions,
 ): Refusal[] {
-  const final = (id: string, reason: string, ...next: Step[]): Refusal[] => [{ id, reason, next, kind: 'final' }];
   const attached = current?.arn === dlq.arn;
-  if (dlq.arn === queue.arn) return final('same-queue', 'A queue cannot be its own DLQ.');
+  if (dlq.arn === queue.arn) return [final('same-queue', 'A queue cannot be its own DLQ.')];
   if (isFifo(dlq) !== isFifo(queue)) {
-    return final('type-mismatch', `${queue.name} needs a ${isFifo(queue) ? 'FIFO' : 'standard'} DLQ.`);
+    return [final('type-mismatch', `${queue.name} needs a ${isFifo(queue) ? 'FIFO' : 'standard'} DLQ.`)];
   }
   if (attributes && !options.dlq && !attached) {
     const receives = options.maxReceives ? ['--max-receives', String(options.maxReceives)] : [];
-    return final('dlq-exists', `A queue named ${dlq.name} exists already, and may be someone else's.`, {
-      text: 'If it is the one, attach it by name:',
-      command: [ACTION, queueArgument(queue), '--dlq', queueArgument(dlq), ...receives],
-    });
+    return [
+      final('dlq-exists', `A queue named ${dlq.name} exists already, and may be someone else's.`, {
+        text: 'If it is the one, attach it by name:',
+        command: [ACTION, queueArgument(queue), '--dlq', queueArgument(dlq), ...receives],
+      }),
+    ];
   }
   const { permission = 'allowAll', sourceArns = [] } = attributes?.redriveAllow ?? {};
   if (permission !== 'allowAll' && !sourceArns.includes(queue.arn)) {
     const reason = `The redrive allow policy of ${dlq.name} does not admit ${queue.name}.`;
-    return final('dlq-not-allowed', reason, allowSources(dlq, [...sourceArns, queue.arn]));
+    return [final('dlq-not-allowed', reason, allowSources(dlq, [...sourceArns, queue.arn]))];
   }
 
   const refusals: Refusal[] = [];
@@ -173,6 +177,14 @@ function judgeTarget(
     });
   }
   return refusals;
+}
+
+/** A standard DLQ counts its retention from the first send, so it drops at once a message that is older. */
+function expiresOnArrival(snapshot: Snapshot, { dlq, attributes }: Target): Refusal[] {
+  const { queue, age } = signalsNow(snapshot);
+  if (!attributes || isFifo(queue) || queue.held === 0 || age.seconds < attributes.retentionSeconds) return [];
+  const reason = `${dlq.name} keeps messages for ${duration(attributes.retentionSeconds)} from their first send, and the oldest in ${queue.name} is ${duration(age.seconds)} old: it would expire on arrival.`;
+  return [{ id: 'expires-in-dlq', reason, next: [setRetention(dlq)] }];
 }
 
 async function create({ aws, signal }: Context<WritableAws>, dlq: QueueAddress, source: QueueAddress, of: Attributes) {

@@ -10,7 +10,7 @@ import type { Context, Proposal, Result } from '../action.ts';
 import { planArrival } from '../destination.ts';
 import { redriveStep } from '../move-task.ts';
 import { attributesOf } from '../preflight.ts';
-import type { RateChoice } from '../rate.ts';
+import { type RateChoice, rateFlag } from '../rate.ts';
 import { readActivity } from '../scans/activity.ts';
 import {
   consumersUnchecked,
@@ -21,6 +21,9 @@ import {
 } from '../scans/refusals.ts';
 import { runScan, secondsFor, whereFlag } from '../scans/run.ts';
 import { startSending } from '../scans/sending.ts';
+
+/** More than other scans use. Only a high rate needs them all, and it trades memory for speed. */
+const MOST_POLLS = 16;
 
 export interface ClientMove {
   /** A snapshot of the queue that the messages leave. */
@@ -43,11 +46,11 @@ export async function proposeClientMove(move: ClientMove): Promise<Proposal> {
   const { queue } = dlq;
   const { waiting } = attributesOf(queue);
   const messages = Math.min(waiting, limit);
-  const arrival = planArrival(destinations, messages, move.rate);
+  const arrival = await planArrival(destinations, messages, move.rate);
   const selects = Boolean(where) || (Boolean(source) && isShared(dlq));
   const which = `${limit < Infinity ? `up to ${count(limit)} of ` : ''}the messages of ${queue.name}`;
   const conditions = [
-    ...(source && isShared(dlq) ? [`from ${source.name}`] : []),
+    ...(source && isShared(dlq) ? [`that came from ${source.name}`] : []),
     ...(where ? [`where ${where.text}`] : []),
   ];
   const releases = selects || isFifo(queue) ? releaseRefusals(dlq, await readActivity(dlq)) : [];
@@ -78,6 +81,13 @@ export async function proposeClientMove(move: ClientMove): Promise<Proposal> {
     apply: (context) => carryOut(context, move, arrival.perSecond, selects),
   };
 }
+
+/** The flags that keep a suggested redrive as narrow and as gentle as the one that was typed. */
+export const moveFlags = ({ where, limit, rate }: Pick<ClientMove, 'where' | 'limit' | 'rate'>): string[] => [
+  ...whereFlag(where),
+  ...(limit ? ['--limit', String(limit)] : []),
+  ...rateFlag(rate),
+];
 
 const namesOf = (destinations: Snapshot[]) => list(destinations.map(({ queue }) => queue.name));
 
@@ -117,6 +127,7 @@ async function carryOut(
     },
     limit,
     perSecond,
+    mostPolls: MOST_POLLS,
     halt,
     countsOf: ({ seen, copied, finished }) => ({ scanned: seen, moved: copied, deleted: finished }),
   }).catch((error) => {
@@ -128,9 +139,7 @@ async function carryOut(
   const { notes, next } = end(scan.copied);
   const flags = [
     ...(named ? destinations.flatMap(({ queue }) => ['--to', queueArgument(queue)]) : []),
-    ...whereFlag(where),
-    ...(limit ? ['--limit', String(limit - scan.copied)] : []),
-    ...(rate ? ['--rate', String(rate)] : []),
+    ...moveFlags({ where, rate, limit: limit && limit - scan.copied }),
   ];
   const again = redriveStep(`The rest are still in ${name}. To go on:`, source ?? dlq.queue, ...flags);
   const others = selects ? ` The other ${count(scan.seen - scan.copied)} that were looked at stay.` : '';

@@ -1,19 +1,13 @@
 import type { WritableAws } from '../../aws/session.ts';
-import { type Invocation, queueArgument, shellLine } from '../../fixes/shell.ts';
-import type { Step } from '../../fixes/step.ts';
+import { queueArgument } from '../../fixes/shell.ts';
 import { bytesOf, type Message, MIB } from '../../messages/message.ts';
-import { type KindSummary, Sample } from '../../messages/summary/sample.ts';
+import { Sample } from '../../messages/summary/sample.ts';
 import type { Where } from '../../messages/where.ts';
-import type { Screen } from '../../report/screen.ts';
 import { isFifo } from '../../snapshot/address.ts';
-import { dataOf } from '../../snapshot/part.ts';
 import type { Snapshot } from '../../snapshot/schema.ts';
-import { clockTime, duration, isoTime } from '../../text/durations.ts';
-import { printable } from '../../text/printable.ts';
 import { count, plural } from '../../text/words.ts';
 import type { Context, Proposal, Result } from '../action.ts';
 import { signalsNow } from '../health.ts';
-import { wordsOf } from '../json.ts';
 import { attributesOf } from '../preflight.ts';
 import { readActivity } from '../scans/activity.ts';
 import {
@@ -24,19 +18,16 @@ import {
   whereRefusals,
 } from '../scans/refusals.ts';
 import { haltOn, runScan, secondsFor, whereFlag } from '../scans/run.ts';
-import { layout } from '../text.ts';
+import { peekReport, type Showing, withAdvice } from './peek-report.ts';
 
 /** Enough to show a kind that is one in a hundred, and few enough to fetch in a second or two. */
 const USUAL_LIMIT = 1000;
 const USUAL_BODIES = 10;
 const MOST_BODY_BYTES = 32 * MIB;
 
-export interface PeekRequest {
+export interface PeekRequest extends Showing {
   limit: number | undefined;
   where: Where | undefined;
-  bodies: boolean;
-  screen: Screen;
-  invocation: Invocation;
 }
 
 const limitOf = ({ limit, bodies }: PeekRequest) => limit ?? (bodies ? USUAL_BODIES : USUAL_LIMIT);
@@ -108,70 +99,5 @@ async function peek(context: Context<WritableAws>, snapshot: Snapshot, request: 
   const kinds = sample
     .kinds(scan.seen >= waiting && scan.copied === scan.seen)
     .map((kind) => withAdvice(kind, snapshot, where));
-  return { ...result, report: report(result, kinds, whole, snapshot, request) };
-}
-
-interface AdvisedKind extends KindSummary {
-  expiresAt: number | undefined;
-  step: Step | undefined;
-}
-
-function withAdvice(kind: KindSummary, { queue }: Snapshot, outer: Where | undefined): AdvisedKind {
-  const where = outer && kind.where ? `(${outer.text}) && ${kind.where}` : (kind.where ?? outer?.text);
-  const flag = where ? ['--where', where] : [];
-  const step = dataOf(queue.sourceNames)?.length
-    ? { text: 'Replay', command: ['redrive', queueArgument(queue), ...flag] }
-    : where && { text: 'Read', command: ['peek', queueArgument(queue), '--bodies', ...flag] };
-  // A standard queue counts retention from the first send, which its age metric hides on a DLQ. FIFO starts again.
-  const sentAt = isFifo(queue) ? undefined : kind.firstSentAt;
-  return {
-    ...kind,
-    where,
-    step: step || undefined,
-    expiresAt: sentAt && sentAt + attributesOf(queue).retentionSeconds,
-  };
-}
-
-function report(result: Result, kinds: AdvisedKind[], whole: Message[], { takenAt }: Snapshot, request: PeekRequest) {
-  const { screen, invocation } = request;
-  const { prose, row, heading, steps } = layout(screen);
-  const range = (least: string, most: string) => (least === most ? least : `${least} to ${most}`);
-  const facts = ({ receives, firstSentAt, lastSentAt = 0, expiresAt }: AdvisedKind) =>
-    [
-      receives && `Receives: ${range(count(receives.least), count(receives.most))}.`,
-      firstSentAt && `Sent ${range(clockTime(firstSentAt, takenAt), clockTime(lastSentAt, takenAt))}.`,
-      expiresAt && `The first expires in ${duration(expiresAt - takenAt)}.`,
-    ].filter(Boolean);
-  const lines = [
-    ...kinds.flatMap((kind, at) => [
-      ...heading(`KIND ${at + 1}`, 'cyan', `${kind.text}.`),
-      ...row('', prose(facts(kind).join(' '))),
-      ...(kind.step ? row(kind.step.text, steps([{ ...kind.step, text: '' }], invocation).slice(1)) : []),
-      '',
-    ]),
-    ...whole.flatMap(({ id, group, attributes, body }) => [
-      screen.paint.bold(printable(`${id}${group ? `, group ${group}` : ''}`)),
-      ...Object.entries(attributes).map(([name, { type, value }]) => printable(`  ${name} (${type}): ${value}`)),
-      printable(body),
-      '',
-    ]),
-    ...(result.outcome === 'done'
-      ? heading('DONE', 'green', result.summary)
-      : heading('PARTIAL', 'yellow', result.summary)),
-  ];
-  const time = (at: number | undefined) => (at === undefined ? undefined : isoTime(at));
-  const details = {
-    kinds: kinds.map(({ messages, text, where, step, receives, firstSentAt, lastSentAt, expiresAt }) => ({
-      messages,
-      text,
-      where,
-      command: step && shellLine(wordsOf(step, invocation) ?? []),
-      receives,
-      firstSentAt: time(firstSentAt),
-      lastSentAt: time(lastSentAt),
-      expiresAt: time(expiresAt),
-    })),
-    messages: request.bodies ? whole : undefined,
-  };
-  return { lines, details };
+  return { ...result, report: peekReport(result, kinds, whole, snapshot, request) };
 }

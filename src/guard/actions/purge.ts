@@ -5,7 +5,6 @@ import { pause } from '../../fixes/lambda.ts';
 import { queueArgument } from '../../fixes/shell.ts';
 import { dataOf } from '../../snapshot/part.ts';
 import type { Attributes, Snapshot } from '../../snapshot/schema.ts';
-import { clockTime } from '../../text/durations.ts';
 import { UserError } from '../../text/errors.ts';
 import { count, list, perMinute, plural } from '../../text/words.ts';
 import {
@@ -17,7 +16,7 @@ import {
   type Result,
   type Settled,
 } from '../action.ts';
-import { attributesOf } from '../preflight.ts';
+import { attributesOf, freshStart } from '../preflight.ts';
 import { type Activity, readActivity } from '../scans/activity.ts';
 import { consumersUnchecked, taskRefusals } from '../scans/refusals.ts';
 import { lostReply, poll } from '../verify.ts';
@@ -31,9 +30,9 @@ const held = ({ waiting, inFlight, delayed }: Attributes) => waiting + inFlight 
 
 /** A queue that is in use is more likely the wrong queue than one to be emptied. */
 export function purgeRefusals(snapshot: Snapshot, activity: Activity): Refusal[] {
-  const { queue, consumers, takenAt } = snapshot;
-  const { deletedPerMinute, sentPerMinute, quietAt } = activity;
-  const later = `try again from ${clockTime(quietAt, takenAt)}, when the metrics will show it.`;
+  const { queue, consumers } = snapshot;
+  const { deletedPerMinute, sentPerMinute } = activity;
+  const later = `try again from ${freshStart(snapshot)}, when the metrics will show it.`;
   const mappings = dataOf(consumers) ?? [];
   const pauses = mappings.flatMap((mapping) =>
     mapping.state === 'Disabled' ? [] : [pause(queue, mapping, mappings.length > 1)],

@@ -30,11 +30,14 @@ const TASK_LIFE_SECONDS = 36 * HOUR;
 const BREAKER_OFF = 'The breaker is off: nothing will stop the task if its messages fail again.';
 
 /** A redrive of everything in a DLQ, by AWS's own move task. */
-export function proposeTask(route: Route, { rate, wait }: { rate: RateChoice; wait: boolean }): Proposal {
+export async function proposeTask(
+  route: Route,
+  { rate, wait }: { rate: RateChoice; wait: boolean },
+): Promise<Proposal> {
   const { queue: dlq } = route.dlq;
   const { waiting } = attributesOf(dlq);
   const tooFast = typeof rate === 'number' && rate > MOST_TASK_RATE;
-  const arrival = planArrival(route.destinations, waiting, tooFast ? MOST_TASK_RATE : rate);
+  const arrival = await planArrival(route.destinations, waiting, tooFast ? MOST_TASK_RATE : rate);
   const names = route.destinationNames;
   const where =
     names.length === 1 ? `to ${names[0]}` : `each back to its source${names.length > 0 ? `: ${list(names)}` : ''}`;

@@ -7,9 +7,9 @@ import { plural } from '../../text/words.ts';
 import { type Context, nothingToDo, type Proposal, refuse, type Settled } from '../action.ts';
 import { cancelTask, describeTask, isActive, redriveStep, stepsWhileRunning, watchTask } from '../move-task.ts';
 import { attributesOf, required } from '../preflight.ts';
-import type { RateChoice } from '../rate.ts';
+import { type RateChoice, rateFlag } from '../rate.ts';
 import { findRoute, type Route } from '../route.ts';
-import { proposeClientMove } from './client-move.ts';
+import { moveFlags, proposeClientMove } from './client-move.ts';
 import { proposeTask, taskResult } from './redrive-task.ts';
 
 const ACTION = 'redrive';
@@ -29,7 +29,7 @@ export async function proposeRedrive(
   context: Context,
   options: RedriveOptions,
 ): Promise<Proposal | Settled> {
-  const route = await findRoute(context.aws, named, options.to);
+  const route = await findRoute(context.aws, named, options.to, moveFlags(options));
   const { queue: dlq } = route.dlq;
   const plan = { action: ACTION, queue: dlq, summary: `Move the messages in ${dlq.name}.` };
   const impossible = route.refusals.find(({ kind }) => kind === 'final');
@@ -45,7 +45,9 @@ export async function proposeRedrive(
   }
 
   const { waiting, inFlight, delayed } = attributesOf(dlq);
-  if (waiting === 0 && !route.refusals.some(({ id }) => id === 'dlq-and-source')) {
+  // SQS's counts lag, so straight after a peek it may still call them all in flight. A scan finds out.
+  const mayBeThere = waiting > 0 || (fromHere && inFlight > 0);
+  if (!mayBeThere && !route.refusals.some(({ id }) => id === 'dlq-and-source')) {
     const hidden = inFlight + delayed;
     const state = hidden > 0 ? `has ${plural(hidden, 'message')} in flight or delayed, and none waiting` : 'is empty';
     return nothingToDo(ACTION, dlq, `${dlq.name} ${state}: there is nothing to move.`);
@@ -99,10 +101,7 @@ export function proposeCancel(named: Snapshot): Proposal | Settled {
   const { dlq, task } = latestTask(named);
   const state = task ? describeTask(task, dlq, named.takenAt) : `AWS lists no redrive from ${dlq.name}.`;
   if (task?.status !== 'RUNNING') return nothingToDo(ACTION, dlq, `There is nothing to cancel. ${state}`);
-  const flags = [
-    ...(task.destinationArn ? ['--to', task.destinationArn] : []),
-    ...(task.perSecond ? ['--rate', String(task.perSecond)] : []),
-  ];
+  const flags = [...(task.destinationArn ? ['--to', task.destinationArn] : []), ...rateFlag(task.perSecond)];
   return {
     plan: {
       action: ACTION,

@@ -2,32 +2,29 @@ import type { WritableAws } from '../../aws/session.ts';
 import { queueArgument } from '../../fixes/shell.ts';
 import {
   deduplicationIdFor,
+  isUnderWay,
+  keepProgress,
   loadProgress,
   newRun,
   progressPath,
-  saveProgress,
 } from '../../messages/archive/progress.ts';
 import { badLine } from '../../messages/archive/reader.ts';
 import { ArchiveSource } from '../../messages/archive/source.ts';
 import { type Survey, stampOf } from '../../messages/archive/survey.ts';
 import { MOST_SEND_BYTES } from '../../messages/message.ts';
 import { MessageRejected, runPipeline, type Sink } from '../../messages/pipeline.ts';
-import { isFifo } from '../../snapshot/address.ts';
+import { isFifo, parseArn, type QueueAddress } from '../../snapshot/address.ts';
 import { dataOf } from '../../snapshot/part.ts';
 import type { Snapshot } from '../../snapshot/schema.ts';
 import { clockTime } from '../../text/durations.ts';
 import { count, list, plural } from '../../text/words.ts';
-import { ChangedSincePlan, type Context, type Proposal, type Refusal, type Result } from '../action.ts';
+import { ChangedSincePlan, type Context, final, type Proposal, type Refusal, type Result } from '../action.ts';
 import { planArrival } from '../destination.ts';
 import { stateDirectory } from '../journal.ts';
 import { attributesOf } from '../preflight.ts';
-import type { RateChoice } from '../rate.ts';
+import { type RateChoice, rateFlag } from '../rate.ts';
 import { secondsFor, whyHalted } from '../scans/run.ts';
 import { startSending } from '../scans/sending.ts';
-import { rest } from '../verify.ts';
-
-/** After a crash, what was sent since the last record is sent again. */
-const SAVE_EVERY_MS = 100;
 
 interface Restore {
   survey: Survey;
@@ -49,9 +46,13 @@ export async function proposeRestore(survey: Survey, destination: Snapshot, rate
   const finished = earlier !== undefined && earlier.confirmed >= survey.messages;
   const run = earlier && !finished ? earlier : newRun();
   const messages = survey.messages - run.confirmed;
-  const arrival = planArrival([destination], messages, rate);
+  const arrival = await planArrival([destination], messages, rate);
 
-  const refusals: Refusal[] = [...arrival.refusals];
+  const refusals: Refusal[] = [...otherSources(survey, queue), ...arrival.refusals];
+  if (earlier && !finished && (await isUnderWay(record, earlier))) {
+    const reason = `Process ${earlier.pid} is restoring these messages to ${queue.name}. A second run would send each twice.`;
+    refusals.unshift(final('restore-running', reason));
+  }
   if (finished) {
     const when = clockTime(Date.parse(earlier.savedAt) / 1000, takenAt);
     const reason = `These messages were restored to ${queue.name} at ${when}. Doing it again would send each twice.`;
@@ -77,8 +78,11 @@ export async function proposeRestore(survey: Survey, destination: Snapshot, rate
           ? [`An earlier run sent the first ${count(run.confirmed)}. This goes on from there.`]
           : []),
         ...fileNotes(survey),
+        ...otherAccountNotes(survey, queue),
         ...(sources.length > 0
-          ? [`${queue.name} is a DLQ. To have them processed, add --to ${list(sources.slice(0, 3), 'or --to')}.`]
+          ? [
+              `${queue.name} is a DLQ, and will not know where they came from. To have them processed, add --to ${list(sources.slice(0, 3), 'or --to')}.`,
+            ]
           : []),
         ...arrival.notes,
       ],
@@ -89,7 +93,7 @@ export async function proposeRestore(survey: Survey, destination: Snapshot, rate
   };
 }
 
-export const fileNotes = ({ repeats, unfinishedLine }: Survey): string[] => [
+const fileNotes = ({ repeats, unfinishedLine }: Survey): string[] => [
   ...(repeats.size > 0 ? [`It skips ${plural(repeats.size, 'line')} whose id an earlier line has.`] : []),
   ...(unfinishedLine
     ? [
@@ -97,6 +101,32 @@ export const fileNotes = ({ repeats, unfinishedLine }: Survey): string[] => [
       ]
     : []),
 ];
+
+/** The archive of a shared DLQ may go back to that DLQ whole, and to any other queue only by source. */
+function otherSources({ queueArns, sourceArns }: Survey, queue: QueueAddress): Refusal[] {
+  if (sourceArns.size < 2 || (queueArns.size === 1 && queueArns.has(queue.arn))) return [];
+  const [first] = sourceArns;
+  const names = [...sourceArns].map((arn) => parseArn(arn).resource);
+  const keep = parseArn(sourceArns.has(queue.arn) ? queue.arn : String(first)).resource;
+  return [
+    {
+      id: 'shared-dlq',
+      reason: `These are the dead letters of ${list(names)}, and all of them would go to ${queue.name}.`,
+      next: [
+        {
+          text: `Restore a file of one source's lines. For those of ${keep}, filter it with jq -c and this:`,
+        },
+        { text: `select(.system.DeadLetterQueueSourceArn | test(":${keep}$")?)` },
+      ],
+    },
+  ];
+}
+
+function otherAccountNotes({ queueArns }: Survey, queue: QueueAddress): string[] {
+  const { account } = parseArn(queue.arn);
+  const other = [...queueArns].map(parseArn).find((origin) => origin.account !== account);
+  return other ? [`They were taken from another account, ${other.account}.`] : [];
+}
 
 /** A message that the destination is sure to reject would stop the restore half-way. */
 function assertFits({ path, largest, firstLineWithoutGroup }: Survey, { queue }: Snapshot): void {
@@ -121,19 +151,16 @@ async function send(context: Context<WritableAws>, restore: Restore): Promise<Re
     throw new ChangedSincePlan(`Another run is restoring these messages to ${queue.name}, or has done so.`);
   }
   const source = new ArchiveSource(survey, run.confirmed);
-  const save = () => saveProgress(record, run.runId, source.confirmed);
-  await save();
-
   const { sinks, halt, end } = startSending(context, [destination], ({ id }) => deduplicationIdFor(run.runId, id));
-  const sent = new AbortController();
-  const saving = (async () => {
-    for (let saved = source.confirmed; !sent.signal.aborted || saved < source.confirmed; ) {
-      await rest(SAVE_EVERY_MS, sent.signal);
-      if (saved === source.confirmed) continue;
-      saved = source.confirmed;
-      await save();
-    }
-  })().catch((error) => halt.abort(error));
+  const stopSaving = await keepProgress(
+    record,
+    run.runId,
+    () => source.confirmed,
+    (error) => halt.abort(error),
+  ).catch((error) => {
+    end(0);
+    throw error;
+  });
 
   const toSend = survey.messages - run.confirmed;
   Object.assign(context.counts, { restored: 0, remaining: toSend });
@@ -148,8 +175,7 @@ async function send(context: Context<WritableAws>, restore: Restore): Promise<Re
       context.progress('Restoring', tally.copied, toSend);
     },
   });
-  sent.abort();
-  await Promise.all([saving, source.close()]);
+  const [saved] = await Promise.all([stopSaving(), source.close()]);
 
   const { notes, next } = end(copied);
   const remaining = survey.messages - source.confirmed;
@@ -157,8 +183,8 @@ async function send(context: Context<WritableAws>, restore: Restore): Promise<Re
     const summary = `Restored ${plural(copied, 'message')} to ${queue.name}. The file still holds them: delete it when they are dealt with.`;
     return { outcome: halt.signal.aborted ? 'partial' : 'done', summary, notes: [...whyHalted(halt), ...notes], next };
   }
-  const twice = copied - (toSend - remaining);
-  const command = ['restore', survey.path, '--to', queueArgument(queue), ...(rate ? ['--rate', String(rate)] : [])];
+  const twice = copied - (saved - run.confirmed);
+  const command = ['restore', survey.path, '--to', queueArgument(queue), ...rateFlag(rate)];
   return {
     outcome: 'partial',
     summary: `Restored ${count(copied)} of ${plural(toSend, 'message')} to ${queue.name}. All are still in ${survey.path}.`,
@@ -167,7 +193,9 @@ async function send(context: Context<WritableAws>, restore: Restore): Promise<Re
       ...(halt.signal.reason instanceof MessageRejected
         ? [`That is line ${source.firstUnconfirmedLine}. To go past it, restore a file of the lines after it.`]
         : []),
-      ...(twice > 0 ? [`${plural(twice, 'message')} went after one that failed, and will be sent again.`] : []),
+      ...(twice > 0
+        ? [`${plural(twice, 'message')} went after the last that is on record, and will be sent again.`]
+        : []),
       ...notes,
     ],
     next: [{ text: 'To go on where it stopped:', command }, ...next],

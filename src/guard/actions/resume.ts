@@ -2,19 +2,22 @@ import { snapshotOf } from '../../collect/one.ts';
 import { Block, resource } from '../../fixes/hcl.ts';
 import { pause, setMaximumConcurrency } from '../../fixes/lambda.ts';
 import { MOST_RETENTION_SECONDS } from '../../fixes/queue.ts';
+import { between } from '../../signals/series.ts';
 import { parseFunctionArn } from '../../snapshot/address.ts';
 import { dataOf } from '../../snapshot/part.ts';
 import type { ConsumerRecord, Snapshot } from '../../snapshot/schema.ts';
 import { clockTime, HOUR, MINUTE } from '../../text/durations.ts';
 import { list } from '../../text/words.ts';
 import type { Context, Proposal, Refusal, Settled } from '../action.ts';
-import { lastFailingAt, total } from '../deliveries.ts';
+import { lastFailingAt } from '../deliveries.ts';
 import { readHistory } from '../history.ts';
+import { readOwnTraffic } from '../own-traffic.ts';
 import {
   attributesOf,
   cannotRun,
   lambdaUnchecked,
   metricsUnchecked,
+  minutesOf,
   PREFLIGHT_MINUTES,
   watchStep,
 } from '../preflight.ts';
@@ -42,7 +45,10 @@ export async function proposeResume(
   const label = labelOf(mapping);
   const { waiting } = attributesOf(queue);
   const past = onlyCap ? { refusals: [], notes: [] } : await judgeThePause(snapshot, mapping, context);
-  const refusals = [...past.refusals, ...(onlyCap ? [] : [...cannotRun(mapping), ...sharedFilter(snapshot, trigger)])];
+  const refusals = [
+    ...past.refusals,
+    ...(onlyCap ? [] : [...cannotRun(mapping), ...(await sharedFilter(snapshot, trigger))]),
+  ];
   if (cap && mapping.maximumPollers !== undefined) {
     const reason = 'This trigger has provisioned pollers, which Lambda does not combine with --max-concurrency.';
     refusals.push({ id: 'provisioned-pollers', kind: 'final', reason });
@@ -127,10 +133,13 @@ async function changedSince(mapping: ConsumerRecord, at: number): Promise<boolea
   return typeof seenAt === 'number' && seenAt !== modifiedAt && Date.parse(paused?.endedAt ?? '') / 1000 >= at - MINUTE;
 }
 
-function sharedFilter({ queue, minutes, takenAt }: Snapshot, { mapping, others }: Trigger): Refusal[] {
+async function sharedFilter(snapshot: Snapshot, { mapping, others }: Trigger): Promise<Refusal[]> {
   if (!mapping.filtered) return [];
-  const sincePause = Math.floor((takenAt - (mapping.modifiedAt ?? takenAt)) / MINUTE) - PREFLIGHT_MINUTES;
-  const strangers = total(dataOf(queue.metrics)?.received, minutes.points - sincePause, minutes.points) > 0;
+  const isOwn = await readOwnTraffic(snapshot.queue);
+  const stoppedAt = (mapping.modifiedAt ?? snapshot.takenAt) + PREFLIGHT_MINUTES * MINUTE;
+  const strangers = between(minutesOf(snapshot), stoppedAt).some(
+    ({ at, received }) => received > 0 && !isOwn('received', at),
+  );
   if (others.length === 0 && !strangers) return [];
   const rivals = others.length > 0 ? list(others.map(labelOf)) : 'another consumer';
   return [

@@ -1,3 +1,4 @@
+import { archive } from '../../fixes/messages.ts';
 import { queueArgument } from '../../fixes/shell.ts';
 import { MOST_TO_SELECT_FROM } from '../../messages/queue/scan.ts';
 import { QUOTING, type Where } from '../../messages/where.ts';
@@ -56,8 +57,8 @@ export function selectionRefusals({ queue }: Snapshot): Refusal[] {
       reason: `${queue.name} has about ${count(waiting)} messages. A selection hides those that it passes over, and SQS allows only 120,000 in flight.`,
       next: [
         {
+          ...archive(queue),
           text: 'Archive them all, filter the file with jq -c, and restore the part that you want:',
-          command: ['purge', queueArgument(queue), '--archive', `${queue.name}.jsonl`.replace(/^-+/, '')],
         },
       ],
     },

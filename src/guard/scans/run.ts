@@ -51,6 +51,7 @@ export interface ScanRequest {
   selects?: boolean;
   limit?: number | undefined;
   perSecond?: number;
+  mostPolls?: number;
   halt: AbortController;
   /** The command's names for the counts. */
   countsOf(tally: Tally): Record<string, number>;

@@ -1,8 +1,12 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
 import { messageOf, UserError } from '../../text/errors.ts';
+
+/** After a crash, what was sent since the last record is sent again. */
+const SAVE_EVERY_MS = 100;
 
 const progressSchema = z.object({
   progressVersion: z.literal(1),
@@ -11,6 +15,8 @@ const progressSchema = z.object({
   /** How many messages, from the first and with no gap, the destination has acknowledged. */
   confirmed: z.int().check(z.minimum(0)),
   savedAt: z.iso.datetime(),
+  /** The process that is sending them; absent once it has stopped by itself. */
+  pid: z.optional(z.int().check(z.minimum(1))),
 });
 
 export type Progress = z.infer<typeof progressSchema>;
@@ -37,9 +43,52 @@ export async function loadProgress(path: string): Promise<Progress | undefined> 
   }
 }
 
+/** The slowest rate confirms a message each second, and each is recorded. */
+const LONGEST_SILENCE_MS = 2000;
+
+/** A process id may be a dead run's or have been reused, so the record must be seen to move too. */
+export async function isUnderWay(path: string, { pid, savedAt }: Progress): Promise<boolean> {
+  try {
+    if (!pid || !process.kill(pid, 0)) return false;
+  } catch {
+    return false;
+  }
+  await sleep(LONGEST_SILENCE_MS);
+  return (await loadProgress(path))?.savedAt !== savedAt;
+}
+
+/** Keeps a record up to date while `confirmed()` grows. The function that it gives ends that, and says what is saved. */
+export async function keepProgress(
+  path: string,
+  runId: string,
+  confirmed: () => number,
+  onFailure: (error: unknown) => void,
+): Promise<() => Promise<number>> {
+  let saved = confirmed();
+  let saving: Promise<void> | undefined;
+  async function save(pid?: number) {
+    const now = confirmed();
+    await saveProgress(path, runId, now, pid);
+    saved = now;
+  }
+  await save(process.pid);
+  const timer = setInterval(() => {
+    if (saving || saved === confirmed()) return;
+    saving = save(process.pid)
+      .catch(onFailure)
+      .finally(() => (saving = undefined));
+  }, SAVE_EVERY_MS);
+  return async () => {
+    clearInterval(timer);
+    await saving;
+    await save().catch(onFailure);
+    return saved;
+  };
+}
+
 /** A crash leaves the old record or the new one, never a part of either. */
-export async function saveProgress(path: string, runId: string, confirmed: number): Promise<void> {
-  const progress: Progress = { progressVersion: 1, runId, confirmed, savedAt: new Date().toISOString() };
+export async function saveProgress(path: string, runId: string, confirmed: number, pid?: number): Promise<void> {
+  const progress: Progress = { progressVersion: 1, runId, confirmed, savedAt: new Date().toISOString(), pid };
   const draft = `${path}.${process.pid}`;
   try {
     await mkdir(dirname(path), { recursive: true, mode: 0o700 });

@@ -16,6 +16,8 @@ export interface Survey {
   /** The lines whose id an earlier line has. */
   repeats: Set<number>;
   queueArns: Set<string>;
+  /** The queues that dead-lettered them. */
+  sourceArns: Set<string>;
   /** Of the messages, so that it survives a rename, other line endings and a pass through `jq -c .`. */
   contentHash: string;
   largest: { bytes: number; line: number };
@@ -43,10 +45,11 @@ export async function surveyArchive(path: string, onMessage?: (messages: number)
       stamp: await stampOf(path),
       repeats: new Set(),
       queueArns: new Set(),
+      sourceArns: new Set(),
       largest: { bytes: 0, line: 0 },
     };
     for await (const message of readArchive(path, (line) => (survey.unfinishedLine = line))) {
-      const { id, line, group, attributes, body } = message;
+      const { id, line, group, attributes, body, system } = message;
       if (ids.has(id)) {
         survey.repeats.add(line);
         continue;
@@ -57,6 +60,7 @@ export async function surveyArchive(path: string, onMessage?: (messages: number)
       const bytes = bytesOf(message);
       hash.update(JSON.stringify([id, group, Object.entries(attributes).sort(), bytes])).update(body);
       survey.queueArns.add(message.queueArn);
+      if (system.DeadLetterQueueSourceArn) survey.sourceArns.add(system.DeadLetterQueueSourceArn);
       if (bytes > survey.largest.bytes) survey.largest = { bytes, line };
       if (!group) survey.firstLineWithoutGroup ??= line;
       onMessage?.(ids.size);

@@ -1,9 +1,13 @@
-import { describe } from 'vitest';
+import { join } from 'node:path';
+import { describe, vi } from 'vitest';
+import { countsOf, writeArchive } from '../../messages/queues.js';
 import { DENIED, RESET } from '../../support/faults.js';
 import { testOn } from '../../support/test.js';
 import { drain, FAILING, HEALTHY, operations, pretend, publish, send, withDeadLetters } from './scenes.js';
 
 const test = testOn('local-aws-sqs');
+// These mostly wait: for the breaker's first look, or for a task at one message a second.
+vi.setConfig({ maxConcurrency: 10 });
 const yes = (command) => [...command.split(' '), '--yes', '--json'];
 const many = (count) => Array.from({ length: count }, (_, index) => `m${index}`);
 
@@ -16,6 +20,44 @@ describe.concurrent('redrive', () => {
     expect([code, json.details.task.status]).toEqual([1, 'CANCELLED']);
     expect(json.notes[0]).toContain('errors of handler rose from 0 a minute to 360 a minute');
     expect(json.counts.moved + json.counts.left).toBe(60);
+  });
+
+  test.for(['redrive orders --limit 60', 'restore dead.jsonl'])(
+    'is stopped by the breaker on this machine too: %s',
+    async (command, { aws, cli, home, expect }) => {
+      const moves = command.startsWith('redrive');
+      const { orders, dlq } = await withDeadLetters(aws, moves ? many(60) : []);
+      writeArchive(join(home, 'dead.jsonl'), orders, many(60));
+      aws.lambda.addConsumer(orders);
+      publish(aws, orders, () => (aws.writes.length > 0 ? FAILING : HEALTHY));
+      const { code, json } = await cli(yes(`${command} --rate 1`));
+      const sent = (await drain(aws, orders)).length;
+
+      expect([code, json.notes[0]]).toEqual([1, expect.stringContaining('The breaker tripped')]);
+      expect(sent).toBeLessThan(60);
+      expect(json.counts).toMatchObject(
+        moves ? { moved: sent, deleted: sent } : { restored: sent, remaining: 60 - sent },
+      );
+      expect(await countsOf(aws, dlq)).toEqual({ waiting: moves ? 60 - sent : 0, inFlight: 0 });
+      expect(json.next[0].command).toContain(moves ? `--limit ${60 - sent} --rate 1` : '--rate 1');
+    },
+  );
+
+  test("only watches someone else's task", async ({ aws, cli, expect }) => {
+    const { dlq } = await withDeadLetters(aws, many(8));
+    const start = () => aws.sqs.startMessageMoveTask({ SourceArn: dlq.arn, MaxNumberOfMessagesPerSecond: 1 });
+    aws.intercept('GetQueueUrl', (_, next) => start().then(() => next()), { times: 1 });
+    const { code, json } = await cli(['redrive', 'orders-dlq', '--json']);
+    expect([code, json.details.task.status, aws.writes]).toEqual([0, 'COMPLETED', []]);
+  });
+
+  test("moves FIFO messages on AWS's task, and says what becomes of their order", async ({ aws, cli, expect }) => {
+    const dlq = await aws.createQueue('orders-dlq.fifo');
+    const { orders } = await withDeadLetters(aws, ['same', 'same', 'other'], { name: 'orders.fifo', dlq });
+    const { code, json } = await cli(yes('redrive orders.fifo'));
+    expect([code, operations(aws.writes)]).toEqual([0, ['StartMessageMoveTask']]);
+    expect(json.plan.notes.join(' ')).toContain('after newer ones of their group');
+    expect([await drain(aws, orders), await drain(aws, dlq)]).toEqual([['other', 'same', 'same'], []]);
   });
 
   test('brings back a message that failed into the DLQ, as diagnose says to', async ({ aws, cli, expect }) => {
@@ -62,14 +104,6 @@ describe.concurrent('redrive', () => {
     running.type('\x03');
     expect(await running.exited).toMatchObject({ code: 1, output: expect.stringContaining('breaker is off') });
     expect(operations(aws.writes)).toEqual(['StartMessageMoveTask']);
-  });
-
-  test("only watches someone else's task", async ({ aws, cli, expect }) => {
-    const { dlq } = await withDeadLetters(aws, many(8));
-    const start = () => aws.sqs.startMessageMoveTask({ SourceArn: dlq.arn, MaxNumberOfMessagesPerSecond: 1 });
-    aws.intercept('GetQueueUrl', (_, next) => start().then(() => next()), { times: 1 });
-    const { code, json } = await cli(['redrive', 'orders-dlq', '--json']);
-    expect([code, json.details.task.status, aws.writes]).toEqual([0, 'COMPLETED', []]);
   });
 
   test('explains a failed task, with a command that works', async ({ aws, cli, expect }) => {
@@ -119,6 +153,26 @@ describe.concurrent('redrive', () => {
     publish(aws, orders, (ago) => (ago === 20 ? HEALTHY : {}));
     const { outcome, plan } = (await cli(yes('redrive orders --dry-run'))).json;
     expect([outcome, plan.notes.at(-3)]).toEqual(['planned', expect.stringContaining('Nobody polls orders')]);
+  });
+
+  test('keeps a limit and a rate in the way out of a refusal', async ({ aws, cli, expect }) => {
+    const { dlq } = await withDeadLetters(aws);
+    await aws.createQueue('refunds', { dlq });
+    const { refusals } = (await cli(yes('redrive orders-dlq --to orders --limit 1 --rate 2'))).json;
+    expect(refusals[0].next[0].command).toContain('redrive orders --limit 1 --rate 2');
+  });
+
+  test("warns of a destination's filter", async ({ aws, cli, expect }) => {
+    await withDeadLetters(aws);
+    aws.lambda.addConsumer(await aws.createQueue('audit'), { FilterCriteria: { Filters: [{ Pattern: '{}' }] } });
+    const { plan } = (await cli(yes('redrive orders --to audit --dry-run'))).json;
+    expect(plan.notes.join(' ')).toContain('A trigger of audit has a filter');
+  });
+
+  test('selects from a DLQ whose counts still show the holds of a peek', async ({ aws, cli, expect }) => {
+    const { dlq } = await withDeadLetters(aws);
+    pretend(aws, dlq, { ApproximateNumberOfMessages: '0', ApproximateNumberOfMessagesNotVisible: '3' });
+    expect((await cli(yes('redrive orders --limit 2 --rate max'))).json.counts.moved).toBe(2);
   });
 
   test('has nothing to do with an empty DLQ', async ({ aws, cli, expect }) => {

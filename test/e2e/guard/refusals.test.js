@@ -77,6 +77,15 @@ const REFUSALS = [
     'dlq-not-allowed',
     queue({}, other('x', { RedriveAllowPolicy: { redrivePermission: 'denyAll' } })),
   ],
+  [
+    'attach-dlq orders --dlq x',
+    'expires-in-dlq',
+    queue({}, async (aws, orders) => {
+      await aws.createQueue('x', { MessageRetentionPeriod: 3600 });
+      publish(aws, orders, { ...HEALTHY, age: 7200 });
+      pretend(aws, orders, { ApproximateNumberOfMessages: '5' });
+    }),
+  ],
   ['attach-dlq orders --dlq x', 'replaces-dlq', deadLetters(other('x'))],
   ['attach-dlq orders-dlq --dlq orders', 'dlq-cycle', deadLetters()],
 
@@ -98,6 +107,14 @@ const REFUSALS = [
       delete aws.lambda.functions.handler;
     }),
   ],
+  [
+    'redrive orders-dlq',
+    'consumer-gone',
+    deadLetters((aws, orders) => {
+      aws.cloudwatch.set('orders', { NumberOfEmptyReceives: (ago) => (ago > 600 ? 3 : undefined) });
+      pretend(aws, orders, { CreatedTimestamp: '1' });
+    }),
+  ],
   ['redrive orders', 'filter-discarding', deadLetters(lambda(FILTER, since(20, { ...HEALTHY, invocations: 0 })))],
   [
     'redrive orders --rate 500',
@@ -111,6 +128,11 @@ const REFUSALS = [
   ['redrive orders', 'tasks-unchecked', deadLetters(denied('ListMessageMoveTasks'))],
   ['redrive orders-dlq', 'sources-unchecked', deadLetters(denied('ListDeadLetterSourceQueues'))],
   ['redrive orders-dlq --to orders', 'shared-dlq', deadLetters((aws, _, dlq) => aws.createQueue('refunds', { dlq }))],
+  [
+    'redrive orders-dlq',
+    'destinations-unchecked',
+    deadLetters((aws, _, dlq) => Promise.all(Array.from({ length: 25 }, (_, n) => aws.createQueue(`q${n}`, { dlq })))),
+  ],
   ['redrive orders', 'dlq-and-source', deadLetters((aws, dlq) => aws.createQueue('intake', { dlq }))],
   ['redrive orders --to orders-dlq --force same-queue', 'same-queue', deadLetters()],
   ['redrive orders --to x.fifo', 'type-mismatch', deadLetters(other('x.fifo'))],

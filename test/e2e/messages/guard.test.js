@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { describe } from 'vitest';
 import { countsOf, createPair, fill, writeArchive } from '../../messages/queues.js';
 import { awsError, DENIED, RESET } from '../../support/faults.js';
@@ -50,6 +50,13 @@ describe.concurrent('nothing is written', () => {
     aws.intercept('GetQueueAttributes', async (_, next) => ({
       Attributes: { ...(await next()).Attributes, ApproximateNumberOfMessages: '100001' },
     }));
+  const ofTwoSources = (_, { dlq, source }, home) => {
+    const lines = [source.arn, `${source.arn}-2`].map((arn) => ({
+      body: 'x',
+      system: { DeadLetterQueueSourceArn: arn },
+    }));
+    writeArchive(join(home, 'old.jsonl'), dlq, lines);
+  };
   const paused = (aws, { source }) => aws.lambda.addConsumer(source, { State: 'Disabled' });
 
   test.for([
@@ -71,10 +78,11 @@ describe.concurrent('nothing is written', () => {
     ['where-no-literal', 'purge orders-dlq --archive new.jsonl --where body.n=="A"'],
     ['consumer-disabled', 'restore old.jsonl --to orders', paused],
     ['consumer-disabled', 'redrive orders-dlq --limit 1', paused],
+    ['shared-dlq', 'restore old.jsonl --to orders', ofTwoSources],
     ['loses-order', 'restore old.jsonl --to plain', undefined, '.fifo'],
   ])('when refused as %s: %s', async ([id, line, arrange, suffix], { aws, home, cli, expect }) => {
     const queues = await setUp(aws, home, line.includes('.fifo') ? '.fifo' : suffix);
-    arrange?.(aws, queues);
+    arrange?.(aws, queues, home);
     const args = line.split(' ');
     const { code, json } = await cli([
       ...args,
@@ -102,6 +110,14 @@ describe.concurrent('nothing is written', () => {
 
     expect(json.error.message).toMatch(problem);
     expect(code).toBe(3);
+    expect(aws.writes).toEqual([]);
+  });
+
+  test('to a folder, in which a name is offered', async ({ aws, home, cli, expect }) => {
+    await setUp(aws, home);
+    const { json } = await cli(['purge', 'orders-dlq', '--archive', '.', '--confirm', 'orders-dlq', '--json']);
+
+    expect(json.refusals[0].next[0].command).toContain(join(basename(home), 'orders-dlq.jsonl'));
     expect(aws.writes).toEqual([]);
   });
 
@@ -138,24 +154,9 @@ describe.concurrent('purge --no-archive', () => {
       error: { message: expect.stringMatching(/one purge a minute/) },
     });
   });
-
-  test("does not take this tool's own deletes for a consumer", async ({ aws, home, cli, expect }) => {
-    await setUp(aws, home);
-    await cli(['peek', 'orders-dlq', '--limit', '1']);
-    const journal = join(home, 'state', 'sqs-triage', 'journal.jsonl');
-    const [started, ended] = readFileSync(journal, 'utf8')
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line));
-    started.at = new Date(Date.now() - 10 * 60_000).toISOString();
-    writeFileSync(journal, `${JSON.stringify(started)}\n${JSON.stringify(ended)}\n`);
-    aws.cloudwatch.set('orders-dlq', { NumberOfMessagesDeleted: (minutesAgo) => (minutesAgo < 9 ? 100 : 0) });
-
-    expect((await cli(PURGE)).json).toMatchObject({ outcome: 'done' });
-  });
 });
 
-test('a restore to a DLQ does not take the purge that made it for a lost consumer', async ({
+test.concurrent('a restore to a DLQ does not take the purge that made it for a lost consumer', async ({
   aws,
   home,
   cli,

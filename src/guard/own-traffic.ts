@@ -1,0 +1,34 @@
+import type { QueueAddress } from '../snapshot/address.ts';
+import { MINUTE } from '../text/durations.ts';
+import { readHistory } from './history.ts';
+
+export type Counter = 'sent' | 'received' | 'deleted';
+
+/** What each command adds to in the metrics of its plan's queue. */
+const COUNTERS_BY_ACTION: Record<string, Counter[]> = {
+  peek: ['received'],
+  purge: ['received', 'deleted'],
+  redrive: ['received', 'deleted'],
+  restore: ['sent'],
+};
+/** A run that was killed has no end, and its plan's estimate must not hide other traffic for long. */
+const LONGEST_KILLED_SECONDS = 10 * MINUTE;
+
+/** Whether a counter, in the minute that starts `at`, includes this machine's own work. */
+export type IsOwn = (counter: Counter, at: number) => boolean;
+
+/** In the metrics a scan looks like a very fast consumer, and a restore like a producer. Only the journal can tell. */
+export async function readOwnTraffic({ arn }: QueueAddress): Promise<IsOwn> {
+  const { entries } = await readHistory().catch(() => ({ entries: [] }));
+  const runs = entries
+    .filter(({ plan }) => plan.queue.arn === arn)
+    .map(({ plan, startedAt, endedAt }) => {
+      const fromAt = Date.parse(startedAt) / 1000;
+      const untilAt = endedAt
+        ? Date.parse(endedAt) / 1000
+        : fromAt + Math.min(plan.seconds ?? 0, LONGEST_KILLED_SECONDS);
+      return { counters: COUNTERS_BY_ACTION[plan.action] ?? [], fromAt, untilAt };
+    });
+  return (counter, at) =>
+    runs.some(({ counters, fromAt, untilAt }) => counters.includes(counter) && at <= untilAt && at + MINUTE > fromAt);
+}
