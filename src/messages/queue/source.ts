@@ -211,7 +211,7 @@ export class QueueSource implements Source {
     const sizes = messages.map(bytesOf);
     this.#largestBytes = Math.max(this.#largestBytes, ...sizes);
     // Every poll that was out when large messages began may bring a reply like this one.
-    if (sum(sizes, Number) > 2 * MOST_REPLY_BYTES) setImmediate(this.#collectGarbage);
+    if (sum(sizes, Number) > 2 * MOST_REPLY_BYTES) this.#collectGarbage();
     return messages.length > newer;
   }
 }
