@@ -10,7 +10,7 @@ import { QueueSource } from './source.ts';
 export const MOST_TO_SELECT_FROM = 100_000;
 
 /** Polls that are out at once. Each may bring 10 MiB unannounced, when large messages follow small ones. */
-const USUAL_POLLS = 8;
+const USUAL_POLLS = 9;
 
 /** A minute, and time enough to renew as many holds as a selection may need. */
 export const holdSecondsFor = (mostHeld: number): number =>
