@@ -102,5 +102,8 @@ export function runsAtItsCap({ maximumConcurrency, minutes, enabled }: Consumer)
 export function failedBeforePause({ minutes, modifiedAt = Infinity }: Consumer): boolean {
   const before = between(minutes, modifiedAt - 30 * MINUTE, modifiedAt).filter(({ received }) => received > 0);
   const last = latestWith(before, 3, 'invocations', LEAST_ERRORS);
-  return sum(last, 'errors') > 0.5 * sum(last, 'invocations') && sum(last, 'deleted') < 0.5 * sum(last, 'received');
+  const [received, deleted] = [sum(last, 'received'), sum(last, 'deleted')];
+  const threw = sum(last, 'errors') > sum(last, 'invocations') / 2 && deleted < received / 2;
+  // Failures that the handler reports item by item are no errors to Lambda.
+  return threw || (received >= LEAST_ERRORS && deleted === 0);
 }

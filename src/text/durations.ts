@@ -6,7 +6,7 @@ export const DAY = 86_400;
 
 /** The library skips what it does not understand, so `6x` and `1,5m` are ruled out first. */
 const TYPED_DURATION =
-  /^(\d+(\.\d+)?|(\d+(\.\d+)? *(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) *)+)$/i;
+  /^(\d+(\.\d+)?|(\d+(\.\d+)? *(ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?) *)+)$/i;
 
 /** The seconds in `90`, `4m`, `1h30m` or `2 min`; undefined for anything else. */
 export function parseDuration(typed: string): number | undefined {

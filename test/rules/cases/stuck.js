@@ -70,6 +70,12 @@ export default {
         }),
         { says: 'paused on purpose', run: ['redrive', 'orders-dlq'] },
       ],
+      'paused while it reported every item as failed': [
+        allFailing()
+          .withLambda({ ...disabled, modifiedAt: ago(30) })
+          .since(30, { ...UNPOLLED, repeats: 0, deadLettered: 0, age: undefined }),
+        { says: 'paused on purpose' },
+      ],
       'as a risk, on an empty queue': [
         aQueue()
           .usually({ sent: 0, ...UNPOLLED })
