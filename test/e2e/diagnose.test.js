@@ -10,10 +10,10 @@ const from = (...args) => runCli(['diagnose', '--from', SNAPSHOT, ...args]);
 
 describe.concurrent('offline', () => {
   test('demo says that it is simulated, exits 0, and leaves out the profile and endpoint in use', async () => {
-    const env = { AWS_PROFILE: 'production', AWS_ENDPOINT_URL: 'http://127.0.0.1:9', AWS_ACCESS_KEY_ID: undefined };
+    const env = { AWS_PROFILE: 'production', AWS_ENDPOINT_URL: 'http://never-called.invalid', AWS_ACCESS_KEY_ID: undefined };
     const { code, stdout } = await runCli(['demo'], { env });
     expect([code, stdout]).toEqual([0, expect.stringMatching(/^CRITICAL[\s\S]*is simulated/)]);
-    expect(stdout).not.toMatch(/production|127\.0\.0\.1/);
+    expect(stdout).not.toMatch(/production|never-called/);
   });
 
   test('a snapshot gives its exit code, and the flags as people type them', async () => {
