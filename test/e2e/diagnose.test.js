@@ -10,7 +10,11 @@ const from = (...args) => runCli(['diagnose', '--from', SNAPSHOT, ...args]);
 
 describe.concurrent('offline', () => {
   test('demo says that it is simulated, exits 0, and leaves out the profile and endpoint in use', async () => {
-    const env = { AWS_PROFILE: 'production', AWS_ENDPOINT_URL: 'http://never-called.invalid', AWS_ACCESS_KEY_ID: undefined };
+    const env = {
+      AWS_PROFILE: 'production',
+      AWS_ENDPOINT_URL: 'http://never-called.invalid',
+      AWS_ACCESS_KEY_ID: undefined,
+    };
     const { code, stdout } = await runCli(['demo'], { env });
     expect([code, stdout]).toEqual([0, expect.stringMatching(/^CRITICAL[\s\S]*is simulated/)]);
     expect(stdout).not.toMatch(/production|never-called/);
