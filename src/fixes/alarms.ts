@@ -12,13 +12,30 @@ export interface AlarmPlan {
 }
 
 const PERIOD_SECONDS = 300;
+const PLACES = {
+  queue: { namespace: 'AWS/SQS', dimension: 'QueueName' },
+  function: { namespace: 'AWS/Lambda', dimension: 'FunctionName' },
+};
+
+export function showAlarms(text: string, { subject, of, metric: [metric] }: AlarmPlan): Step {
+  const { namespace, dimension } = PLACES[of];
+  const flags = [
+    '--namespace',
+    namespace,
+    '--metric-name',
+    metric,
+    '--dimensions',
+    `Name=${dimension},Value=${subject}`,
+  ];
+  return { text, aws: ['cloudwatch', 'describe-alarms-for-metric', ...flags] };
+}
 
 /** A queue that is idle publishes nothing, so missing data must not page. */
 export function putAlarm(
   text: string,
   { subject, of, metric: [metric, statistic], threshold, suffix }: AlarmPlan,
 ): Step {
-  const [namespace, dimension] = of === 'queue' ? ['AWS/SQS', 'QueueName'] : ['AWS/Lambda', 'FunctionName'];
+  const { namespace, dimension } = PLACES[of];
   const name = `${subject}-${suffix}`;
   const settings = {
     alarm_name: name,

@@ -7,6 +7,7 @@ import { figureLines } from './numbers.ts';
 import {
   arrange,
   closingLines,
+  deadlinesOf,
   headingOf,
   pathOf,
   placeOf,
@@ -43,13 +44,12 @@ function stepBlocks(title: string, steps: readonly Step[], options: ReportOption
 }
 
 function findingBlocks(finding: Finding, consequences: Finding[], now: number, options: ReportOptions): string[] {
-  const deadlines = new Set([finding, ...consequences].flatMap(({ deadline }) => deadline?.text ?? []));
   const facts = [
     ['Symptom', finding.symptom],
     ['Since', sinceOf(finding, now)],
     ['Root cause', finding.rootCause],
     ...consequences.map(({ rule, symptom }) => ['Leads to', `${rule}: ${symptom}`]),
-    ...[...deadlines].map((text) => ['Deadline', text]),
+    ...deadlinesOf(finding, consequences).map((text) => ['Deadline', text]),
   ];
   return [
     `### ${headingOf(finding, options.verbose).join(' · ')}`,

@@ -109,3 +109,8 @@ export const headingOf = ({ rule, category, severity, confidence, causedBy }: Fi
   confidence,
   ...(causedBy ? [`caused by ${causedBy}`] : []),
 ];
+
+/** A consequence is folded under its cause, but its deadline never is. */
+export const deadlinesOf = (cause: Finding, consequences: Finding[]): string[] => [
+  ...new Set([cause, ...consequences].flatMap(({ deadline }) => deadline?.text ?? [])),
+];

@@ -6,6 +6,7 @@ import { figureLines } from './numbers.ts';
 import {
   arrange,
   closingLines,
+  deadlinesOf,
   headingOf,
   pathOf,
   placeOf,
@@ -58,7 +59,7 @@ function findingLines(
   const { columns, paint, unicode } = screen;
   const row = (label: string, lines: string[]) => labelled(`   ${label}`, INDENT, lines);
   const say = (text: string | undefined) => (text ? prose(text, columns - INDENT) : []);
-  const deadlines = new Set([finding, ...consequences].flatMap(({ deadline }) => deadline?.text ?? []));
+
   const heading = wrap(headingOf(finding, verbose).join(unicode ? ' · ' : ' | '), columns - 3);
   return [
     ...labelled(String(number), 3, heading).map((line) => paint.bold(line)),
@@ -71,7 +72,9 @@ function findingLines(
     ),
     ...row(
       'Deadline',
-      [...deadlines].flatMap(say).map((line) => paint.bold(line)),
+      deadlinesOf(finding, consequences)
+        .flatMap(say)
+        .map((line) => paint.bold(line)),
     ),
     ...row('Confirm', stepLines(finding.confirm.slice(0, verbose ? undefined : MOST_CONFIRM_STEPS), options)),
     ...row('Fix', stepLines(finding.fix, options, paint.bold)),

@@ -1,14 +1,13 @@
-import { HOUR, MINUTE } from '../text/durations.ts';
+import { MOST_VISIBILITY_SECONDS } from '../fixes/queue.ts';
+import { MINUTE } from '../text/durations.ts';
 import type { Consumer } from './consumers.ts';
 import { retrySeconds } from './queue.ts';
 import { mean, peak, quantile, ratio, valuesOf } from './series.ts';
 import type { Signals } from './signals.ts';
 
-const MOST_SECONDS = 12 * HOUR;
-
 /** AWS's advice, which leaves room for retries after throttling. */
 export const advisedSeconds = (consumer: Consumer): number | undefined =>
-  consumer.function && Math.min(MOST_SECONDS, 6 * consumer.function.timeoutSeconds + consumer.windowSeconds);
+  consumer.function && Math.min(MOST_VISIBILITY_SECONDS, 6 * consumer.function.timeoutSeconds + consumer.windowSeconds);
 
 /** How long slow work takes, judged by how often it overruns the timeout and how old it gets meanwhile. */
 function overrunSeconds({ queue, doubleDeletes, minutes }: Signals): number | undefined {
@@ -33,5 +32,5 @@ export function proposedVisibilitySeconds(signals: Signals): number | undefined 
   // Three times the slow end of the work, in round figures.
   const step = (workSeconds ?? 0) > 20 ? MINUTE : 10;
   const forWork = Math.ceil((3 * (workSeconds ?? 0)) / step) * step;
-  return Math.min(MOST_SECONDS, Math.max(forLambda, forWork)) || undefined;
+  return Math.min(MOST_VISIBILITY_SECONDS, Math.max(forLambda, forWork)) || undefined;
 }

@@ -1,4 +1,4 @@
-import { type AlarmPlan, putAlarm } from '../../fixes/alarms.ts';
+import { type AlarmPlan, putAlarm, showAlarms } from '../../fixes/alarms.ts';
 import { secondsToDlq } from '../../signals/queue.ts';
 import type { Signals } from '../../signals/signals.ts';
 import { FUNCTION_METRICS, QUEUE_METRICS } from '../../snapshot/metrics.ts';
@@ -81,8 +81,6 @@ export const alarmMissing = defineRule({
     const missing = missingAlarms(signals) ?? [];
     const [first] = missing;
     if (!first) return undefined;
-    const { subject, of, metric } = first[1];
-    const [namespace, dimension] = of === 'queue' ? ['AWS/SQS', 'QueueName'] : ['AWS/Lambda', 'FunctionName'];
     return {
       severity: 'advice',
       confidence: 'likely',
@@ -92,21 +90,7 @@ export const alarmMissing = defineRule({
         'or',
       )}.`,
       evidence: { missingAlarms: [missing.length, 'count'] },
-      confirm: [
-        {
-          text: 'This lists none:',
-          aws: [
-            'cloudwatch',
-            'describe-alarms-for-metric',
-            '--namespace',
-            namespace,
-            '--metric-name',
-            metric[0],
-            '--dimensions',
-            `Name=${dimension},Value=${subject}`,
-          ],
-        },
-      ],
+      confirm: [showAlarms('This lists none:', first[1])],
       fix: [
         ...missing.map(([what, plan]) => putAlarm(`Alarm on ${what}.`, plan)),
         note('Give each an action: add --alarm-actions with the ARN of your SNS topic.'),

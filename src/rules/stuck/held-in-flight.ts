@@ -1,12 +1,10 @@
 import { showQueueMetric } from '../../fixes/look.ts';
 import { explain } from '../../fixes/messages.ts';
-import { duration, HOUR } from '../../text/durations.ts';
+import { MOST_VISIBILITY_SECONDS } from '../../fixes/queue.ts';
+import { duration, MINUTE } from '../../text/durations.ts';
 import { plural } from '../../text/words.ts';
 import { note, when } from '../common.ts';
 import { defineRule } from '../rule.ts';
-
-/** No timeout, however it is extended, hides a message for longer. */
-const MOST_HOLD_SECONDS = 12 * HOUR;
 
 export const heldInFlight = defineRule({
   id: 'held-in-flight',
@@ -35,8 +33,9 @@ export const heldInFlight = defineRule({
 
   evaluate({ hold, queue, age, preferences, isParked, now }) {
     if (!hold || isParked || age.seconds <= (preferences.processingSeconds ?? 0)) return undefined;
-    const byTimeout = hold.sinceAt + queue.visibilitySeconds > now - 300;
-    const returnAt = Math.max(now, hold.sinceAt + (byTimeout ? queue.visibilitySeconds : MOST_HOLD_SECONDS));
+    const byTimeout = hold.sinceAt + queue.visibilitySeconds > now - 5 * MINUTE;
+    // No timeout, however it is extended, hides a message for longer than the most that can be set.
+    const returnAt = Math.max(now, hold.sinceAt + (byTimeout ? queue.visibilitySeconds : MOST_VISIBILITY_SECONDS));
     return {
       severity: 'warning',
       confidence: 'likely',
