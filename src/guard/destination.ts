@@ -11,7 +11,7 @@ import { clockTime, duration, HOUR, MINUTE } from '../text/durations.ts';
 import { perMinute } from '../text/words.ts';
 import type { Refusal } from './action.ts';
 import { lastFailingAt } from './deliveries.ts';
-import { noMetricsNotes, refusalFor, signalsNow, troubleNow } from './health.ts';
+import { noMetricsNotes, refusalFor, signalsNow, troubleIn } from './health.ts';
 import {
   attributesOf,
   cannotRun,
@@ -78,7 +78,7 @@ function judge(snapshot: Snapshot, messages: number, perSecond: number) {
   const signals = signalsNow(snapshot);
   // The findings on a DLQ are about its sources, and having no consumer is its job.
   const parked = signals.isParked && !signals.queue.redrive;
-  const trouble = parked ? [] : troubleNow(snapshot);
+  const trouble = parked ? [] : troubleIn(signals);
   const among = (rules: string[]) => trouble.filter(({ rule }) => rules.includes(rule));
   const running = runningConsumers(snapshot);
   const found = [

@@ -1,9 +1,10 @@
-import { diagnose } from '../diagnosis/diagnose.ts';
+import { observe } from '../diagnosis/observe.ts';
+import { rank } from '../diagnosis/rank.ts';
 import type { Finding } from '../diagnosis/types.ts';
 import { diagnoseQueue } from '../fixes/messages.ts';
 import type { Preferences } from '../signals/preferences.ts';
 import { readSignals, type Signals } from '../signals/signals.ts';
-import { dataOf } from '../snapshot/part.ts';
+
 import type { Snapshot } from '../snapshot/schema.ts';
 import { UserError } from '../text/errors.ts';
 import type { Refusal } from './action.ts';
@@ -17,15 +18,8 @@ export function signalsNow(snapshot: Snapshot, preferences: Preferences = {}): S
 }
 
 /** What is wrong with the queue right now. A tag that quietens a report does not make a change safe. */
-export function troubleNow(snapshot: Snapshot): Finding[] {
-  const { queue } = snapshot;
-  const { ignore: _, ...tags } = dataOf(queue.tags) ?? {};
-  const { findings } = diagnose(
-    { ...snapshot, queue: { ...queue, tags: { data: tags } } },
-    { recentMinutes: PREFLIGHT_MINUTES },
-  );
-  return findings.filter(({ severity }) => severity !== 'advice');
-}
+export const troubleIn = (signals: Signals): Finding[] =>
+  rank(observe(signals).observed, signals).filter(({ severity }) => severity !== 'advice');
 
 /** The refusal `id`, if one of these findings is there. */
 export function refusalFor(id: string, snapshot: Snapshot, [finding]: Finding[]): Refusal[] {
@@ -41,12 +35,12 @@ const FAILING_RULES = ['function-failing', 'function-timing-out', 'received-not-
 
 /** Refusals for a queue on which most deliveries fail or are throttled, whatever the message. */
 export function failingDeliveries(snapshot: Snapshot): Refusal[] {
-  const { throttling } = signalsNow(snapshot);
-  const trouble = troubleNow(snapshot);
+  const signals = signalsNow(snapshot);
+  const trouble = troubleIn(signals);
   const failing = trouble.filter(({ rule, severity }) => FAILING_RULES.includes(rule) && severity === 'critical');
   const throttled = trouble.filter(
     ({ rule, severity }) =>
-      rule === 'function-throttled' && (severity === 'critical' || (throttling?.share ?? 0) > 0.5),
+      rule === 'function-throttled' && (severity === 'critical' || (signals.throttling?.share ?? 0) > 0.5),
   );
   return firstOfEach([
     ...runningConsumers(snapshot).flatMap(cannotRun),

@@ -1,0 +1,10 @@
+import { expect, test } from 'vitest';
+import { planArrival } from '../../src/guard/destination.ts';
+import { firing } from '../rules/cases.js';
+
+test.each(['queue', 'dlq'])('an ignore tag on the %s does not lift a refusal', async (which) => {
+  const snapshot = firing('redrive-bouncing')[0].story.snapshot();
+  snapshot[which].tags.data.ignore = 'redrive-bouncing';
+  const { refusals } = await planArrival([snapshot], 10, 1);
+  expect(refusals.map(({ id }) => id)).toContain('consumer-failing');
+});
