@@ -7,6 +7,7 @@ import { reportOf } from '../report/report.ts';
 import type { Preferences, Symptom } from '../signals/preferences.ts';
 import { parseArn } from '../snapshot/address.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
+import { isoTime } from '../text/durations.ts';
 import { UserError } from '../text/errors.ts';
 import { EXIT_BY_STATUS } from './exit-codes.ts';
 import { invocationOf } from './options.ts';
@@ -61,7 +62,7 @@ export async function run([typed]: string[], options: DiagnoseOptions): Promise<
   if (options.from !== undefined) {
     const snapshot = await fromFile(options.from, typed);
     const report = reportOf(snapshot, preferences);
-    const taken = `From a snapshot taken at ${new Date(snapshot.takenAt * 1000).toISOString().slice(0, 16)}Z; times count from then.`;
+    const taken = `From a snapshot taken at ${isoTime(snapshot.takenAt).slice(0, 16)}Z; times count from then.`;
     report.diagnosis.notes.push(...(format === 'json' ? [] : [taken]));
     print(render(report, options, invocationOf(options, parseArn(snapshot.queue.arn).region)));
     return EXIT_BY_STATUS[report.diagnosis.status];

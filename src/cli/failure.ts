@@ -2,6 +2,7 @@ import { CommanderError } from 'commander';
 import { wrap } from '../report/screen.ts';
 import { messageOf, UserError } from '../text/errors.ts';
 import { printable, printableJson } from '../text/printable.ts';
+import { sentence } from '../text/words.ts';
 import { EXIT_FAILED } from './exit-codes.ts';
 import { print, screenOf } from './terminal.ts';
 
@@ -25,7 +26,7 @@ function usageHint({ code, message }: CommanderError, args: string[]): string {
 function describeUsage(error: CommanderError, args: string[]): Description {
   if (error.code === 'commander.help') return { message: 'Name a command.', hint: undefined };
   const [, said = error.message, suggestion] = error.message.match(/^error: (.*?)(?:\n\((Did you mean .*)\))?$/s) ?? [];
-  const message = `${said.charAt(0).toUpperCase()}${said.slice(1)}${/[.?]$/.test(said) ? '' : '.'}`;
+  const message = `${sentence(said)}${/[.?]$/.test(said) ? '' : '.'}`;
   return { message, hint: suggestion ?? usageHint(error, args) };
 }
 

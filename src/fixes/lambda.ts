@@ -4,6 +4,9 @@ import { Block, resource } from './hcl.ts';
 import { queueArgument } from './shell.ts';
 import type { Step } from './step.ts';
 
+/** The least reserved concurrency that AWS advises for a function that SQS triggers. */
+export const ADVISED_RESERVE = 5;
+
 interface Trigger {
   uuid: string;
   functionArn: string;

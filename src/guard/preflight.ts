@@ -1,5 +1,5 @@
 import type { Reference } from '../aws/reference.ts';
-import { setReservedConcurrency } from '../fixes/lambda.ts';
+import { ADVISED_RESERVE, setReservedConcurrency } from '../fixes/lambda.ts';
 import { diagnoseQueue } from '../fixes/messages.ts';
 import type { Step } from '../fixes/step.ts';
 import { type Minute, readMinutes } from '../signals/minutes.ts';
@@ -56,9 +56,6 @@ export const metricsUnchecked = ({ queue, consumers }: Snapshot): Refusal[] =>
     queue.metrics,
     ...(dataOf(consumers) ?? []).map((consumer) => consumer.functionMetrics),
   );
-
-/** The least reserved concurrency that AWS advises for a function that SQS triggers. */
-const ADVISED_RESERVE = 5;
 
 /** What a function's settings alone prove: every delivery to it would spend a receive and fail. */
 export function cannotRun(consumer: ConsumerRecord): Refusal[] {

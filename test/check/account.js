@@ -1,16 +1,8 @@
 import { ACCOUNT, REGION } from '../support/aws.js';
+import { QUEUE_METRICS } from '../support/cloudwatch.js';
 import { awsError } from '../support/faults.js';
 import { pageOf } from '../support/paging.js';
 
-const METRICS = {
-  sent: 'NumberOfMessagesSent',
-  received: 'NumberOfMessagesReceived',
-  deleted: 'NumberOfMessagesDeleted',
-  empty: 'NumberOfEmptyReceives',
-  waiting: 'ApproximateNumberOfMessagesVisible',
-  inFlight: 'ApproximateNumberOfMessagesNotVisible',
-  age: 'ApproximateAgeOfOldestMessage',
-};
 const MONTH_AGO = String(Math.floor(Date.now() / 1000) - 30 * 86_400);
 
 /** Messages a minute, by minutes ago. It varies, as real traffic does, and stays put as the clock moves on. */
@@ -92,7 +84,10 @@ export function accountOn(aws) {
     add(name, series = HEALTHY, { dlq, tags, ...attributes } = {}) {
       const address = { url: `${aws.endpoint}/${ACCOUNT}/${name}`, arn: `arn:aws:sqs:${REGION}:${ACCOUNT}:${name}` };
       queues.set(name, { name, ...address, series, dlq, tags, attributes });
-      aws.cloudwatch.set(name, Object.fromEntries(Object.entries(series).map(([key, value]) => [METRICS[key], value])));
+      aws.cloudwatch.set(
+        name,
+        Object.fromEntries(Object.entries(series).map(([key, value]) => [QUEUE_METRICS[key], value])),
+      );
       return queues.get(name);
     },
 

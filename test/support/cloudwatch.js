@@ -2,6 +2,17 @@ import { pageOf } from './paging.js';
 
 const MOST_DATAPOINTS = 100_800;
 
+/** Short names for tests to publish a queue's metrics by. */
+export const QUEUE_METRICS = {
+  sent: 'NumberOfMessagesSent',
+  received: 'NumberOfMessagesReceived',
+  deleted: 'NumberOfMessagesDeleted',
+  empty: 'NumberOfEmptyReceives',
+  waiting: 'ApproximateNumberOfMessagesVisible',
+  inFlight: 'ApproximateNumberOfMessagesNotVisible',
+  age: 'ApproximateAgeOfOldestMessage',
+};
+
 const mean = (values) => sum(values) / values.length;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const COMBINE = { Sum: sum, Average: mean };

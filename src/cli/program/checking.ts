@@ -3,7 +3,7 @@ import type { Selection } from '../../check/select.ts';
 import { DAY, HOUR, MINUTE } from '../../text/durations.ts';
 import { durationBetween, filled, oneOf } from '../options.ts';
 import { defineCommand } from './define.ts';
-import { listOf } from './diagnosing.ts';
+import { listOf, maxAgeOption, processingTimeOption } from './diagnosing.ts';
 
 /** `aws sqs tag-queue` takes several as `a=1,b=2`. */
 function tagsOf(typed: string, earlier: Selection['tags'] = []): Selection['tags'] {
@@ -45,12 +45,8 @@ export function addCheckCommand(program: Command): void {
     .option('--tag <key=value>', 'only queues with this tag; may be repeated', tagsOf)
     .option('--fail-on <severity>', 'advice, warning or critical', oneOf(['advice', 'warning', 'critical']), 'warning')
     .option('--ignore <rule[:queue-glob]>', 'set a rule aside; may be repeated', listOf)
-    .option('--max-age <duration>', 'the longest that a message may wait', durationBetween(1, 14 * DAY))
-    .option(
-      '--processing-time <duration>',
-      'the p99 of a consumer that AWS cannot see',
-      durationBetween(0.001, 14 * DAY),
-    )
+    .addOption(maxAgeOption())
+    .addOption(processingTimeOption())
     .option('--wait <duration>', 'look again until all is well', durationBetween(1, DAY))
     .addOption(
       new Option('--soak <duration>', 'judge the coming minutes; at least 3m')

@@ -15,6 +15,14 @@ export const listOf = (typed: string, earlier: string[] = []): string[] => [
     .filter(Boolean),
 ];
 
+export const processingTimeOption = (): Option =>
+  new Option('--processing-time <duration>', 'the p99 of a consumer that AWS cannot see').argParser(
+    durationBetween(0.001, 14 * DAY),
+  );
+
+export const maxAgeOption = (): Option =>
+  new Option('--max-age <duration>', 'the longest that a message may wait').argParser(durationBetween(1, 14 * DAY));
+
 function addReportFlags(command: Command): Command {
   return command
     .option('--format <format>', 'text, json or markdown', oneOf(FORMATS))
@@ -35,12 +43,8 @@ export function addDiagnosingCommands(program: Command): void {
     load: () => import('../diagnose.ts'),
   })
     .option('--symptom <symptom>', `what people report: ${SYMPTOMS.join(', ')}`, oneOf(SYMPTOMS))
-    .option(
-      '--processing-time <duration>',
-      'the p99 of a consumer that AWS cannot see',
-      durationBetween(0.001, 14 * DAY),
-    )
-    .option('--max-age <duration>', 'the longest that a message may wait', durationBetween(1, 14 * DAY))
+    .addOption(processingTimeOption())
+    .addOption(maxAgeOption())
     .option('--ignore <rule>', 'set a rule aside; repeat it for more', listOf)
     .option('--since <duration>', 'look further back than 6h', durationBetween(1, 14 * DAY))
     .option('--save <file>', 'also save the snapshot, which holds no message or secret', filled)

@@ -1,4 +1,4 @@
-import { setMaximumConcurrency, setReservedConcurrency } from '../../fixes/lambda.ts';
+import { ADVISED_RESERVE, setMaximumConcurrency, setReservedConcurrency } from '../../fixes/lambda.ts';
 import { showFunctionMetric, tailLogs } from '../../fixes/look.ts';
 import { ADVISED_RECEIVES, setRedrivePolicy } from '../../fixes/queue.ts';
 import type { Consumer } from '../../signals/consumers.ts';
@@ -8,16 +8,15 @@ import { count, percent, plural } from '../../text/words.ts';
 import { easing, firstExpiry, gravity, note, pauseTrigger, redriveBack } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS, type Observation } from '../rule.ts';
 
-/** The least that Lambda allows on a mapping, and the least that AWS advises to reserve. */
+/** The least that Lambda allows on a mapping. */
 const LEAST_CAP = 2;
-const LEAST_RESERVED = 5;
 
 /** A mapping's cap makes messages wait in the queue, where a throttle spends one of their receives. */
 function fitConcurrency({ queue }: Signals, consumer: Consumer): Observation['fix'] {
   const reserved = consumer.function?.reservedConcurrency;
   const room = (reserved ?? peak(consumer.minutes.slice(-60), 'concurrency')) - consumer.otherCaps;
   const cap = Math.min(1000, consumer.maximumConcurrency ?? Infinity, Math.max(LEAST_CAP, Math.floor(room)));
-  const needed = Math.max(cap + consumer.otherCaps, reserved ? 0 : LEAST_RESERVED);
+  const needed = Math.max(cap + consumer.otherCaps, reserved ? 0 : ADVISED_RESERVE);
   return [
     reserved === 1 &&
       note('The steps below run two at once. If one at a time is a must, use a FIFO queue with one group instead.'),
@@ -59,7 +58,7 @@ function reservedZero(signals: Signals, consumer: Consumer): Observation {
       },
       setReservedConcurrency(
         consumer,
-        Math.max(LEAST_RESERVED, earlier, (consumer.maximumConcurrency ?? 0) + consumer.otherCaps),
+        Math.max(ADVISED_RESERVE, earlier, (consumer.maximumConcurrency ?? 0) + consumer.otherCaps),
       ),
       redriveBack(signals),
     ],

@@ -1,3 +1,5 @@
+import { QUEUE_METRICS } from '../../support/cloudwatch.js';
+
 export const minutesAgo = (minutes) => Date.now() / 1000 - minutes * 60;
 
 export const attributesOf = async (aws, { url }) =>
@@ -43,15 +45,6 @@ export async function withDeadLetters(aws, bodies = ['a', 'b', 'c'], { name = 'o
   return { orders, dlq };
 }
 
-const QUEUE_METRICS = {
-  sent: 'NumberOfMessagesSent',
-  received: 'NumberOfMessagesReceived',
-  deleted: 'NumberOfMessagesDeleted',
-  empty: 'NumberOfEmptyReceives',
-  waiting: 'ApproximateNumberOfMessagesVisible',
-  inFlight: 'ApproximateNumberOfMessagesNotVisible',
-  age: 'ApproximateAgeOfOldestMessage',
-};
 const FUNCTION_METRICS = { invocations: 'Invocations', errors: 'Errors', throttles: 'Throttles' };
 
 export const HEALTHY = { sent: 120, received: 120, deleted: 120, empty: 10, inFlight: 2, age: 1, invocations: 120 };
