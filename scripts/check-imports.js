@@ -1,46 +1,61 @@
-// Fails if a folder of src imports against the flow of data, or if the engine reaches outside itself.
+// Fails if a folder of src imports against the flow of data, if files import in a circle, or if the engine is impure.
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 
 /** What each folder may import, along with everything that those may. */
 const BUILDS_ON = {
-  text: [],
-  snapshot: ['text'],
-  fixes: ['snapshot'],
-  aws: ['fixes'],
-  collect: ['aws'],
-  signals: ['fixes'],
-  rules: ['signals'],
-  diagnosis: ['rules'],
-  report: ['diagnosis'],
-  explain: ['report'],
-  demo: ['snapshot'],
-  messages: ['collect', 'report'],
+  output: [],
+  aws: ['output'],
+  evidence: ['aws'],
+  steps: ['evidence'],
+  engine: ['steps'],
+  messages: ['engine'],
   guard: ['messages'],
-  check: ['collect', 'report'],
-  cli: ['check', 'guard', 'explain', 'demo'],
+  cli: ['guard'],
+  commands: ['cli'],
 };
-const PURE = ['fixes', 'signals', 'rules', 'diagnosis', 'report'];
+/** The two ways in, which may import anything. */
+const ENTRIES = ['index.ts', join('cli', 'main.ts')];
+const PURE = ['steps', 'engine'];
+const IMPORT = /(?:^(?:import|export)( type)? [^;']*?from |^import |\b(import)\()'([^']+)'/gm;
 
+const files = readdirSync('src', { recursive: true }).filter((name) => name.endsWith('.ts'));
+const sourceOf = (file) => readFileSync(join('src', file), 'utf8');
+const importsOf = (file) =>
+  [...sourceOf(file).matchAll(IMPORT)].map(([, type, lazy, path]) => ({
+    path,
+    type,
+    lazy,
+    target: path.startsWith('.') ? join(dirname(file), path) : undefined,
+  }));
 const mayImport = (from, to) => from === to || BUILDS_ON[from].some((below) => mayImport(below, to));
 
 function* faultsIn(file) {
   const [folder] = file.split(sep);
-  const source = readFileSync(join('src', file), 'utf8');
+  if (ENTRIES.includes(file)) return;
   if (!BUILDS_ON[folder]) return yield 'is in a folder that scripts/check-imports.js does not know';
-  for (const [, path] of source.matchAll(/(?:^(?:import|export|\}) (?:.* )?from |^import |\bimport\()'([^']+)'/gm)) {
-    const [target] = join(dirname(file), path).split(sep);
-    if (path.startsWith('.') && target !== '..' && !mayImport(folder, target)) yield `may not import ${target}`;
-    if (/^@(aws-sdk|smithy)\//.test(path) && folder !== 'aws') yield 'may not import the SDK';
+  for (const { path, type, target } of importsOf(file)) {
+    const [into = folder] = target?.split(sep) ?? [];
+    if (into !== '..' && !mayImport(folder, into)) yield `may not import ${into}`;
+    if (/^@(aws-sdk|smithy)\//.test(path) && !type && folder !== 'aws') yield 'may not import the SDK';
     if (path.startsWith('node:') && PURE.includes(folder)) yield `is pure, and may not import ${path}`;
   }
-  const impurity = source.match(/\b(Date\.now\(|new Date\(\)|process\.(env|std|argv|exit)|Math\.random\()/);
+  const impurity = sourceOf(file).match(/\b(Date\.now\(|new Date\(\)|process\.(env|std|argv|exit)|Math\.random\()/);
   if (impurity && PURE.includes(folder)) yield `is pure, and may not use ${impurity[0]}`;
 }
 
-for (const file of readdirSync('src', { recursive: true }).filter((name) => name.endsWith('.ts'))) {
-  for (const fault of faultsIn(file)) {
-    console.error(`${join('src', file)} ${fault}`);
-    process.exitCode = 1;
-  }
+/** Imports of types count too. A command's lazy load of its own code does not. */
+function* circlesFrom(file, done, path = []) {
+  if (path.includes(file)) return yield [...path.slice(path.indexOf(file)), file].join(' → ');
+  if (done.has(file) || !files.includes(file)) return;
+  for (const { target, lazy } of importsOf(file)) if (!lazy) yield* circlesFrom(target, done, [...path, file]);
+  done.add(file);
 }
+
+const done = new Set();
+const faults = files.flatMap((file) => [
+  ...[...faultsIn(file)].map((fault) => `${join('src', file)} ${fault}`),
+  ...[...circlesFrom(file, done)].map((circle) => `A circle of imports: ${circle}`),
+]);
+for (const fault of faults) console.error(fault);
+process.exitCode = faults.length > 0 ? 1 : 0;

@@ -1,9 +1,9 @@
 import { toJSONSchema } from 'zod/mini';
-import { checkSchema } from '../../src/check/json-schema.ts';
+import { checkSchema } from '../../src/commands/check/json-schema.ts';
+import { diagnosisSchema } from '../../src/commands/diagnose/report/json-schema.ts';
+import { snapshotSchema } from '../../src/evidence/snapshot/schema.ts';
 import { guardedOutputSchema, historyOutputSchema, journalLineSchema } from '../../src/guard/schema.ts';
 import { archiveLineSchema } from '../../src/messages/archive/format.ts';
-import { diagnosisSchema } from '../../src/report/json-schema.ts';
-import { snapshotSchema } from '../../src/snapshot/schema.ts';
 import { diagnosisPicture } from './picture.js';
 import { playbookPage } from './playbook.js';
 

@@ -1,7 +1,7 @@
 import { Chalk } from 'chalk';
-import { incidentAt } from '../../src/demo/incidents.ts';
-import { reportOf } from '../../src/report/report.ts';
-import { renderText } from '../../src/report/text.ts';
+import { incidentAt } from '../../src/commands/demo/incidents.ts';
+import { reportOf } from '../../src/commands/diagnose/report/report.ts';
+import { renderText } from '../../src/commands/diagnose/report/text.ts';
 
 const TAKEN_AT = Date.UTC(2026, 10, 18, 3, 17) / 1000;
 const [COLUMNS, CELL, LINE, MARGIN] = [80, 8.4, 18, 16];

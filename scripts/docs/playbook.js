@@ -1,9 +1,9 @@
-import { MEANINGS } from '../../src/diagnosis/symptoms.ts';
-import { ERRORS } from '../../src/explain/errors.ts';
-import { rulesByCategory } from '../../src/explain/lookup.ts';
-import { TOPICS } from '../../src/explain/topics.ts';
-import { fenced } from '../../src/report/markdown.ts';
-import { sentence } from '../../src/text/words.ts';
+import { fenced } from '../../src/commands/diagnose/report/markdown.ts';
+import { ERRORS } from '../../src/commands/explain/errors.ts';
+import { rulesByCategory } from '../../src/commands/explain/lookup.ts';
+import { TOPICS } from '../../src/commands/explain/topics.ts';
+import { MEANINGS } from '../../src/engine/diagnosis/symptoms.ts';
+import { sentence } from '../../src/output/words.ts';
 
 const code = (id) => `\`${id}\``;
 const cell = (text = '') => text.replace(/[*|$]/g, '\\$&');
@@ -31,7 +31,7 @@ const topicBlocks = ({ id, title, body, example }) => [
 export function playbookPage() {
   const blocks = [
     '# Playbook',
-    '<!-- Generated from src/rules and src/explain by `npm run docs`. -->',
+    '<!-- Generated from src/engine/rules and src/commands/explain by `npm run docs`. -->',
     'Every rule, topic and error that `sqs-triage explain` knows. [Diagnosis](diagnosis.md) says how the signs are measured, and how findings are ranked.',
     ...rulesByCategory().flatMap(categoryBlocks),
     '## Symptoms',

@@ -1,4 +1,4 @@
-import { printable } from '../text/printable.ts';
+import { printable } from '../output/printable.ts';
 
 /** One line of `--debug`: when something started, how long it took, and what it was. */
 export function logDebug(startedMs: number, ...words: (string | undefined)[]): void {

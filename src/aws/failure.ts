@@ -1,5 +1,5 @@
-import { messageOf, UserError } from '../text/errors.ts';
-import { printable } from '../text/printable.ts';
+import { messageOf, UserError } from '../output/errors.ts';
+import { printable } from '../output/printable.ts';
 import { networkHint } from './network.ts';
 import { iamAction, type Operation } from './operations.ts';
 

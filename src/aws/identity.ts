@@ -1,4 +1,4 @@
-import { shellLine } from '../fixes/shell.ts';
+import { shellLine } from '../output/shell.ts';
 import { usesEnvironmentKeys, variable } from './environment.ts';
 import type { Profile, Settings } from './settings.ts';
 

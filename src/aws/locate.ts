@@ -1,7 +1,7 @@
 import { partition } from '@aws-sdk/core/client';
-import { parseArn, type QueueAddress } from '../snapshot/address.ts';
-import { UserError } from '../text/errors.ts';
-import { didYouMean } from '../text/suggest.ts';
+import { UserError } from '../output/errors.ts';
+import { didYouMean } from '../output/suggest.ts';
+import { parseArn, type QueueAddress } from './address.ts';
 import { failedAs } from './failure.ts';
 import { allPages } from './paging.ts';
 import type { Reference } from './reference.ts';

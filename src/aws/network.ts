@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { NodeHttpHandler } from '@smithy/node-http-handler';
 import type { HttpHandlerOptions } from '@smithy/types';
-import { messageOf, UserError } from '../text/errors.ts';
+import { messageOf, UserError } from '../output/errors.ts';
 import { variable } from './environment.ts';
 
 /** A firewall forgets an idle connection without a word, and a write sent down it, after a prompt say, would be lost. */

@@ -1,4 +1,4 @@
-import { UserError } from '../text/errors.ts';
+import { UserError } from '../output/errors.ts';
 
 /** Every item of a paged list. */
 export async function allPages<Item>(

@@ -1,5 +1,5 @@
-import { parseArn } from '../snapshot/address.ts';
-import { UserError } from '../text/errors.ts';
+import { UserError } from '../output/errors.ts';
+import { parseArn } from './address.ts';
 import { isRegion } from './regions.ts';
 
 /** What the user typed, taken apart. A bare name that no queue has may still be an alarm's. */

@@ -1,6 +1,6 @@
 import { loadSharedConfigFiles, NODE_REGION_CONFIG_OPTIONS } from '@smithy/core/config';
-import { UserError } from '../text/errors.ts';
-import { didYouMean } from '../text/suggest.ts';
+import { UserError } from '../output/errors.ts';
+import { didYouMean } from '../output/suggest.ts';
 import {
   endpointVariable,
   ignoresEndpoints,

@@ -1,8 +1,8 @@
 import { CommanderError } from 'commander';
-import { wrap } from '../report/screen.ts';
-import { messageOf, UserError } from '../text/errors.ts';
-import { printable, printableJson } from '../text/printable.ts';
-import { sentence } from '../text/words.ts';
+import { messageOf, UserError } from '../output/errors.ts';
+import { printable, printableJson } from '../output/printable.ts';
+import { wrap } from '../output/screen.ts';
+import { sentence } from '../output/words.ts';
 import { EXIT_FAILED } from './exit-codes.ts';
 import { print, screenOf } from './terminal.ts';
 

@@ -1,11 +1,10 @@
 import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json';
+import { COMMANDS } from '../commands/index.ts';
+import { addCommand, examplesText } from './define.ts';
 import { EXIT_FAILED } from './exit-codes.ts';
 import { reportFailure } from './failure.ts';
 import { addCommonOptions, tidied } from './options.ts';
-import { examplesText } from './program/define.ts';
-import { addGuardedCommands } from './program/guarded.ts';
-import { addReadingCommands } from './program/reading.ts';
 
 const program = new Command('sqs-triage')
   .description('Says what is wrong with an Amazon SQS queue, and fixes it behind a guard.')
@@ -21,14 +20,12 @@ const program = new Command('sqs-triage')
   .configureOutput({ outputError: () => {} })
   .exitOverride();
 addCommonOptions(program);
-addReadingCommands(program);
-const readingCommands = program.commands.length;
-addGuardedCommands(program);
+for (const definition of COMMANDS) addCommand(program, definition);
 
 const args = tidied(process.argv.slice(2));
-const names = program.commands.map((command) => command.name());
+const commandNamed = (word: string) => COMMANDS.find(({ name }) => name === word);
 // Parsing may be what fails. A queue may be named `purge`, so only the first name of a command counts.
-const guarded = names.indexOf(args.find((word) => names.includes(word)) ?? '') >= readingCommands;
+const guarded = args.map(commandNamed).find(Boolean)?.consent !== undefined;
 
 // A reader that has seen enough, such as `head`, closes the pipe. The exit code still tells the result.
 let outputLost = false;

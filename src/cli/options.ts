@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { profileInUse, sharedEndpoint } from '../aws/environment.ts';
 import type { AwsOptions } from '../aws/session.ts';
-import type { Invocation } from '../fixes/shell.ts';
-import { parseDuration, typedDuration } from '../text/durations.ts';
-import { didYouMean } from '../text/suggest.ts';
-import { list } from '../text/words.ts';
+import { parseDuration, typedDuration } from '../output/durations.ts';
+import type { Invocation } from '../output/shell.ts';
+import { didYouMean } from '../output/suggest.ts';
+import { list } from '../output/words.ts';
 
 /** The flags that every command takes. */
 export interface CommonOptions extends AwsOptions {
@@ -83,3 +83,11 @@ export function invocationOf(options: Pick<AwsOptions, 'profile' | 'endpointUrl'
     endpointUrl: sharedEndpoint(options.endpointUrl),
   };
 }
+
+/** A flag that may be repeated, or given several values with commas or spaces between them. */
+export const listOf = (typed: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...filled(typed)
+    .split(/[\s,]+/)
+    .filter(Boolean),
+];

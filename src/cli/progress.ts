@@ -1,7 +1,7 @@
 import type { Context } from '../guard/action.ts';
-import { duration } from '../text/durations.ts';
-import { printable } from '../text/printable.ts';
-import { count } from '../text/words.ts';
+import { duration } from '../output/durations.ts';
+import { printable } from '../output/printable.ts';
+import { count } from '../output/words.ts';
 import type { CommonOptions } from './options.ts';
 import { canAnimate, screenOf, withSpinner } from './terminal.ts';
 

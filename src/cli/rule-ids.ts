@@ -1,6 +1,6 @@
-import { RULES } from '../rules/index.ts';
-import { UserError } from '../text/errors.ts';
-import { didYouMean } from '../text/suggest.ts';
+import { RULES } from '../engine/rules/index.ts';
+import { UserError } from '../output/errors.ts';
+import { didYouMean } from '../output/suggest.ts';
 
 /** A rule's id as typed, in any letter case. A mistyped one must not quietly ignore nothing. */
 export function ruleIdOf(typed: string): string {

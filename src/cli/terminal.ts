@@ -2,8 +2,8 @@ import { Chalk, supportsColor } from 'chalk';
 import isUnicodeSupported from 'is-unicode-supported';
 import type { Ora } from 'ora';
 import type { Terminal } from '../aws/credentials.ts';
-import type { Screen } from '../report/screen.ts';
-import { printable } from '../text/printable.ts';
+import { printable } from '../output/printable.ts';
+import type { Screen } from '../output/screen.ts';
 
 const PIPED_COLUMNS = 80;
 const FEWEST_COLUMNS = 60;

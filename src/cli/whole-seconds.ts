@@ -1,5 +1,5 @@
-import { parseDuration, typedDuration } from '../text/durations.ts';
-import { UserError } from '../text/errors.ts';
+import { parseDuration, typedDuration } from '../output/durations.ts';
+import { UserError } from '../output/errors.ts';
 
 /** A queue's setting from the last words of a command line, where `2 min` is two words. */
 export function wholeSeconds(words: string[], setting: string, mostSeconds: number): number {

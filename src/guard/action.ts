@@ -1,6 +1,6 @@
+import type { QueueAddress } from '../aws/address.ts';
 import type { Aws, WritableAws } from '../aws/session.ts';
-import type { Step } from '../fixes/step.ts';
-import type { QueueAddress } from '../snapshot/address.ts';
+import type { Step } from '../steps/step.ts';
 
 /** What a guarded command would do. */
 export interface Plan {

@@ -1,6 +1,6 @@
-import { dataOf } from '../snapshot/part.ts';
-import type { ConsumerRecord, Points, Snapshot } from '../snapshot/schema.ts';
-import { MINUTE } from '../text/durations.ts';
+import { dataOf } from '../evidence/snapshot/part.ts';
+import type { ConsumerRecord, Points, Snapshot } from '../evidence/snapshot/schema.ts';
+import { MINUTE } from '../output/durations.ts';
 import { PREFLIGHT_MINUTES } from './preflight.ts';
 
 /** Fewer failures than this are an accident, whatever their share. */

@@ -1,12 +1,11 @@
-import { observe } from '../diagnosis/observe.ts';
-import { rank } from '../diagnosis/rank.ts';
-import type { Finding } from '../diagnosis/types.ts';
-import { diagnoseQueue } from '../fixes/messages.ts';
-import type { Preferences } from '../signals/preferences.ts';
-import { readSignals, type Signals } from '../signals/signals.ts';
-
-import type { Snapshot } from '../snapshot/schema.ts';
-import { UserError } from '../text/errors.ts';
+import { observe } from '../engine/diagnosis/observe.ts';
+import { rank } from '../engine/diagnosis/rank.ts';
+import type { Finding } from '../engine/diagnosis/types.ts';
+import type { Preferences } from '../engine/signals/preferences.ts';
+import { readSignals, type Signals } from '../engine/signals/signals.ts';
+import type { Snapshot } from '../evidence/snapshot/schema.ts';
+import { UserError } from '../output/errors.ts';
+import { diagnoseQueue } from '../steps/messages.ts';
 import type { Refusal } from './action.ts';
 import { cannotRun, firstOfEach, freshStart, PREFLIGHT_MINUTES, runningConsumers } from './preflight.ts';
 

@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
-import type { Screen } from '../report/screen.ts';
-import { messageOf, UserError } from '../text/errors.ts';
-import { printable } from '../text/printable.ts';
+import { messageOf, UserError } from '../output/errors.ts';
+import { printable } from '../output/printable.ts';
+import type { Screen } from '../output/screen.ts';
 import { journalPath } from './journal.ts';
 import { type HistoryEntry, journalLineSchema } from './schema.ts';
 import { changeText, countsText, layout } from './text.ts';

@@ -1,14 +1,14 @@
+import { parseArn, type QueueAddress } from '../aws/address.ts';
 import type { WritableAws } from '../aws/session.ts';
-import { readMoveTasks } from '../collect/queues.ts';
-import { cancelRedrive, followRedrive } from '../fixes/messages.ts';
-import { queueArgument } from '../fixes/shell.ts';
-import type { Step } from '../fixes/step.ts';
-import { isRunning } from '../signals/redrives.ts';
-import { parseArn, type QueueAddress } from '../snapshot/address.ts';
-import type { MoveTask } from '../snapshot/schema.ts';
-import { clockTime } from '../text/durations.ts';
-import { UserError } from '../text/errors.ts';
-import { count, plural } from '../text/words.ts';
+import { isRunning } from '../engine/signals/redrives.ts';
+import { readMoveTasks } from '../evidence/queue/calls.ts';
+import type { MoveTask } from '../evidence/snapshot/schema.ts';
+import { clockTime } from '../output/durations.ts';
+import { UserError } from '../output/errors.ts';
+import { queueArgument } from '../output/shell.ts';
+import { count, plural } from '../output/words.ts';
+import { cancelRedrive, followRedrive } from '../steps/messages.ts';
+import type { Step } from '../steps/step.ts';
 import { ChangedSincePlan, type Context } from './action.ts';
 import { lostReply, poll, rest, SETTLING_SECONDS, unconfirmed } from './verify.ts';
 

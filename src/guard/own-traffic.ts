@@ -1,5 +1,5 @@
-import type { QueueAddress } from '../snapshot/address.ts';
-import { MINUTE } from '../text/durations.ts';
+import type { QueueAddress } from '../aws/address.ts';
+import { MINUTE } from '../output/durations.ts';
 import { readHistory } from './history.ts';
 
 export type Counter = 'sent' | 'received' | 'deleted';

@@ -1,13 +1,13 @@
+import { parseArn, parseFunctionArn, type QueueAddress } from '../aws/address.ts';
 import type { Reference } from '../aws/reference.ts';
-import { ADVISED_RESERVE, setReservedConcurrency } from '../fixes/lambda.ts';
-import { diagnoseQueue } from '../fixes/messages.ts';
-import type { Step } from '../fixes/step.ts';
-import { type Minute, readMinutes } from '../signals/minutes.ts';
-import { parseArn, parseFunctionArn, type QueueAddress } from '../snapshot/address.ts';
-import { dataOf, whyMissing } from '../snapshot/part.ts';
-import type { Attributes, ConsumerRecord, Neighbour, Part, Snapshot } from '../snapshot/schema.ts';
-import { clockTime, MINUTE } from '../text/durations.ts';
-import { UserError } from '../text/errors.ts';
+import { type Minute, readMinutes } from '../engine/signals/minutes.ts';
+import { dataOf, whyMissing } from '../evidence/snapshot/part.ts';
+import type { Attributes, ConsumerRecord, Neighbour, Part, Snapshot } from '../evidence/snapshot/schema.ts';
+import { clockTime, MINUTE } from '../output/durations.ts';
+import { UserError } from '../output/errors.ts';
+import { ADVISED_RESERVE, setReservedConcurrency } from '../steps/lambda.ts';
+import { diagnoseQueue } from '../steps/messages.ts';
+import type { Step } from '../steps/step.ts';
 import type { Refusal } from './action.ts';
 
 /** Few enough that a consumer just rolled back is soon accepted, and enough that one odd minute decides nothing. */

@@ -1,22 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { failedAs } from '../aws/failure.ts';
 import { type Aws, readOnly, type WritableAws } from '../aws/session.ts';
-import type { Invocation } from '../fixes/shell.ts';
-import { duration, MINUTE } from '../text/durations.ts';
-import { messageOf, UserError } from '../text/errors.ts';
-import {
-  type Action,
-  ChangedSincePlan,
-  type Context,
-  final,
-  type Plan,
-  type Proposal,
-  type Refusal,
-  type Result,
-} from './action.ts';
+import { duration, MINUTE } from '../output/durations.ts';
+import { messageOf, UserError } from '../output/errors.ts';
+import type { Invocation } from '../output/shell.ts';
+import { type Action, ChangedSincePlan, type Context, final, type Proposal, type Refusal } from './action.ts';
+import type { Ending, Review } from './ending.ts';
 import { appendToJournal, journalPath } from './journal.ts';
 import { planRecord } from './json.ts';
-import type { GuardedOutput, PlanRecord } from './schema.ts';
 
 /** A preflight judges the last few minutes, so a yes that comes later than this answers another question. */
 const PLAN_LIFE_SECONDS = 10 * MINUTE;
@@ -26,20 +17,6 @@ export interface GuardFlags {
   yes?: boolean | undefined;
   confirm?: string | undefined;
   force?: string[] | undefined;
-}
-
-/** A plan after its preflight. */
-export interface Review {
-  plan: Plan;
-  warnings: PlanRecord['warnings'];
-}
-
-export interface Ending extends Omit<Result, 'outcome'> {
-  outcome: GuardedOutput['outcome'];
-  review?: Review | undefined;
-  refusals?: Refusal[];
-  counts: Record<string, number>;
-  error?: GuardedOutput['error'];
 }
 
 /** The person who runs the command. */

@@ -1,13 +1,13 @@
-import { type Invocation, shellLines } from '../fixes/shell.ts';
-import type { Step } from '../fixes/step.ts';
-import { labelled, type Screen, wrap } from '../report/screen.ts';
-import { parseArn } from '../snapshot/address.ts';
-import { duration } from '../text/durations.ts';
-import { printable } from '../text/printable.ts';
-import { count, plural } from '../text/words.ts';
+import { parseArn } from '../aws/address.ts';
+import { duration } from '../output/durations.ts';
+import { printable } from '../output/printable.ts';
+import { labelled, type Screen, wrap } from '../output/screen.ts';
+import { type Invocation, shellLines } from '../output/shell.ts';
+import { count, plural } from '../output/words.ts';
+import type { Step } from '../steps/step.ts';
 import type { Change } from './action.ts';
+import type { Ending, Review } from './ending.ts';
 import { wordsOf } from './json.ts';
-import type { Ending, Review } from './run.ts';
 
 const INDENT = 11;
 

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { QueueAddress } from '../aws/address.ts';
 import type { AwsFailure } from '../aws/failure.ts';
 import type { WritableAws } from '../aws/session.ts';
-import { readAttributes } from '../collect/queues.ts';
+import { readAttributes } from '../evidence/queue/calls.ts';
+import type { Attributes } from '../evidence/snapshot/schema.ts';
 import { mayPass, replyWasLost } from '../messages/queue/retries.ts';
-import type { QueueAddress } from '../snapshot/address.ts';
-import type { Attributes } from '../snapshot/schema.ts';
-import { MINUTE } from '../text/durations.ts';
-import { UserError } from '../text/errors.ts';
+import { MINUTE } from '../output/durations.ts';
+import { UserError } from '../output/errors.ts';
 import { ChangedSincePlan, type Context } from './action.ts';
 
 const FIRST_PAUSE_MS = 250;

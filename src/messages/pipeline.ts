@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../text/errors.ts';
+import { UserError } from '../output/errors.ts';
 import { Bell } from './bell.ts';
 import { bytesOf, type Message, MIB } from './message.ts';
 

@@ -1,4 +1,4 @@
-import { parseArn } from '../snapshot/address.ts';
+import { parseArn } from '../aws/address.ts';
 import { type Attribute, type Message, sentAtMs } from './message.ts';
 
 export type Envelope = 'sns' | 'eventbridge' | 's3' | 's3-test-event' | 'lambda-failure';

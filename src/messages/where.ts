@@ -1,7 +1,7 @@
 import { compile, type Node, search, tokenize } from 'jmespath';
-import { messageOf, UserError } from '../text/errors.ts';
-import { nearMatches } from '../text/suggest.ts';
-import { list } from '../text/words.ts';
+import { messageOf, UserError } from '../output/errors.ts';
+import { nearMatches } from '../output/suggest.ts';
+import { list } from '../output/words.ts';
 import { VIEW_FIELDS, type View } from './view.ts';
 
 export const QUOTING = [

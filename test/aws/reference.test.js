@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseReference } from '../../src/aws/reference.ts';
-import { UserError } from '../../src/text/errors.ts';
+import { UserError } from '../../src/output/errors.ts';
 
 const ID = '123456789012';
 const URL = `https://sqs.eu-west-1.amazonaws.com/${ID}/orders`;

@@ -1,9 +1,9 @@
 import { vi } from 'vitest';
 import { parseReference } from '../../src/aws/reference.ts';
 import { connect } from '../../src/aws/session.ts';
-import { metered } from '../../src/check/cost.ts';
-import { outcomeOf } from '../../src/check/outcome.ts';
-import { scan } from '../../src/check/scan.ts';
+import { metered } from '../../src/commands/check/cost.ts';
+import { outcomeOf } from '../../src/commands/check/outcome.ts';
+import { scan } from '../../src/commands/check/scan.ts';
 import { testOn } from '../support/test.js';
 import { accountOn } from './account.js';
 

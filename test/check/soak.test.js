@@ -1,6 +1,6 @@
 import { describe, vi } from 'vitest';
-import { soak } from '../../src/check/soak.ts';
-import { wait } from '../../src/check/wait.ts';
+import { soak } from '../../src/commands/check/soak.ts';
+import { wait } from '../../src/commands/check/wait.ts';
 import { DENIED } from '../support/faults.js';
 import { holding, IDLE, traffic } from './account.js';
 import { test as base, START_MS, troubleIn } from './fixtures.js';

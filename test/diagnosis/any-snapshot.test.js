@@ -1,13 +1,13 @@
 import { Chalk } from 'chalk';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { diagnosisJson } from '../../src/report/json.ts';
-import { diagnosisSchema } from '../../src/report/json-schema.ts';
-import { renderMarkdown } from '../../src/report/markdown.ts';
-import { reportOf } from '../../src/report/report.ts';
-import { renderText } from '../../src/report/text.ts';
-import { SYMPTOMS } from '../../src/signals/preferences.ts';
-import { snapshotSchema } from '../../src/snapshot/schema.ts';
+import { diagnosisJson } from '../../src/commands/diagnose/report/json.ts';
+import { diagnosisSchema } from '../../src/commands/diagnose/report/json-schema.ts';
+import { renderMarkdown } from '../../src/commands/diagnose/report/markdown.ts';
+import { reportOf } from '../../src/commands/diagnose/report/report.ts';
+import { renderText } from '../../src/commands/diagnose/report/text.ts';
+import { SYMPTOMS } from '../../src/engine/signals/preferences.ts';
+import { snapshotSchema } from '../../src/evidence/snapshot/schema.ts';
 import { DENIED, NOW } from '../rules/a-queue.js';
 import { everyFiringStory } from '../rules/cases.js';
 

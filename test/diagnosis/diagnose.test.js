@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { diagnose } from '../../src/diagnosis/diagnose.ts';
+import { diagnose } from '../../src/engine/diagnosis/diagnose.ts';
 import { aQueue, DENIED, HOUR, UNPOLLED } from '../rules/a-queue.js';
 import * as stories from '../rules/stories.js';
 

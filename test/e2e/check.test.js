@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { open } from 'node:fs/promises';
 import { describe } from 'vitest';
-import { checkSchema } from '../../src/check/json-schema.ts';
+import { checkSchema } from '../../src/commands/check/json-schema.ts';
 import { abandoned, HEALTHY, holding } from '../check/account.js';
 import { test } from '../check/fixtures.js';
 import { BIN, cleanEnv } from '../support/cli.js';

@@ -1,10 +1,10 @@
 import { Chalk } from 'chalk';
 import { describe, expect, test, vi } from 'vitest';
-import { ERRORS } from '../../src/explain/errors.ts';
-import { lookUp } from '../../src/explain/lookup.ts';
-import { entryText } from '../../src/explain/text.ts';
-import { TOPICS } from '../../src/explain/topics.ts';
-import { RULES } from '../../src/rules/index.ts';
+import { ERRORS } from '../../src/commands/explain/errors.ts';
+import { lookUp } from '../../src/commands/explain/lookup.ts';
+import { entryText } from '../../src/commands/explain/text.ts';
+import { TOPICS } from '../../src/commands/explain/topics.ts';
+import { RULES } from '../../src/engine/rules/index.ts';
 
 const explained = (text, { columns = 80, unicode = true } = {}) =>
   entryText(lookUp(text), { columns, unicode, paint: new Chalk({ level: 0 }) });

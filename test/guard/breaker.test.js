@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { AwsFailure } from '../../src/aws/failure.ts';
-import { armBreaker } from '../../src/guard/breaker.ts';
-import { FUNCTION_METRICS, QUEUE_METRICS } from '../../src/snapshot/metrics.ts';
+import { FUNCTION_METRICS, QUEUE_METRICS } from '../../src/evidence/snapshot/metrics.ts';
+import { armBreaker } from '../../src/guard/sending/breaker.ts';
 
 vi.mock('node:timers/promises', async () => (await import('./time.js')).fakeSleep);
 beforeEach(() => vi.useFakeTimers({ now: 0 }));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { planArrival } from '../../src/guard/destination.ts';
+import { planArrival } from '../../src/guard/sending/destination.ts';
 import { firing } from '../rules/cases.js';
 
 test.each(['queue', 'dlq'])('an ignore tag on the %s does not lift a refusal', async (which) => {

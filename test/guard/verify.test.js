@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { AwsFailure } from '../../src/aws/failure.ts';
 import { changeSetting } from '../../src/guard/verify.ts';
-import { UserError } from '../../src/text/errors.ts';
+import { UserError } from '../../src/output/errors.ts';
 import { fastForward } from './time.js';
 
 vi.mock('node:timers/promises', async () => (await import('./time.js')).fakeSleep);

@@ -1,5 +1,5 @@
 // Builds snapshots from a story told in rates. The gauges follow from the flows, as they do in SQS.
-import { DAY, HOUR, MINUTE } from '../../src/text/durations.ts';
+import { DAY, HOUR, MINUTE } from '../../src/output/durations.ts';
 
 export { DAY, HOUR, MINUTE };
 

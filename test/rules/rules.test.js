@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { diagnose } from '../../src/diagnosis/diagnose.ts';
-import { RULES } from '../../src/rules/index.ts';
+import { diagnose } from '../../src/engine/diagnosis/diagnose.ts';
+import { RULES } from '../../src/engine/rules/index.ts';
 import { ago, DENIED, MINUTE } from './a-queue.js';
 import { CASES, firing } from './cases.js';
 

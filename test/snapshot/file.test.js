@@ -2,10 +2,10 @@ import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect, test } from 'vitest';
-import { INCIDENTS, incidentAt } from '../../src/demo/incidents.ts';
-import { diagnose } from '../../src/diagnosis/diagnose.ts';
-import { loadSnapshot, saveSnapshot } from '../../src/snapshot/file.ts';
-import { snapshotSchema } from '../../src/snapshot/schema.ts';
+import { INCIDENTS, incidentAt } from '../../src/commands/demo/incidents.ts';
+import { diagnose } from '../../src/engine/diagnosis/diagnose.ts';
+import { loadSnapshot, saveSnapshot } from '../../src/evidence/snapshot/file.ts';
+import { snapshotSchema } from '../../src/evidence/snapshot/schema.ts';
 import { temporaryFolder } from '../support/cli.js';
 
 const VERSION_1 = fileURLToPath(new URL('../fixtures/snapshot-v1.json', import.meta.url));

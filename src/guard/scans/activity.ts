@@ -1,8 +1,8 @@
-import { sum } from '../../signals/series.ts';
-import { parseFunctionArn } from '../../snapshot/address.ts';
-import { dataOf } from '../../snapshot/part.ts';
-import type { Snapshot } from '../../snapshot/schema.ts';
-import { MINUTE } from '../../text/durations.ts';
+import { parseFunctionArn } from '../../aws/address.ts';
+import { sum } from '../../engine/stats/series.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import { MINUTE } from '../../output/durations.ts';
 import { type Counter, readOwnTraffic } from '../own-traffic.ts';
 import { PREFLIGHT_MINUTES } from '../preflight.ts';
 

@@ -1,11 +1,11 @@
-import { archive } from '../../fixes/messages.ts';
-import { queueArgument } from '../../fixes/shell.ts';
+import { isFifo, parseArn } from '../../aws/address.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { MOST_TO_SELECT_FROM } from '../../messages/queue/scan.ts';
 import { QUOTING, type Where } from '../../messages/where.ts';
-import { isFifo, parseArn } from '../../snapshot/address.ts';
-import { dataOf } from '../../snapshot/part.ts';
-import type { Snapshot } from '../../snapshot/schema.ts';
-import { count, plural } from '../../text/words.ts';
+import { queueArgument } from '../../output/shell.ts';
+import { count, plural } from '../../output/words.ts';
+import { archive } from '../../steps/messages.ts';
 import type { Refusal } from '../action.ts';
 import { isActive, stepsWhileRunning } from '../move-task.ts';
 import { attributesOf, unchecked } from '../preflight.ts';

@@ -1,15 +1,15 @@
+import { isFifo } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
-import type { Step } from '../../fixes/step.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import type { Message } from '../../messages/message.ts';
 import type { Sink } from '../../messages/pipeline.ts';
 import { queueSink } from '../../messages/queue/sink.ts';
-import { isFifo } from '../../snapshot/address.ts';
-import type { Snapshot } from '../../snapshot/schema.ts';
-import { UserError } from '../../text/errors.ts';
-import { plural } from '../../text/words.ts';
+import { UserError } from '../../output/errors.ts';
+import { plural } from '../../output/words.ts';
+import type { Step } from '../../steps/step.ts';
 import type { Context } from '../action.ts';
-import { armBreaker } from '../breaker.ts';
-import { afterArrival } from '../destination.ts';
+import { armBreaker } from '../sending/breaker.ts';
+import { afterArrival } from '../sending/destination.ts';
 import { haltOn } from './run.ts';
 
 export interface Sending {

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { printable } from '../../text/printable.ts';
+import { printable } from '../../output/printable.ts';
 import { isBinary, type Message } from '../message.ts';
 
 export const ARCHIVE_VERSION = 1;

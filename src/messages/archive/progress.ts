@@ -3,7 +3,7 @@ import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
-import { messageOf, UserError } from '../../text/errors.ts';
+import { messageOf, UserError } from '../../output/errors.ts';
 
 /** After a crash, what was sent since the last record is sent again. */
 const SAVE_EVERY_MS = 100;

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { UserError } from '../../text/errors.ts';
+import { UserError } from '../../output/errors.ts';
 import { type Message, MIB } from '../message.ts';
 import { ARCHIVE_VERSION, archiveLineSchema } from './format.ts';
 

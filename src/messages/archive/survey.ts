@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
-import { messageOf, UserError } from '../../text/errors.ts';
-import { count } from '../../text/words.ts';
+import { messageOf, UserError } from '../../output/errors.ts';
+import { count } from '../../output/words.ts';
 import { bytesOf } from '../message.ts';
 import { badLine, readArchive } from './reader.ts';
 

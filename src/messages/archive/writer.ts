@@ -1,6 +1,6 @@
 import { type FileHandle, open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { messageOf, UserError } from '../../text/errors.ts';
+import { messageOf, UserError } from '../../output/errors.ts';
 import { batched } from '../batched.ts';
 import { MIB } from '../message.ts';
 import type { Sink } from '../pipeline.ts';

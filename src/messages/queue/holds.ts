@@ -1,8 +1,8 @@
 import pLimit from 'p-limit';
+import type { QueueAddress } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
-import type { QueueAddress } from '../../snapshot/address.ts';
-import { messageOf, UserError } from '../../text/errors.ts';
-import { count } from '../../text/words.ts';
+import { messageOf, UserError } from '../../output/errors.ts';
+import { count } from '../../output/words.ts';
 import { batched } from '../batched.ts';
 import { MOST_IN_A_BATCH } from '../message.ts';
 import { MessageRejected } from '../pipeline.ts';

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { failedAs } from '../../aws/failure.ts';
 import type { Output } from '../../aws/operations.ts';
 import type { Aws } from '../../aws/session.ts';
-import { UserError } from '../../text/errors.ts';
+import { UserError } from '../../output/errors.ts';
 import { MessageRejected } from '../pipeline.ts';
 
 /** A call that timed out has used up all the time for retries, and still deserves some. */

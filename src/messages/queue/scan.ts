@@ -1,7 +1,7 @@
+import { isFifo, type QueueAddress } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
-import { readAttributes } from '../../collect/queues.ts';
-import { isFifo, type QueueAddress } from '../../snapshot/address.ts';
-import { MINUTE } from '../../text/durations.ts';
+import { readAttributes } from '../../evidence/queue/calls.ts';
+import { MINUTE } from '../../output/durations.ts';
 import { type Job, type Outcome, runPipeline } from '../pipeline.ts';
 import { Holds } from './holds.ts';
 import { QueueSource } from './source.ts';

@@ -1,5 +1,5 @@
+import { isFifo, type QueueAddress } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
-import { isFifo, type QueueAddress } from '../../snapshot/address.ts';
 import { batched } from '../batched.ts';
 import { bytesOf, type Message, MOST_IN_A_BATCH, MOST_SEND_BYTES } from '../message.ts';
 import type { Sink } from '../pipeline.ts';

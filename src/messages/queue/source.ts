@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { isFifo, type QueueAddress } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
-import { sum } from '../../signals/series.ts';
-import { isFifo, type QueueAddress } from '../../snapshot/address.ts';
+import { sum } from '../../engine/stats/series.ts';
 import { Bell } from '../bell.ts';
 import { bytesOf, type Message, MIB, MOST_IN_A_BATCH, sentAtMs } from '../message.ts';
 import type { Source } from '../pipeline.ts';

@@ -1,5 +1,5 @@
 import type { Output } from '../../aws/operations.ts';
-import { UserError } from '../../text/errors.ts';
+import { UserError } from '../../output/errors.ts';
 import { type Attribute, isBinary, type Message } from '../message.ts';
 
 type Received = NonNullable<Output<'ReceiveMessage'>['Messages']>[number];

@@ -1,4 +1,4 @@
-import { count, list } from '../../text/words.ts';
+import { count, list } from '../../output/words.ts';
 import { type Message, sentAtMs } from '../message.ts';
 import { viewOf } from '../view.ts';
 import { type Fact, FactFinder } from './facts.ts';

@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import type { Operation } from '../aws/operations.ts';
+import { withGuardFlags } from './guard-flags.ts';
+import { signInTerminal } from './terminal.ts';
+
+/** Arguments to `sqs-triage`, and what they do. */
+type Example = [args: string, what: string];
+
+export interface Definition {
+  name: string;
+  /** The name and the arguments, in commander's notation. */
+  usage: string;
+  summary: string;
+  /** They lead the help. */
+  examples: Example[];
+  /** What it calls besides what a snapshot takes. Absent if it never calls AWS. */
+  calls?: Operation[];
+  /** Set for a guarded command. `name`: the queue's name must be typed out. */
+  consent?: 'yes' | 'name';
+  flags?(command: Command): void;
+  /** Loaded only when the command runs, so that no command pays for another's code. `run` gives the exit code. */
+  load(): Promise<{ run(args: string[], options: never): Promise<number> }>;
+}
+
+export const defineCommand = (definition: Omit<Definition, 'name'>): Definition => ({
+  name: definition.usage.replace(/ .*/, ''),
+  ...definition,
+});
+
+export const examplesText = (examples: Example[]): string =>
+  `Examples:\n${examples.map(([args, what]) => `  # ${what}\n  sqs-triage ${args}\n`).join('')}`;
+
+export function addCommand(program: Command, { usage, summary, examples, consent, flags, load }: Definition): void {
+  const command = program.command(usage).summary(summary);
+  flags?.(command);
+  if (consent) withGuardFlags(command, consent);
+  command.addHelpText('before', `${summary}\n\n${examplesText(examples)}`).action(async () => {
+    const { run } = await load();
+    const options = { ...command.optsWithGlobals(), terminal: signInTerminal() };
+    process.exitCode = await run(command.args, options as never);
+  });
+}

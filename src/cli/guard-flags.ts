@@ -1,0 +1,35 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { filled, wholeNumberBetween } from './options.ts';
+
+/** Commander takes the next word whatever it is, so a bare `--force` would swallow a `--dry-run` and act. */
+function refusalIds(typed: string, earlier: string[] = []): string[] {
+  if (!/^\s*[a-z]/i.test(typed)) {
+    throw new InvalidArgumentError('It takes the id of one refusal. Run the command without it to see the ids.');
+  }
+  return [...earlier, ...typed.toLowerCase().split(/[\s,]+/)];
+}
+
+/** The flags of every guarded command. `name`: consent is the queue's name, and `--yes` is not enough. */
+export function withGuardFlags(command: Command, consent: 'yes' | 'name'): Command {
+  if (consent === 'name') command.option('--confirm <name>', "go ahead: the queue's name", (typed) => typed.trim());
+  return command
+    .addOption(new Option('-y, --yes', 'go ahead without a prompt; lifts no refusal').hideHelp(consent === 'name'))
+    .option('--dry-run', 'show the plan and the checks, and change nothing')
+    .option('--force <id>', 'lift the refusal with this id; repeatable', refusalIds);
+}
+
+/** `--rate`, as a number or `max`. */
+export const rateOption = (): Option =>
+  new Option('--rate <n|max>', "messages a second; by default the consumer's spare capacity").argParser((typed) =>
+    typed.trim().toLowerCase() === 'max' ? 'max' : wholeNumberBetween(1, 1_000_000)(typed),
+  );
+
+/** Commander would keep only the last of several, and so select more than was meant. */
+export const whereOption = (): Option =>
+  new Option('--where <expr>', 'only messages for which this JMESPath is true').argParser((typed, earlier) => {
+    if (earlier === undefined) return typed;
+    throw new InvalidArgumentError('Give it once, and join conditions with &&.');
+  });
+
+export const functionOption = (): Option =>
+  new Option('--function <name[:alias]>', 'which trigger, where there are several').argParser(filled);

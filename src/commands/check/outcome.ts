@@ -1,0 +1,63 @@
+import type { Finding, Status } from '../../engine/diagnosis/types.ts';
+import type { Severity } from '../../engine/rules/rule.ts';
+import type { Entry } from './assess.ts';
+import { atLeast } from './findings.ts';
+import { foldDeadLetters } from './fold.ts';
+import type { Scan } from './scan.ts';
+import type { Problem } from './select.ts';
+
+/** Worst first. Anything that is known to be wrong goes before what could not be seen. */
+export const STANDINGS = ['critical', 'warning', 'advice', 'unknown', 'ok'] as const;
+export type Standing = (typeof STANDINGS)[number];
+
+export interface Row extends Entry {
+  /** Its status, once the findings below the threshold are set aside. */
+  standing: Standing;
+  /** The first finding that counts. */
+  cause: Finding | undefined;
+}
+
+export interface Outcome {
+  status: Status;
+  /** Worst first. */
+  rows: Row[];
+  problems: Problem[];
+  /** What a wait or a soak came to. */
+  note?: string | undefined;
+}
+
+/** A queue that was asked for and not found has an entry all the same. */
+function entryFor({ name = '', message, hint, region, profile }: Problem, takenAt: number): Entry {
+  const seen = { findings: [], unchecked: [], ignored: [], notes: hint?.split('\n') ?? [] };
+  return {
+    diagnosis: { queue: { name, arn: '', url: '' }, takenAt, status: 'unknown', verdict: message, ...seen },
+    place: { region, profile },
+    blind: message,
+    screened: false,
+  };
+}
+
+function rowOf(entry: Entry, failOn: Severity): Row {
+  const cause = entry.diagnosis.findings.find(({ severity }) => atLeast(severity, failOn));
+  return { ...entry, cause, standing: cause?.severity ?? (entry.blind ? 'unknown' : 'ok') };
+}
+
+const deadlineOf = ({ cause }: Row) => cause?.deadline?.at ?? Number.MAX_SAFE_INTEGER;
+
+const worstFirst = (a: Row, b: Row) =>
+  STANDINGS.indexOf(a.standing) - STANDINGS.indexOf(b.standing) ||
+  deadlineOf(a) - deadlineOf(b) ||
+  (a.cause && b.cause ? (b.waiting ?? 0) - (a.waiting ?? 0) : 0) ||
+  (a.diagnosis.queue.name + a.diagnosis.queue.arn < b.diagnosis.queue.name + b.diagnosis.queue.arn ? -1 : 1);
+
+/** Not one queue was found, so looking again is no use: a mistyped name or a failed sign-in will not mend itself. */
+export const foundNothing = ({ rows }: Outcome): boolean => rows.every(({ diagnosis }) => diagnosis.queue.arn === '');
+
+export function outcomeOf(scan: Scan, failOn: Severity, now: number): Outcome {
+  const unseen = scan.problems.filter(({ name }) => name !== undefined).map((problem) => entryFor(problem, now));
+  const problems = scan.problems.filter(({ name }) => name === undefined);
+  const rows = [...foldDeadLetters(scan.entries), ...unseen].map((entry) => rowOf(entry, failOn)).sort(worstFirst);
+  const worst = rows[0]?.standing ?? 'unknown';
+  const status = worst === 'advice' ? 'warning' : worst === 'ok' && problems.length > 0 ? 'unknown' : worst;
+  return { status, rows, problems };
+}

@@ -1,0 +1,40 @@
+import { Option } from 'commander';
+import { defineCommand } from '../../cli/define.ts';
+import { durationBetween, filled, listOf, oneOf } from '../../cli/options.ts';
+import { SYMPTOMS } from '../../engine/signals/preferences.ts';
+import { DAY, HOUR } from '../../output/durations.ts';
+import { maxAgeOption, processingTimeOption, withReportFlags } from './flags.ts';
+
+export const diagnose = defineCommand({
+  usage: 'diagnose [queue]',
+  summary: 'Say what is wrong with one queue',
+  examples: [
+    ['diagnose orders', 'a name, URL, ARN, console link, or the alarm that paged'],
+    ['diagnose orders --symptom duplicates', 'start from what people report'],
+    ['diagnose orders --watch', 'see whether a fix is working'],
+    ['diagnose orders --format markdown --save orders.json', 'for the incident channel, and the ticket'],
+  ],
+  calls: [],
+  flags: (command) =>
+    withReportFlags(
+      command
+        .option('--symptom <symptom>', `what people report: ${SYMPTOMS.join(', ')}`, oneOf(SYMPTOMS))
+        .addOption(processingTimeOption())
+        .addOption(maxAgeOption())
+        .option('--ignore <rule>', 'set a rule aside; repeat it for more', listOf)
+        .option('--since <duration>', 'look further back than 6h', durationBetween(1, 14 * DAY))
+        .option('--save <file>', 'also save the snapshot, which holds no message or secret', filled)
+        .addOption(
+          new Option('--from <file>', 'diagnose a saved snapshot, offline')
+            .argParser(filled)
+            .conflicts(['save', 'since', 'watch']),
+        )
+        .option('--watch', 'keep looking, until Ctrl-C')
+        .addOption(
+          new Option('--interval <duration>', 'between the looks of --watch')
+            .argParser(durationBetween(1, HOUR))
+            .default(30, '30s'),
+        ),
+    ),
+  load: () => import('./run.ts'),
+});

@@ -1,0 +1,54 @@
+import type { Diagnosis, Finding } from '../../../engine/diagnosis/types.ts';
+import { isoTime } from '../../../output/durations.ts';
+import { type Invocation, ourWords, shellLine } from '../../../output/shell.ts';
+import { awsCalls, type Step } from '../../../steps/step.ts';
+import type { DiagnosisJson } from './json-schema.ts';
+
+const timeOf = (at: number | undefined) => (at === undefined ? undefined : isoTime(at));
+
+const stepJson = (step: Step, invocation: Invocation) => ({
+  text: step.text,
+  command: step.command && shellLine(ourWords(step.command, invocation)),
+  aws: awsCalls(step, invocation).map(shellLine).join(' && ') || undefined,
+  terraform: step.terraform,
+});
+
+function findingJson(finding: Finding, invocation: Invocation) {
+  const { rule, category, severity, confidence, subject, title, symptom, rootCause, evidence, change, causedBy } =
+    finding;
+  return {
+    rule,
+    category,
+    severity,
+    confidence,
+    subject,
+    title,
+    symptom,
+    rootCause,
+    evidence,
+    since: timeOf(finding.sinceAt),
+    ended: timeOf(finding.endedAt),
+    change,
+    deadline: timeOf(finding.deadline?.at),
+    deadlineText: finding.deadline?.text,
+    causedBy,
+    confirm: finding.confirm.map((step) => stepJson(step, invocation)),
+    fix: finding.fix.map((step) => stepJson(step, invocation)),
+  };
+}
+
+export function diagnosisJson(diagnosis: Diagnosis, invocation: Invocation): DiagnosisJson {
+  const { queue, status, verdict, unchecked, ignored, notes } = diagnosis;
+  const findings = diagnosis.findings.map((finding) => findingJson(finding, invocation));
+  return {
+    schemaVersion: 1,
+    queue,
+    takenAt: isoTime(diagnosis.takenAt),
+    status,
+    verdict,
+    findings,
+    unchecked,
+    ignored,
+    notes,
+  };
+}

@@ -1,0 +1,42 @@
+import { duration, isoTime } from '../../../output/durations.ts';
+import { printable } from '../../../output/printable.ts';
+import { count } from '../../../output/words.ts';
+import type { Report } from './report.ts';
+
+const WIDTHS = [8, 9, 8, 9, 7];
+
+const row = (cells: string[], last: string) =>
+  `${cells.map((cell, index) => (index < 2 ? cell.padEnd(WIDTHS[index] ?? 0) : cell.padStart(WIDTHS[index] ?? 0))).join(' ')}  ${last}`;
+
+export const WATCH_HEADER = row(['UTC', 'status', 'waiting', 'in flight', 'in DLQ'], 'trend');
+
+const timeOf = (at: number) => isoTime(at).slice(-9, -1);
+
+/** What must differ for a diagnosis to be news, and be printed whole again. */
+export const gistOf = ({ diagnosis: { status, findings } }: Report): string =>
+  `${status} ${findings.find(({ severity }) => severity !== 'advice')?.rule}`;
+
+/** The live counts are minutes ahead of the metrics, so they are the first to show whether a fix works. */
+function trendOf({ signals: now }: Report, { signals: before }: Report): string {
+  const [held, earlier] = [now.queue.held, before.queue.held];
+  const deadLettered = (now.deadLetters?.dlq.held ?? 0) - (before.deadLetters?.dlq.held ?? 0);
+  const jitter = 2 + Math.sqrt(Math.max(held, earlier)) / 2;
+  if (deadLettered > 0 && now.deadLetters?.dlq.arn !== now.queue.arn)
+    return `worse: ${count(deadLettered)} more dead letters`;
+  if (held - earlier > jitter) return `worse: ${count(held - earlier)} more held`;
+  if (earlier - held > jitter)
+    return `better: empty in ${duration(Math.ceil((held / (earlier - held)) * (now.now - before.now)))}`;
+  if (deadLettered < 0) return `better: ${count(-deadLettered)} fewer dead letters`;
+  return 'no change';
+}
+
+export function watchLine(report: Report, before: Report): string {
+  const { queue, deadLetters, now } = report.signals;
+  const inDlq = deadLetters ? count(deadLetters.dlq.held) : '-';
+  return row(
+    [timeOf(now), report.diagnosis.status.toUpperCase(), count(queue.waiting), count(queue.inFlight), inDlq],
+    trendOf(report, before),
+  );
+}
+
+export const failedWatchLine = (at: number, reason: string): string => row([timeOf(at), 'UNKNOWN'], printable(reason));

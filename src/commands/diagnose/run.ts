@@ -1,0 +1,90 @@
+import { parseArn } from '../../aws/address.ts';
+import { parseReference } from '../../aws/reference.ts';
+import { connect } from '../../aws/session.ts';
+import { EXIT_BY_STATUS } from '../../cli/exit-codes.ts';
+import { invocationOf } from '../../cli/options.ts';
+import { ruleIdOf } from '../../cli/rule-ids.ts';
+import { print, withSpinner } from '../../cli/terminal.ts';
+import type { Preferences, Symptom } from '../../engine/signals/preferences.ts';
+import { deadlineOf, snapshotOf } from '../../evidence/collect/one.ts';
+import { USUAL_WINDOW_SECONDS } from '../../evidence/collect/snapshots.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import { isoTime } from '../../output/durations.ts';
+import { UserError } from '../../output/errors.ts';
+import { reportOf } from './report/report.ts';
+import { formatOf, render, type ShowOptions } from './show.ts';
+import { locateQueueOrAlarm } from './target.ts';
+
+export interface DiagnoseOptions extends ShowOptions {
+  symptom?: Symptom;
+  processingTime?: number;
+  maxAge?: number;
+  ignore?: string[];
+  since?: number;
+  save?: string;
+  from?: string;
+  watch?: boolean;
+  interval: number;
+}
+
+/** Loading the snapshot's schema would slow every run that neither saves nor opens one. */
+const files = () => import('../../evidence/snapshot/file.ts');
+
+function preferencesOf({ symptom, processingTime, maxAge, ignore = [] }: DiagnoseOptions): Preferences {
+  return { symptom, processingSeconds: processingTime, maxAgeSeconds: maxAge, ignore: ignore.map(ruleIdOf) };
+}
+
+async function fromFile(path: string, typed: string | undefined): Promise<Snapshot> {
+  const snapshot = await (await files()).loadSnapshot(path);
+  if (typed === undefined || parseReference(typed).name === snapshot.queue.name) return snapshot;
+  throw new UserError(
+    `${path} is a snapshot of ${snapshot.queue.name}, not of ${typed}.`,
+    'With --from, leave the queue out.',
+  );
+}
+
+async function fromAws(typed: string, options: DiagnoseOptions) {
+  const reference = parseReference(typed);
+  const aws = await connect({ ...options, region: reference.region ?? options.region });
+  const signal = deadlineOf(aws);
+  const queue = await locateQueueOrAlarm(aws, reference, { signal });
+  const wanted = { windowSeconds: Math.max(USUAL_WINDOW_SECONDS, options.since ?? 0), allAlarms: options.verbose };
+  return {
+    snapshot: await snapshotOf(aws, queue, { ...wanted, signal }),
+    again: () => snapshotOf(aws, queue, wanted),
+    region: aws.region,
+  };
+}
+
+export async function run([typed]: string[], options: DiagnoseOptions): Promise<number> {
+  const preferences = preferencesOf(options);
+  const format = formatOf(options);
+  if (options.from !== undefined) {
+    const snapshot = await fromFile(options.from, typed);
+    const report = reportOf(snapshot, preferences);
+    const taken = `From a snapshot taken at ${isoTime(snapshot.takenAt).slice(0, 16)}Z; times count from then.`;
+    report.diagnosis.notes.push(...(format === 'json' ? [] : [taken]));
+    print(render(report, options, invocationOf(options, parseArn(snapshot.queue.arn).region)));
+    return EXIT_BY_STATUS[report.diagnosis.status];
+  }
+  if (typed === undefined) {
+    throw new UserError('Name the queue to diagnose.', 'To find out which queue is sick, run: sqs-triage check --all');
+  }
+
+  const { snapshot, again, region } = await withSpinner('Reading the queue', options, () => fromAws(typed, options));
+  const invocation = invocationOf(options, region);
+  const report = reportOf(snapshot, preferences);
+  if (options.save !== undefined) {
+    await (await files()).saveSnapshot(options.save, snapshot).catch((error) => {
+      // Someone who was paged still needs the answer. A script gets one JSON document, and that is the failure.
+      if (format !== 'json') print(render(report, options, invocation));
+      throw error;
+    });
+  }
+  if (options.watch) {
+    const { watch } = await import('./watch.ts');
+    return watch(report, async () => reportOf(await again(), preferences), options, invocation);
+  }
+  print(render(report, options, invocation));
+  return EXIT_BY_STATUS[report.diagnosis.status];
+}

@@ -1,0 +1,31 @@
+import type { CommonOptions } from '../../cli/options.ts';
+import { screenOf } from '../../cli/terminal.ts';
+import { UserError } from '../../output/errors.ts';
+import { printableJson } from '../../output/printable.ts';
+import type { Invocation } from '../../output/shell.ts';
+import { diagnosisJson } from './report/json.ts';
+import { renderMarkdown } from './report/markdown.ts';
+import type { Report } from './report/report.ts';
+import { renderText } from './report/text.ts';
+
+export type Format = 'text' | 'json' | 'markdown';
+
+/** The flags that `diagnose` and `demo` share. */
+export interface ShowOptions extends CommonOptions {
+  format?: Format;
+  verbose?: boolean;
+  terraform?: boolean;
+}
+
+export function formatOf({ json, format }: ShowOptions): Format {
+  if (json && format && format !== 'json')
+    throw new UserError(`--json and --format ${format} ask for different output.`, 'Give only one.');
+  return json ? 'json' : (format ?? 'text');
+}
+
+export function render(report: Report, options: ShowOptions, invocation: Invocation): string {
+  const format = formatOf(options);
+  if (format === 'json') return printableJson(diagnosisJson(report.diagnosis, invocation));
+  if (format === 'markdown') return renderMarkdown(report, { ...options, invocation });
+  return renderText(report, { ...options, invocation, screen: screenOf(options) });
+}

@@ -1,0 +1,13 @@
+import { defineCommand } from '../../cli/define.ts';
+
+export const explain = defineCommand({
+  usage: 'explain [subject...]',
+  summary: 'Look up a rule, a topic or an error, offline',
+  examples: [
+    ['explain', 'the master table'],
+    ['explain visibility-too-short', 'a rule'],
+    ['explain heartbeat', 'a topic, with code'],
+    ["explain 'An error occurred (OverLimit) when calling'", 'a pasted error'],
+  ],
+  load: () => import('./run.ts'),
+});

@@ -1,0 +1,37 @@
+import type { CommonOptions } from '../../cli/options.ts';
+import { print, screenOf } from '../../cli/terminal.ts';
+import type { Rule } from '../../engine/rules/rule.ts';
+import { printableJson } from '../../output/printable.ts';
+import { type Entry, lookUp } from './lookup.ts';
+import { entryText } from './text.ts';
+
+const ruleJson = ({ id, category, effect, cause, sign, notThis, confirm, fix, topics }: Rule) => ({
+  id,
+  category,
+  symptom: effect,
+  rootCause: cause,
+  sign,
+  notThis,
+  confirm,
+  fix,
+  topics,
+});
+
+function entryJson(entry: Entry) {
+  switch (entry.kind) {
+    case 'table':
+      return { rules: entry.rules.map(ruleJson) };
+    case 'rule':
+      return { rules: [ruleJson(entry.rule)] };
+    case 'topic':
+      return { topic: entry.topic };
+    case 'error':
+      return { awsError: { ...entry.error, pattern: undefined } };
+  }
+}
+
+export async function run(words: string[], options: CommonOptions): Promise<number> {
+  const entry = lookUp(words.join(' '));
+  print(options.json ? printableJson({ schemaVersion: 1, ...entryJson(entry) }) : entryText(entry, screenOf(options)));
+  return 0;
+}

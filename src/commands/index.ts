@@ -1,0 +1,35 @@
+import type { Definition } from '../cli/define.ts';
+import { attachDlq } from './attach-dlq/command.ts';
+import { check } from './check/command.ts';
+import { demo } from './demo/command.ts';
+import { diagnose } from './diagnose/command.ts';
+import { explain } from './explain/command.ts';
+import { history } from './history/command.ts';
+import { pause } from './pause/command.ts';
+import { peek } from './peek/command.ts';
+import { permissions } from './permissions/command.ts';
+import { purge } from './purge/command.ts';
+import { redrive } from './redrive/command.ts';
+import { restore } from './restore/command.ts';
+import { resume } from './resume/command.ts';
+import { setRetention } from './set-retention/command.ts';
+import { setVisibility } from './set-visibility/command.ts';
+
+/** In the order of the help. */
+export const COMMANDS: readonly Definition[] = [
+  diagnose,
+  demo,
+  explain,
+  check,
+  permissions,
+  redrive,
+  pause,
+  resume,
+  setVisibility,
+  attachDlq,
+  setRetention,
+  peek,
+  purge,
+  restore,
+  history,
+];

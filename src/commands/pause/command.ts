@@ -1,0 +1,12 @@
+import { defineCommand } from '../../cli/define.ts';
+import { functionOption } from '../../cli/guard-flags.ts';
+
+export const pause = defineCommand({
+  usage: 'pause <queue>',
+  summary: "Stop a queue's Lambda trigger; messages wait",
+  examples: [['pause orders', 'stop a bad deploy from filling the DLQ']],
+  calls: ['GetEventSourceMapping', 'UpdateEventSourceMapping'],
+  consent: 'yes',
+  flags: (command) => command.addOption(functionOption()),
+  load: () => import('./run.ts'),
+});

@@ -1,0 +1,58 @@
+import { constants, lstatSync, statSync } from 'node:fs';
+import { access, statfs } from 'node:fs/promises';
+import { dirname, format, parse } from 'node:path';
+import { seriesReader } from '../../evidence/collect/series.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import type { Context } from '../../guard/action.ts';
+import { HOUR } from '../../output/durations.ts';
+import { messageOf, UserError } from '../../output/errors.ts';
+import { amount } from '../../output/words.ts';
+
+export function size(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return `${amount(bytes / 1000 ** power)} ${['bytes', 'KB', 'MB', 'GB', 'TB'][power]}`;
+}
+
+export const exists = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+
+export const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
+
+/** The path itself if it is free, else with `-2`, `-3` and so on before its extension. */
+export function freePath(path: string): string {
+  const { dir, name, ext } = parse(path);
+  let candidate = path;
+  for (let copy = 2; exists(candidate); copy += 1) candidate = format({ dir, name: `${name}-${copy}`, ext });
+  return candidate;
+}
+
+export async function freeBytesBeside(path: string): Promise<number> {
+  try {
+    await access(`${dirname(path)}/.`, constants.W_OK);
+    exists(path);
+    const { bavail, bsize } = await statfs(dirname(path));
+    return bavail * bsize;
+  } catch (error) {
+    throw new UserError(
+      `Cannot create ${path}: ${messageOf(error)}.`,
+      'Name a file in a folder that you can write to.',
+    );
+  }
+}
+
+/** Dead letters are not counted as sent, so a DLQ's come from the metrics of its sources. */
+export async function usualMessageBytes(
+  { queue, sources, hours }: Snapshot,
+  { aws }: Context,
+): Promise<number | undefined> {
+  if ('missing' in queue.metrics) return undefined;
+  const read = seriesReader(aws, hours, HOUR);
+  const catalogue = { bytes: ['SentMessageSize', 'Average'] } as const;
+  const parts = await Promise.all(
+    [queue, ...sources].map(({ name }) =>
+      read({ namespace: 'AWS/SQS', dimensions: { QueueName: name }, catalogue, names: ['bytes'] }),
+    ),
+  );
+  const sizes = parts.flatMap((part) => dataOf(part)?.bytes ?? []).filter((bytes) => bytes !== null);
+  return sizes.length > 0 ? sizes.reduce((sum, bytes) => sum + bytes) / sizes.length : undefined;
+}

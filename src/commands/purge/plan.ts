@@ -1,0 +1,116 @@
+import { AwsFailure } from '../../aws/failure.ts';
+import type { WritableAws } from '../../aws/session.ts';
+import { readAttributes } from '../../evidence/queue/calls.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { Attributes, Snapshot } from '../../evidence/snapshot/schema.ts';
+import {
+  ChangedSincePlan,
+  type Context,
+  nothingToDo,
+  type Proposal,
+  type Refusal,
+  type Result,
+  type Settled,
+} from '../../guard/action.ts';
+import { attributesOf, freshStart } from '../../guard/preflight.ts';
+import { type Activity, readActivity } from '../../guard/scans/activity.ts';
+import { consumersUnchecked, taskRefusals } from '../../guard/scans/refusals.ts';
+import { lostReply, poll } from '../../guard/verify.ts';
+import { UserError } from '../../output/errors.ts';
+import { queueArgument } from '../../output/shell.ts';
+import { count, list, perMinute, plural } from '../../output/words.ts';
+import { pause } from '../../steps/lambda.ts';
+
+/** SQS may take a minute, which is not worth waiting for once it has said yes. */
+const WATCH_SECONDS = 5;
+/** SQS's counts are approximate, so only growth beyond both of these is news. */
+const SLACK = { share: 0.1, messages: 5 };
+
+const held = ({ waiting, inFlight, delayed }: Attributes) => waiting + inFlight + delayed;
+
+/** A queue that is in use is more likely the wrong queue than one to be emptied. */
+export function purgeRefusals(snapshot: Snapshot, activity: Activity): Refusal[] {
+  const { queue, consumers } = snapshot;
+  const { deletedPerMinute, sentPerMinute } = activity;
+  const later = `try again from ${freshStart(snapshot)}, when the metrics will show it.`;
+  const mappings = dataOf(consumers) ?? [];
+  const pauses = mappings.flatMap((mapping) =>
+    mapping.state === 'Disabled' ? [] : [pause(queue, mapping, mappings.length > 1)],
+  );
+  const refusals: Refusal[] = [];
+  if (deletedPerMinute > 0) {
+    refusals.push({
+      id: 'consumer-active',
+      reason: `A consumer is working through ${queue.name}, at ${perMinute(deletedPerMinute)}.`,
+      next: [{ text: `If this is the right queue, stop its consumer, and ${later}` }, ...pauses],
+    });
+  }
+  if (sentPerMinute > 0) {
+    refusals.push({
+      id: 'sends-arriving',
+      reason: `New messages are being sent to ${queue.name}, at ${perMinute(sentPerMinute)}.`,
+      next: [{ text: `If this is the right queue, stop its producers, and ${later}` }],
+    });
+  }
+  return [...refusals, ...consumersUnchecked(snapshot), ...taskRefusals(snapshot)];
+}
+
+/** `purge --no-archive`: AWS's own purge. */
+export async function proposeInstantPurge(snapshot: Snapshot): Promise<Proposal | Settled> {
+  const { queue } = snapshot;
+  const messages = held(attributesOf(queue));
+  // A purge of nothing could still destroy what is sent in the next minute.
+  if (messages === 0) return nothingToDo('purge', queue, `SQS counts no messages in ${queue.name}.`);
+  const activity = await readActivity(snapshot);
+  return {
+    plan: {
+      action: 'purge',
+      summary: `Destroy every message in ${queue.name}, with no copy.`,
+      queue,
+      messages,
+      notes: [
+        'This cannot be undone. Messages in flight and delayed go too, and so may those sent in the next minute.',
+        ...(activity.functions.length > 0 ? [`${list(activity.functions)} will never get them.`] : []),
+        'SQS allows one purge of a queue a minute.',
+      ],
+    },
+    refusals: purgeRefusals(snapshot, activity),
+    consent: 'name',
+    apply: (context) => purge(context, snapshot, activity),
+  };
+}
+
+async function purge(context: Context<WritableAws>, { queue }: Snapshot, activity: Activity): Promise<Result> {
+  const { aws, signal, counts } = context;
+  const heldNow = async () => held((await readAttributes(aws, queue, { signal })).attributes);
+  const [planned, before] = [held(attributesOf(queue)), await heldNow()];
+  if (activity.sentPerMinute === 0 && before > planned * (1 + SLACK.share) + SLACK.messages) {
+    throw new ChangedSincePlan(`${queue.name} now has about ${count(before)} messages, not ${count(planned)}.`);
+  }
+  const lost = await lostReply(aws.write('PurgeQueue', { QueueUrl: queue.url })).catch((error) => {
+    if (!(error instanceof AwsFailure && error.code === 'PurgeQueueInProgress')) throw error;
+    throw new UserError(
+      `${queue.name} was purged less than a minute ago, and SQS allows one purge a minute.`,
+      'That purge may still be removing messages. Wait a minute, and look again before you repeat it.',
+    );
+  });
+  context.progress('Waiting for the queue to empty');
+  const empty = await poll(async () => (await heldNow()) === 0, WATCH_SECONDS, signal).catch(() => false);
+  if (lost && !empty) {
+    return {
+      outcome: 'partial',
+      summary: `The purge of ${queue.name} was sent, and no answer came. It may be under way.`,
+      notes: [lost.message],
+      next: [{ text: 'In a minute, see what is left:', command: ['diagnose', queueArgument(queue)] }],
+    };
+  }
+  counts.purged = before;
+  return {
+    outcome: 'done',
+    summary: `Purged about ${plural(before, 'message')} from ${queue.name}.`,
+    notes: [
+      ...(empty ? [] : ['SQS has accepted the purge, and takes up to a minute to show it.']),
+      'Messages that are sent in the next minute may be removed too.',
+    ],
+  };
+}

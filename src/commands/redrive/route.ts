@@ -1,0 +1,124 @@
+import { isFifo, type QueueAddress, siblingOf } from '../../aws/address.ts';
+import { type LocatedQueue, locateQueue } from '../../aws/locate.ts';
+import type { Reference } from '../../aws/reference.ts';
+import type { Aws } from '../../aws/session.ts';
+import { snapshotOf } from '../../evidence/collect/one.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import { final, type Refusal } from '../../guard/action.ts';
+import { redriveStep } from '../../guard/move-task.ts';
+import { assertSameRegion, isOwn, required, unchecked } from '../../guard/preflight.ts';
+import { readActivity } from '../../guard/scans/activity.ts';
+import { count, list } from '../../output/words.ts';
+
+/** Each destination costs a snapshot, and a DLQ can serve thousands of queues. */
+const MOST_DESTINATIONS = 25;
+
+/** Where a redrive takes messages from, and where they go. */
+export interface Route {
+  dlq: Snapshot;
+  /** From `--to`. Without it, each message goes back to the queue that it came from. */
+  to: Snapshot | undefined;
+  /** Every queue that messages may go to. */
+  destinationNames: string[];
+  /** Those of them that were looked at. */
+  destinations: Snapshot[];
+  /** Only this queue's messages are to move, out of a DLQ that may hold others'. */
+  onlyFrom: QueueAddress | undefined;
+  /** No queue names it as its DLQ, so AWS's task will not take from it. */
+  unattached: boolean;
+  refusals: Refusal[];
+}
+
+/** Works out the route from the queue that was named, the DLQ or its source. A refusal's way out keeps `flags`. */
+export async function findRoute(
+  aws: Aws,
+  named: Snapshot,
+  typedTo: Reference | undefined,
+  flags: string[],
+): Promise<Route> {
+  const own = isOwn(named);
+  const look = (queue: LocatedQueue) => (queue.arn === named.queue.arn ? named : snapshotOf(aws, queue));
+  const source = named.dlq && !dataOf(named.queue.sourceNames)?.length ? named : undefined;
+  if (typedTo) assertSameRegion(typedTo, named.queue);
+  if (source?.dlq) required(source.dlq.attributes, `${source.dlq.name}, the DLQ of ${source.queue.name}`);
+  const [dlq, to] = await Promise.all([
+    source?.dlq ? look({ ...source.dlq, own }) : named,
+    typedTo && locateQueue(aws, typedTo).then(look),
+  ]);
+
+  const sourceNames = dataOf(dlq.queue.sourceNames);
+  const destinationNames = to ? [to.queue.name] : source ? [source.queue.name] : (sourceNames ?? []);
+  const destinations = to
+    ? [to]
+    : await Promise.all(
+        destinationNames.slice(0, MOST_DESTINATIONS).map((name) => look({ ...siblingOf(name, dlq.queue), own })),
+      );
+  const alone = sourceNames?.every((name) => name === source?.queue.name);
+  const route = {
+    dlq,
+    to,
+    destinationNames,
+    destinations,
+    onlyFrom: source && !alone ? source.queue : undefined,
+    // The list of sources trails a policy that was just set.
+    unattached: !source && sourceNames?.length === 0,
+  };
+  const refusals = [...impossible(route), ...doubtful(route, named, source !== undefined, flags)];
+  if (route.unattached && (await readActivity(dlq)).consumed) {
+    const reason = `${dlq.queue.name} is no queue's DLQ and has a consumer, so its messages look like live work.`;
+    refusals.push({ id: 'not-a-dlq', reason });
+  }
+  return { ...route, refusals };
+}
+
+function impossible({ dlq: { queue }, to, unattached }: Omit<Route, 'refusals'>): Refusal[] {
+  if (to?.queue.arn === queue.arn) return [final('same-queue', `That would move ${queue.name} into itself.`)];
+  if (to && isFifo(to.queue) !== isFifo(queue)) {
+    return [final('type-mismatch', `${queue.name} needs a ${isFifo(queue) ? 'FIFO' : 'standard'} destination.`)];
+  }
+  if (to || !unattached) return [];
+  return [
+    final(
+      'no-destination',
+      `${queue.name} has no DLQ, and is no queue's DLQ. If SNS or Lambda feeds it, say where its messages go with --to QUEUE.`,
+    ),
+  ];
+}
+
+function doubtful(route: Omit<Route, 'refusals'>, named: Snapshot, namedIsSource: boolean, flags: string[]): Refusal[] {
+  const { dlq, to, destinationNames, destinations } = route;
+  const { queue } = dlq;
+  const sources = namedIsSource ? [] : (dataOf(queue.sourceNames) ?? []);
+  const fromEach = sources
+    .slice(0, 3)
+    .map((name) =>
+      redriveStep(
+        `The dead letters of ${name}:`,
+        siblingOf(name, queue),
+        ...(to ? ['--to', to.queue.name] : []),
+        ...flags,
+      ),
+    );
+  const refusals = unchecked('sources-unchecked', `whose DLQ ${named.queue.name} is`, named.queue.sourceNames);
+
+  if (!namedIsSource && named.dlq && !(to && sources.includes(to.queue.name))) {
+    refusals.push({
+      id: 'dlq-and-source',
+      reason: `${queue.name} is the DLQ of ${list(sources)}, and has the DLQ ${named.dlq.name}: either could be meant.`,
+      next: [...fromEach, redriveStep(`The dead letters of ${queue.name}:`, named.dlq, ...flags)],
+    });
+  }
+  if (to && sources.length > 1) {
+    refusals.push({
+      id: 'shared-dlq',
+      reason: `${queue.name} serves ${list(sources)}, and the messages of all of them would go to ${to.queue.name}.`,
+      next: sources.includes(to.queue.name) ? [redriveStep('Move only its own:', to.queue, ...flags)] : fromEach,
+    });
+  }
+  if (destinationNames.length > destinations.length) {
+    const reason = `Only ${destinations.length} of the ${count(destinationNames.length)} destinations were checked.`;
+    refusals.push({ id: 'destinations-unchecked', kind: 'unchecked', reason });
+  }
+  return refusals;
+}

@@ -1,0 +1,41 @@
+import { resolve } from 'node:path';
+import { locateQueue } from '../../aws/locate.ts';
+import { parseReference, type Reference } from '../../aws/reference.ts';
+import { type GuardedOptions, runGuarded } from '../../cli/guard.ts';
+import { withProgress } from '../../cli/progress.ts';
+import { snapshotOf } from '../../evidence/collect/one.ts';
+import type { RateChoice } from '../../guard/sending/rate.ts';
+import { type Survey, surveyArchive } from '../../messages/archive/survey.ts';
+import { UserError } from '../../output/errors.ts';
+import { list } from '../../output/words.ts';
+import { proposeRestore } from './plan.ts';
+
+interface Options extends GuardedOptions {
+  to?: string;
+  rate?: RateChoice;
+}
+
+export async function run([file = '']: string[], options: Options): Promise<number> {
+  const named = options.to === undefined ? undefined : parseReference(options.to);
+  const survey = await withProgress('Reading the archive', options, (progress) =>
+    surveyArchive(resolve(file), (messages) => progress('Reading the archive', messages)),
+  );
+  const origin = originOf(survey, named !== undefined);
+  // A bare name means a queue beside the archived one, whatever region this shell happens to be set to.
+  const region = named ? (named.region ?? options.region ?? origin.region) : origin.region;
+  return runGuarded(options, region, async ({ aws }) =>
+    proposeRestore(survey, await snapshotOf(aws, await locateQueue(aws, named ?? origin)), options.rate),
+  );
+}
+
+function originOf({ path, queueArns }: Survey, hasDestination: boolean): Reference {
+  const [first, ...others] = queueArns;
+  if (!first) throw new UserError(`${path} holds no whole message.`, 'If you filtered it, check the filter.');
+  if (others.length > 0 && !hasDestination) {
+    throw new UserError(
+      `${path} holds messages of several queues: ${list([first, ...others.slice(0, 2)])}.`,
+      'Name one destination with --to, or divide the file by queueArn with jq.',
+    );
+  }
+  return parseReference(first);
+}

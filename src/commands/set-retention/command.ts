@@ -1,0 +1,10 @@
+import { defineCommand } from '../../cli/define.ts';
+
+export const setRetention = defineCommand({
+  usage: 'set-retention <queue> <duration...>',
+  summary: 'Keep messages for longer',
+  examples: [['set-retention orders 14d', 'buy time before messages expire']],
+  calls: ['SetQueueAttributes'],
+  consent: 'yes',
+  load: () => import('./run.ts'),
+});

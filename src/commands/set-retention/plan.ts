@@ -1,0 +1,52 @@
+import { isFifo } from '../../aws/address.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { Attributes, Snapshot } from '../../evidence/snapshot/schema.ts';
+import { nothingToDo, type Proposal, refuse, type Settled } from '../../guard/action.ts';
+import { attributesOf } from '../../guard/preflight.ts';
+import { changeSetting } from '../../guard/verify.ts';
+import { typedDuration } from '../../output/durations.ts';
+import { setRetention } from '../../steps/queue.ts';
+
+const ACTION = 'set-retention';
+const SETTING = {
+  name: 'MessageRetentionPeriod',
+  of: ({ retentionSeconds }: Attributes) => String(retentionSeconds),
+} as const;
+
+export function proposeRetention({ queue, dlq }: Snapshot, seconds: number): Proposal | Settled {
+  const attributes = attributesOf(queue);
+  const [before, after] = [typedDuration(attributes.retentionSeconds), typedDuration(seconds)];
+  if (before === after) return nothingToDo(ACTION, queue, `${queue.name} already keeps messages for ${after}.`);
+
+  const { text: summary, terraform } = setRetention(queue, seconds);
+  const plan = { action: ACTION, summary, queue, changes: [{ setting: 'retention', before, after }] };
+  if (seconds < attributes.retentionSeconds) {
+    return refuse(plan, {
+      id: 'lowers-retention',
+      reason: `That would delete every message older than ${after}, so retention is only ever raised. A bare number is seconds; 14d is fourteen days.`,
+    });
+  }
+
+  const dlqSeconds = dataOf(dlq?.attributes)?.retentionSeconds;
+  const outlastsDlq = dlq && !isFifo(queue) && dlqSeconds !== undefined && dlqSeconds < seconds;
+  return {
+    plan: {
+      ...plan,
+      terraform,
+      notes: [
+        'It covers the messages already there, and can take 15 min to take effect.',
+        'There is no undo here: lowering retention deletes messages.',
+      ],
+    },
+    refusals: [],
+    consent: 'yes',
+    async apply(context) {
+      const notes = await changeSetting(context, queue, SETTING, attributes, { retentionSeconds: seconds });
+      if (outlastsDlq) {
+        notes.push(`A message older than ${typedDuration(dlqSeconds)} would expire on arrival in ${dlq.name}.`);
+      }
+      const next = outlastsDlq ? [setRetention(dlq)] : [];
+      return { outcome: 'done', summary: `${queue.name} now keeps messages for ${after}.`, notes, next };
+    },
+  };
+}

@@ -1,0 +1,20 @@
+import { defineCommand } from '../../cli/define.ts';
+import { durationBetween } from '../../cli/options.ts';
+
+export const setVisibility = defineCommand({
+  usage: 'set-visibility <queue> <duration|auto...>',
+  summary: 'Change the visibility timeout',
+  examples: [
+    ['set-visibility orders 6m', 'give slow work time to finish'],
+    ['set-visibility orders auto', 'take the value that diagnose proposes; never lowers'],
+  ],
+  calls: ['SetQueueAttributes'],
+  consent: 'yes',
+  flags: (command) =>
+    command.option(
+      '--processing-time <duration>',
+      'the p99 of a consumer that AWS cannot see',
+      durationBetween(0.001, 43_200),
+    ),
+  load: () => import('./run.ts'),
+});

@@ -1,0 +1,97 @@
+import { clockTime, MINUTE } from '../../output/durations.ts';
+import { list } from '../../output/words.ts';
+import type { Step } from '../../steps/step.ts';
+import type { Severity } from '../rules/rule.ts';
+import type { Signals } from '../signals/signals.ts';
+import type { Observed } from './observe.ts';
+import type { Finding } from './types.ts';
+
+const SEVERITIES: Severity[] = ['critical', 'warning', 'advice'];
+/** Onsets are estimates, so an effect may seem to begin this long before its cause. */
+const ONSET_SLACK_SECONDS = 30 * MINUTE;
+
+const weightOf = ({ severity }: { severity: Severity }) => SEVERITIES.indexOf(severity);
+
+function canCause(cause: Observed, effect: Observed): boolean {
+  const inTime = (cause.sinceAt ?? 0) <= (effect.sinceAt ?? Infinity) + ONSET_SLACK_SECONDS;
+  return (
+    cause.severity !== 'advice' &&
+    effect.severity !== 'advice' &&
+    inTime &&
+    (cause.rule.explains?.includes(effect.rule.id) ?? false)
+  );
+}
+
+/** What was changed shortly before the onset. A failure shows only once a visibility timeout has run out. */
+function changeAt(sinceAt: number | undefined, { changes, queue, now }: Signals): string | undefined {
+  if (sinceAt === undefined) return undefined;
+  const earliestAt = sinceAt - 15 * MINUTE - Math.min(queue.visibilitySeconds, 30 * MINUTE);
+  const near = changes.filter(({ at }) => at >= earliestAt && at <= sinceAt + 5 * MINUTE);
+  return list(near.map(({ what, at }) => `${what} was changed at ${clockTime(at, now)}`)) || undefined;
+}
+
+const round = (value: number) => (value >= 1000 ? Math.round(value) : Number(value.toPrecision(4)));
+
+function findingOf(
+  observed: Observed,
+  signals: Signals,
+  causedBy: string | undefined,
+  buysTime: (Step | undefined)[],
+): Finding {
+  const { rule, severity, confidence, symptom, rootCause, sinceAt, endedAt, deadline, headline } = observed;
+  const steps = (candidates: Observed['fix']) =>
+    [...new Set(candidates)].filter((step) => step !== undefined && step !== false);
+  return {
+    rule: rule.id,
+    category: rule.category,
+    severity,
+    confidence,
+    subject: observed.subject ?? signals.queue.name,
+    effect: headline?.effect ?? rule.effect,
+    title: headline?.cause ?? rule.cause,
+    symptom,
+    rootCause,
+    evidence: Object.entries(observed.evidence ?? {}).flatMap(([name, measured]) =>
+      measured?.[0] === undefined ? [] : [{ name, value: round(measured[0]), unit: measured[1] }],
+    ),
+    sinceAt,
+    endedAt,
+    change: changeAt(sinceAt, signals),
+    deadline: endedAt === undefined ? deadline : undefined,
+    causedBy,
+    confirm: steps(observed.confirm),
+    fix: steps([...buysTime, ...observed.fix]),
+  };
+}
+
+/** Each cause, worst first, followed by its consequences. A cause takes on their severity, and the steps that buy time. */
+export function rank(observed: readonly Observed[], signals: Signals): Finding[] {
+  const causes = new Map<Observed, Observed>();
+  const rootOf = (found: Observed): Observed => {
+    const cause = causes.get(found);
+    return cause ? rootOf(cause) : found;
+  };
+  for (const effect of observed) {
+    const cause = observed.find((candidate) => rootOf(candidate) !== effect && canCause(candidate, effect));
+    if (cause) causes.set(effect, cause);
+  }
+
+  const families = observed
+    .filter((found) => !causes.has(found))
+    .map((root) => {
+      const effects = observed.filter((found) => found !== root && rootOf(found) === root);
+      const [worst = root] = [root, ...effects].sort((a, b) => weightOf(a) - weightOf(b));
+      return { root, effects, severity: worst.severity, lifted: [root, ...effects].some(({ lifted }) => lifted) };
+    })
+    .sort((a, b) => weightOf(a) - weightOf(b) || Number(b.lifted) - Number(a.lifted));
+
+  return families.flatMap(({ root, effects, severity }) => [
+    findingOf(
+      { ...root, severity },
+      signals,
+      undefined,
+      [root, ...effects].map(({ buysTime }) => buysTime),
+    ),
+    ...effects.map((effect) => findingOf(effect, signals, causes.get(effect)?.rule.id, [effect.buysTime])),
+  ]);
+}

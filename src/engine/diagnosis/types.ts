@@ -1,0 +1,49 @@
+import type { QueueAddress } from '../../aws/address.ts';
+import type { Step } from '../../steps/step.ts';
+import type { Category, Confidence, Deadline, Evidence, Severity } from '../rules/rule.ts';
+
+export type Status = 'ok' | 'warning' | 'critical' | 'unknown';
+
+export interface Finding {
+  rule: string;
+  category: Category;
+  severity: Severity;
+  confidence: Confidence;
+  /** The name of the queue that the finding is about: the one diagnosed, or its DLQ. */
+  subject: string;
+  /** What people see, in a few words. */
+  effect: string;
+  /** The cause in a few words. */
+  title: string;
+  symptom: string;
+  rootCause: string;
+  evidence: Evidence[];
+  sinceAt?: number | undefined;
+  /** Set once the incident is over. */
+  endedAt?: number | undefined;
+  /** What was changed at about the onset. */
+  change?: string | undefined;
+  deadline?: Deadline | undefined;
+  causedBy?: string | undefined;
+  confirm: Step[];
+  fix: Step[];
+}
+
+export interface Unchecked {
+  rules: string[];
+  reason: string;
+}
+
+export interface Diagnosis {
+  queue: QueueAddress;
+  takenAt: number;
+  status: Status;
+  /** One sentence. */
+  verdict: string;
+  /** The root cause is first; advice is last. */
+  findings: Finding[];
+  unchecked: Unchecked[];
+  /** The rules that fired and were set aside, by a flag or a tag. */
+  ignored: string[];
+  notes: string[];
+}

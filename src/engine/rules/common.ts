@@ -1,0 +1,114 @@
+import { addressOf, isFifo, siblingOf } from '../../aws/address.ts';
+import { clockTime, DAY, duration, MINUTE } from '../../output/durations.ts';
+import { pause } from '../../steps/lambda.ts';
+import { tailLogs } from '../../steps/look.ts';
+import { redrive } from '../../steps/messages.ts';
+import {
+  ADVISED_RECEIVES,
+  attachDlq,
+  attachExistingDlq,
+  MOST_RETENTION_SECONDS,
+  setRetention,
+} from '../../steps/queue.ts';
+import type { Step } from '../../steps/step.ts';
+import type { Consumer } from '../signals/consumers.ts';
+import { type Queue, secondsToDlq } from '../signals/queue.ts';
+import type { Signals } from '../signals/signals.ts';
+import type { Spell } from '../stats/episodes.ts';
+import type { Deadline, Observation, Severity } from './rule.ts';
+
+export const note = (text: string): Step => ({ text });
+
+/** `in 3 h 10 min (04:52 UTC)`, with the time of day only while it is today's concern. */
+export function when(at: number, now: number): string {
+  if (at - now < MINUTE) return 'any moment now';
+  const wait = `in ${duration(Math.round((at - now) / MINUTE) * MINUTE)}`;
+  return at - now > DAY / 2 ? wait : `${wait} (${clockTime(at, now)})`;
+}
+
+export function firstExpiry({ expiry, now }: Signals): Deadline | undefined {
+  if (!expiry) return undefined;
+  const text = expiry.reached ? 'Messages are expiring now.' : `Messages start to expire ${when(expiry.at, now)}.`;
+  return { at: Math.max(expiry.at, now), text };
+}
+
+/** On a standard DLQ the clock runs from the first send, which no metric shows. */
+export function deadLetterExpiry({ deadLetters, now }: Signals): Deadline | undefined {
+  const at = deadLetters?.expiresAt;
+  if (!deadLetters || at === undefined) return undefined;
+  return {
+    at: Math.max(at, now),
+    text: `Dead letters start to expire ${when(at, now)}${deadLetters.dlq.fifo ? '' : ', or sooner'}.`,
+  };
+}
+
+export const keepLonger = (queue: Queue): Step | undefined =>
+  queue.retentionSeconds < MOST_RETENTION_SECONDS ? setRetention(queue) : undefined;
+
+/** A spell that is easing no longer stops messages, and one that is over is history. */
+export function gravity(
+  spell: Spell<unknown>,
+  severity: Severity,
+): Pick<Observation, 'severity' | 'sinceAt' | 'endedAt'> {
+  return {
+    severity: spell.state === 'easing' ? 'warning' : severity,
+    sinceAt: spell.sinceAt,
+    endedAt: spell.state === 'over' ? spell.untilAt : undefined,
+  };
+}
+
+export const easing = (spell: Spell<unknown>, now: number): string =>
+  spell.state === 'easing' ? ` None since ${clockTime(spell.untilAt, now)}: it may be over.` : '';
+
+export const logsOfConsumers = (
+  { enabledConsumers, now }: Signals,
+  sinceAt: number | undefined,
+  text?: string,
+): Step[] => enabledConsumers.slice(0, 2).map((consumer) => tailLogs(consumer, { sinceAt, now }, text));
+
+export const pauseTrigger = ({ queue, consumers }: Signals, consumer: Consumer): Step | undefined =>
+  consumer.enabled ? pause(queue, consumer, consumers.length > 1) : undefined;
+
+/** Through the source where the DLQ is shared, so that no other queue's messages are replayed. */
+export function redriveBack({ deadLetters, queue }: Signals, text?: string): Step | undefined {
+  if (!deadLetters?.accountable || deadLetters.dlq.held === 0 || deadLetters.sourceNames.length === 0) return undefined;
+  const { dlq, sourceNames } = deadLetters;
+  if (sourceNames.length === 1)
+    return { ...redrive(dlq, text), aws: ['sqs', 'start-message-move-task', '--source-arn', dlq.arn] };
+  const source = dlq.arn === queue.arn ? deadLetters.sources[0]?.queue : queue;
+  return (
+    source &&
+    redrive(
+      source,
+      dlq.arn === queue.arn ? `Once the cause is fixed, send back those of each source, such as ${source.name}.` : text,
+    )
+  );
+}
+
+/** As many receives as AWS advises, or as fit twice into the retention period. */
+export const fittingReceives = (queue: Queue): number =>
+  Math.max(
+    1,
+    Math.min(ADVISED_RECEIVES, Math.floor(queue.retentionSeconds / 2 / Math.max(1, queue.visibilitySeconds))),
+  );
+
+/** A DLQ that was put on the function by mistake will do for the queue, if it is a queue of the same type and account. */
+export function attachIfMissing({ queue, consumers }: Signals): Step | undefined {
+  if (queue.redrive) return undefined;
+  const candidates = consumers
+    .flatMap((consumer) => consumer.function?.deadLetterArn ?? [])
+    .map((arn) => addressOf(arn, queue));
+  const existing = candidates.find(
+    (dlq) => dlq.arn === siblingOf(dlq.name, queue).arn && dlq.arn !== queue.arn && isFifo(dlq) === queue.fifo,
+  );
+  return existing
+    ? attachExistingDlq(queue, existing, fittingReceives(queue))
+    : attachDlq(queue, fittingReceives(queue));
+}
+
+export const outlastsRetention = (queue: Queue): boolean =>
+  queue.redrive !== undefined && secondsToDlq(queue) >= queue.retentionSeconds;
+
+/** The queue and, when it is another, its DLQ. */
+export const withItsDlq = ({ queue, deadLetters }: Signals): Queue[] =>
+  deadLetters && deadLetters.dlq.arn !== queue.arn ? [queue, deadLetters.dlq] : [queue];

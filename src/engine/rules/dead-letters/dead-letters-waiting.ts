@@ -1,0 +1,70 @@
+import { duration } from '../../../output/durations.ts';
+import { count, list } from '../../../output/words.ts';
+import { showAttributes } from '../../../steps/look.ts';
+import { archive, diagnoseQueue, followRedrive, peek } from '../../../steps/messages.ts';
+import { isRunning } from '../../signals/redrives.ts';
+import { deadLetterExpiry, note, redriveBack } from '../common.ts';
+import { defineRule } from '../rule.ts';
+
+export const deadLettersWaiting = defineRule({
+  id: 'dead-letters-waiting',
+  category: 'dead-letters',
+  effect: 'Dead letters are waiting',
+  cause: 'nobody has emptied the DLQ',
+  sign: "A warning: the DLQ holds messages. Advice where the DLQ is shared and they are not this queue's.",
+  notThis: 'A DLQ whose own consumer keeps up with it.',
+  confirm: "the DLQ's depth",
+  fix: 'peek, then redrive or purge',
+  needs: ['dlq'],
+  yieldsTo: ['poison-messages'],
+
+  evaluate(signals) {
+    const { deadLetters, role, now } = signals;
+    if (!deadLetters || deadLetters.dlq.held === 0 || deadLetters.consumed) return undefined;
+    const { dlq, arrivals, accountable, oldestArrivedAt, sourceNames, sentLately, moveTasks } = deadLetters;
+    const arriving = arrivals !== undefined || sentLately > 0;
+    const oldest =
+      oldestArrivedAt === undefined || arriving ? '' : `, the oldest for ${duration(now - oldestArrivedAt)}`;
+    const seen = {
+      subject: dlq.name,
+      symptom: `${dlq.name} holds ${count(dlq.held)}${oldest}${arriving ? ', and rising' : ''}.`,
+      evidence: { inDlq: [dlq.held, 'messages'] as [number, 'messages'] },
+      confirm: [showAttributes('The live count:', dlq, 'ApproximateNumberOfMessages')],
+    };
+    if (!accountable) {
+      return {
+        ...seen,
+        severity: 'advice',
+        confidence: 'likely',
+        rootCause: "The DLQ is shared, and this queue's own flows do not account for them.",
+        fix: [diagnoseQueue('See which source they came from.', dlq)],
+      };
+    }
+    const running = moveTasks.some(isRunning);
+    const [likeliest] = deadLetters.sources.filter(
+      ({ queue, repeats }) => repeats >= (queue.redrive?.maxReceives ?? 1),
+    );
+    const names = sourceNames.length > 3 ? `one of ${sourceNames.length} sources` : list(sourceNames, 'or');
+    const from = sourceNames.length > 1 && likeliest ? `${names} (most likely ${likeliest.queue.name})` : names;
+    return {
+      ...seen,
+      severity: 'warning',
+      confidence: role === 'presumed-dlq' ? 'likely' : 'confirmed',
+      sinceAt: oldestArrivedAt,
+      deadline: deadLetterExpiry(signals),
+      rootCause: running
+        ? 'A redrive is moving them back now.'
+        : sourceNames.length > 0
+          ? `They failed in ${from}, and stay here until someone redrives or removes them.`
+          : `Nobody consumes this queue and no queue names it, so it is taken for the DLQ of SNS, EventBridge or Lambda.${role === 'presumed-dlq' ? ' If it should have a consumer, that is missing.' : ''}`,
+      fix: running
+        ? [followRedrive(dlq)]
+        : [
+            peek(dlq),
+            redriveBack(signals) ??
+              note('Once the cause is fixed, send them on with redrive --to and the name of a queue.'),
+            sourceNames.length <= 1 && archive(dlq),
+          ],
+    };
+  },
+});

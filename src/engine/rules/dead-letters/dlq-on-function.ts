@@ -1,0 +1,37 @@
+import { showFunction } from '../../../steps/look.ts';
+import { attachIfMissing, logsOfConsumers } from '../common.ts';
+import { defineRule } from '../rule.ts';
+
+export const dlqOnFunction = defineRule({
+  id: 'dlq-on-function',
+  category: 'dead-letters',
+  effect: 'Failing messages never reach a DLQ',
+  cause: 'the DLQ is on the function, not the queue',
+  sign: 'The function has a DLQ and the queue has none. Advice; a warning while messages loop.',
+  confirm: "the function's DeadLetterConfig",
+  fix: 'attach-dlq',
+  needs: ['mappings', 'functions'],
+  explains: ['poison-loop', 'fifo-group-blocked'],
+
+  evaluate(signals) {
+    const { queue, consumers, loop, groupBlocked, repeats } = signals;
+    const consumer = consumers.find((candidate) => candidate.function?.deadLetterArn);
+    if (!consumer || queue.redrive) return undefined;
+    const looping = loop !== undefined || groupBlocked;
+    return {
+      severity: looping ? 'warning' : 'advice',
+      confidence: 'confirmed',
+      felt: repeats !== undefined,
+      sinceAt: loop?.sinceAt,
+      symptom: looping
+        ? 'Messages fail again and again, and none is dead-lettered.'
+        : 'A message that always fails would not be dead-lettered.',
+      rootCause: `The DLQ of ${consumer.name} serves only asynchronous calls. For an SQS trigger it is the queue's redrive policy that counts, and there is none.`,
+      confirm: [
+        showFunction("The function's DLQ:", consumer, 'DeadLetterConfig'),
+        ...(looping ? logsOfConsumers(signals, loop?.sinceAt) : []),
+      ],
+      fix: [attachIfMissing(signals)],
+    };
+  },
+});

@@ -1,0 +1,51 @@
+import { duration, MINUTE } from '../../../output/durations.ts';
+import { showAttributes } from '../../../steps/look.ts';
+import { MOST_RETENTION_SECONDS, setRetention } from '../../../steps/queue.ts';
+import { secondsToDlq } from '../../signals/queue.ts';
+import { defineRule } from '../rule.ts';
+
+export const dlqRetentionShort = defineRule({
+  id: 'dlq-retention-short',
+  category: 'dead-letters',
+  effect: 'Dead letters can expire before anyone sees them',
+  cause: "the DLQ's retention is no longer than its source's",
+  sign: "Advice: a standard DLQ's retention is no longer than its source's. A warning if they would expire on arrival.",
+  notThis: 'A FIFO DLQ, whose clock restarts, or both queues at 14 days.',
+  confirm: 'MessageRetentionPeriod of both queues',
+  fix: 'set-retention 14d on the DLQ',
+  needs: ['dlq'],
+  explains: ['dlq-expiry', 'messages-vanished'],
+
+  evaluate({ deadLetters, queue, age, repeats }) {
+    if (!deadLetters || deadLetters.dlq.fifo || deadLetters.dlq.retentionSeconds >= MOST_RETENTION_SECONDS)
+      return undefined;
+    const { dlq } = deadLetters;
+    const sources = deadLetters.sources
+      .map((source) => source.queue)
+      .filter(({ retentionSeconds }) => retentionSeconds >= dlq.retentionSeconds);
+    const [source] = sources.toSorted((a, b) => secondsToDlq(b) - secondsToDlq(a));
+    if (!source) return undefined;
+    const waitSeconds = source === queue && queue.waiting > 0 && repeats ? age.seconds : 0;
+    const ageOnArrival = Math.max(secondsToDlq(source), waitSeconds);
+    // A message that would expire in its source first never arrives at all.
+    const onArrival = ageOnArrival >= dlq.retentionSeconds && secondsToDlq(source) < source.retentionSeconds;
+    return {
+      severity: onArrival ? 'warning' : 'advice',
+      confidence: 'confirmed',
+      felt:
+        deadLetters.peakAgeSeconds > 0 &&
+        deadLetters.peakAgeSeconds + 2 * MINUTE >= dlq.retentionSeconds - ageOnArrival,
+      subject: dlq.name,
+      symptom: onArrival
+        ? `A message is ${duration(ageOnArrival)} old when it is dead-lettered, so it expires on arrival.`
+        : 'A message that fails late in its life has little time left in the DLQ.',
+      rootCause: `A standard DLQ counts from the first send. ${dlq.name} keeps messages for ${duration(dlq.retentionSeconds)}, and ${source.name} for ${duration(source.retentionSeconds)}.`,
+      evidence: {
+        dlqRetention: [dlq.retentionSeconds, 'seconds'],
+        sourceRetention: [source.retentionSeconds, 'seconds'],
+      },
+      confirm: [showAttributes("The DLQ's retention:", dlq, 'MessageRetentionPeriod')],
+      fix: [setRetention(dlq)],
+    };
+  },
+});

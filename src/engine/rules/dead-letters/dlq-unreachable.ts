@@ -1,0 +1,58 @@
+import { isFifo } from '../../../aws/address.ts';
+import { whyMissing } from '../../../evidence/snapshot/part.ts';
+import { showAttributes } from '../../../steps/look.ts';
+import { allowSources, attachDlq } from '../../../steps/queue.ts';
+import type { Signals } from '../../signals/signals.ts';
+import { fittingReceives } from '../common.ts';
+import { defineRule } from '../rule.ts';
+
+export function whyUnreachable({
+  queue,
+  snapshot: { dlq },
+  deadLetters,
+}: Signals): 'not-found' | 'other-type' | 'not-allowed' | undefined {
+  if (!queue.redrive || !dlq) return undefined;
+  if (whyMissing(dlq.attributes)?.cause === 'not-found') return 'not-found';
+  if (isFifo(dlq) !== queue.fifo) return 'other-type';
+  const allow = deadLetters?.dlq.arn === dlq.arn && !deadLetters.arrivals ? deadLetters.dlq.redriveAllow : undefined;
+  const excluded =
+    allow?.permission === 'denyAll' || (allow?.permission === 'byQueue' && !allow.sourceArns.includes(queue.arn));
+  return excluded ? 'not-allowed' : undefined;
+}
+
+export const dlqUnreachable = defineRule({
+  id: 'dlq-unreachable',
+  category: 'dead-letters',
+  effect: 'Failing messages cannot reach the DLQ',
+  cause: 'the redrive policy names an unusable DLQ',
+  sign: 'A warning: the target is not found, is of the other type, or its allow policy excludes this queue.',
+  notThis: 'SQS also says "not found" to a caller with no permission, so that is at most likely.',
+  confirm: "RedrivePolicy, and the target's attributes",
+  fix: 'recreate the DLQ, or point the policy at another',
+  needs: ['dlq'],
+  explains: ['poison-loop', 'fifo-group-blocked', 'retention-expiry'],
+
+  evaluate(signals) {
+    const {
+      queue,
+      snapshot: { dlq },
+      deadLetters,
+    } = signals;
+    const why = whyUnreachable(signals);
+    if (!why || !dlq) return undefined;
+    const allowed = [...new Set([...(deadLetters?.dlq.redriveAllow?.sourceArns ?? []), queue.arn])];
+    const rootCause = {
+      'not-found': `${dlq.name} was not found: it has been deleted, or you may not see it.`,
+      'other-type': `${dlq.name} is ${queue.fifo ? 'a standard' : 'a FIFO'} queue, and a DLQ must be of its source's type.`,
+      'not-allowed': `The redrive allow policy of ${dlq.name} does not admit ${queue.name}.`,
+    };
+    return {
+      severity: 'warning',
+      confidence: why === 'other-type' ? 'confirmed' : 'likely',
+      symptom: 'A message that keeps failing stays in the queue until it expires.',
+      rootCause: rootCause[why],
+      confirm: [showAttributes('The policy:', queue, 'RedrivePolicy'), showAttributes('Its target:', dlq, 'All')],
+      fix: [why === 'not-allowed' ? allowSources(dlq, allowed) : attachDlq(queue, fittingReceives(queue))],
+    };
+  },
+});

@@ -1,0 +1,33 @@
+import { plural } from '../../../output/words.ts';
+import { showAttributes } from '../../../steps/look.ts';
+import { ADVISED_RECEIVES, setRedrivePolicy } from '../../../steps/queue.ts';
+import { defineRule } from '../rule.ts';
+
+/** With this few, one passing fault is enough, whatever the consumer. */
+const TOO_FEW = 2;
+
+export const maxReceivesLow = defineRule({
+  id: 'max-receives-low',
+  category: 'dead-letters',
+  effect: 'A passing fault can dead-letter good messages',
+  cause: 'maxReceiveCount is low',
+  sign: 'Advice: maxReceiveCount is 1 or 2, or below 5 with Lambda.',
+  confirm: 'RedrivePolicy',
+  fix: 'allow 5 receives or more',
+  needs: ['mappings'],
+
+  evaluate({ queue, consumers, deadLetters }) {
+    const { redrive } = queue;
+    if (!redrive || redrive.maxReceives >= (consumers.length > 0 ? ADVISED_RECEIVES : TOO_FEW + 1)) return undefined;
+    return {
+      severity: 'advice',
+      confidence: 'confirmed',
+      felt: redrive.maxReceives <= TOO_FEW && deadLetters?.arrivals !== undefined,
+      symptom: `A message is dead-lettered after ${plural(redrive.maxReceives, 'failed delivery', 'failed deliveries')}.`,
+      rootCause: `A restart, a timeout${consumers.length > 0 ? ' or a throttle' : ''} spends a receive too, with nothing wrong in the message.`,
+      evidence: { maxReceives: [redrive.maxReceives, 'count'] },
+      confirm: [showAttributes('The policy:', queue, 'RedrivePolicy')],
+      fix: [setRedrivePolicy(queue, redrive.dlqArn, ADVISED_RECEIVES)],
+    };
+  },
+});

@@ -1,0 +1,58 @@
+import { duration } from '../../../output/durations.ts';
+import { count, perMinute, plural } from '../../../output/words.ts';
+import { LOG_RECEIVE_COUNT, showQueueMetric } from '../../../steps/look.ts';
+import { setRedrivePolicy } from '../../../steps/queue.ts';
+import { attachIfMissing, firstExpiry, fittingReceives, logsOfConsumers, note, outlastsRetention } from '../common.ts';
+import { defineRule, FAILING_GOOD_MESSAGES } from '../rule.ts';
+import { whyUnreachable } from './dlq-unreachable.ts';
+
+/** With this many receives allowed, a bad message loops for longer than anyone would wait. */
+const ENDLESS_RECEIVES = 50;
+
+export const poisonLoop = defineRule({
+  id: 'poison-loop',
+  category: 'dead-letters',
+  effect: 'Some messages fail and come back for ever',
+  cause: 'bad messages have no DLQ to go to',
+  sign: 'A warning: steady or growing repeats of the same messages, and no DLQ that will take them.',
+  notThis: 'Transient failures that succeed on a retry, or back-pressure that works the queue down.',
+  confirm: 'receives above deletes; ApproximateReceiveCount',
+  fix: 'attach-dlq',
+  needs: ['metrics'],
+  explains: ['in-flight-limit', 'too-old', 'retention-expiry'],
+  yieldsTo: [...FAILING_GOOD_MESSAGES, 'fifo-group-blocked'],
+  lingers: true,
+
+  evaluate(signals) {
+    const { loop, queue, deadLetters, isParked, now } = signals;
+    if (!loop || isParked || deadLetters?.arrivals) return undefined;
+    const { redrive } = queue;
+    const unreachable = whyUnreachable(signals);
+    const tooMany = redrive && (redrive.maxReceives >= ENDLESS_RECEIVES || outlastsRetention(queue));
+    if (redrive && !unreachable && !tooMany) return undefined;
+    const why = !redrive
+      ? 'the queue has no DLQ'
+      : unreachable
+        ? 'the DLQ cannot be reached'
+        : `the DLQ takes them only after ${count(redrive.maxReceives)} receives`;
+    return {
+      severity: 'warning',
+      confidence: 'likely',
+      sinceAt: loop.sinceAt,
+      deadline: firstExpiry(signals),
+      symptom: `Deliveries that end in no delete: ${perMinute(loop.perMinute)}${loop.growing ? ', and growing' : ''}.`,
+      rootCause: `About ${plural(loop.messages, 'message fails', 'messages fail')} every time and ${Math.round(loop.messages) === 1 ? 'returns' : 'return'} after ${duration(queue.visibilitySeconds)}, and ${why}.`,
+      evidence: { repeats: [loop.perMinute, 'per-minute'], looping: [loop.messages, 'messages'] },
+      confirm: [
+        showQueueMetric('They keep the count in flight up:', queue, 'inFlight', { sinceAt: loop.sinceAt, now }),
+        ...logsOfConsumers(signals, loop.sinceAt),
+        LOG_RECEIVE_COUNT,
+      ],
+      fix: [
+        attachIfMissing(signals),
+        redrive && !unreachable && setRedrivePolicy(queue, redrive.dlqArn, fittingReceives(queue)),
+        note('Once they are in a DLQ, diagnose again: it gives the commands to look at them and send them back.'),
+      ],
+    };
+  },
+});

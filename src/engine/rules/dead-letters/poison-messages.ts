@@ -1,0 +1,75 @@
+import { count, percent, perMinute } from '../../../output/words.ts';
+import { showQueueMetric } from '../../../steps/look.ts';
+import { diagnoseQueue, peek } from '../../../steps/messages.ts';
+import { mean, ratio } from '../../stats/series.ts';
+import { deadLetterExpiry, logsOfConsumers, redriveBack } from '../common.ts';
+import { defineRule, FAILING_GOOD_MESSAGES } from '../rule.ts';
+
+export const poisonMessages = defineRule({
+  id: 'poison-messages',
+  category: 'dead-letters',
+  effect: 'Messages are going to the DLQ',
+  cause: 'bad messages fail every time',
+  sign: 'A warning: messages are being dead-lettered now, while most succeed.',
+  notThis:
+    'Good messages pushed there by throttling, timeouts or their batch; a blip in the count; another source of a shared DLQ.',
+  confirm: "the DLQ's depth; the consumer's log",
+  fix: 'peek, fix the consumer or producer, redrive',
+  needs: ['metrics', 'dlq', 'dlqMetrics'],
+  explains: ['dlq-expiry', 'too-old', 'fifo-group-blocked'],
+  yieldsTo: FAILING_GOOD_MESSAGES,
+  lingers: true,
+
+  evaluate(signals) {
+    const { deadLetters, queue, now } = signals;
+    const arrivals = deadLetters?.arrivals;
+    if (!deadLetters || !arrivals || (signals.neglected && !signals.isParked)) return undefined;
+    const { dlq, sources } = deadLetters;
+    const { sinceAt } = arrivals;
+    const seen = {
+      severity: 'warning' as const,
+      subject: dlq.name,
+      sinceAt,
+      deadline: deadLetterExpiry(signals),
+      symptom: `${dlq.name} holds ${count(dlq.held)}, and gains ${perMinute(arrivals.perMinute)}.`,
+      confirm: [
+        showQueueMetric('The DLQ fills:', dlq, 'waiting', { sinceAt, now }),
+        ...logsOfConsumers(signals, sinceAt),
+      ],
+    };
+    if (dlq.arn === queue.arn) {
+      const [source] = sources;
+      const mostFail = source !== undefined && source.successShare < 0.5;
+      const others = sources.length > 1 ? `Of its ${sources.length} sources, ` : '';
+      return {
+        ...seen,
+        confidence: source && !mostFail ? 'likely' : 'possible',
+        headline: {
+          effect: 'Dead letters are arriving',
+          cause: `messages fail in ${source?.queue.name ?? 'a source'}`,
+        },
+        rootCause: source
+          ? `${others}${source.queue.name} has ${others ? 'the most' : 'the'} failed deliveries: ${perMinute(source.repeatsPerMinute)}. ${mostFail ? 'Most of its messages fail, so its consumer is the likelier fault.' : 'Most of its messages succeed.'}`
+          : 'A source is dead-lettering them, and it could not be read.',
+        evidence: { deadLettered: [arrivals.perMinute, 'per-minute'], inDlq: [dlq.held, 'messages'] },
+        fix: [
+          source && diagnoseQueue('Find out why they fail there.', source.queue),
+          peek(dlq),
+          sources.length === 1 && redriveBack(signals),
+        ],
+      };
+    }
+    const share = Math.min(1, ratio(arrivals.perMinute, arrivals.perMinute + mean(arrivals.minutes, 'deleted')));
+    return {
+      ...seen,
+      confidence: 'likely',
+      rootCause: `About ${percent(share)} of messages fail on all ${queue.redrive?.maxReceives} deliveries while the rest succeed, so the fault is in what they hold.`,
+      evidence: {
+        deadLettered: [arrivals.perMinute, 'per-minute'],
+        failingShare: [share, 'share'],
+        inDlq: [dlq.held, 'messages'],
+      },
+      fix: [peek(dlq), redriveBack(signals, 'Fix the consumer or the producer, then send them back.')],
+    };
+  },
+});

@@ -1,0 +1,39 @@
+import { duration } from '../../../output/durations.ts';
+import { count } from '../../../output/words.ts';
+import { showAttributes } from '../../../steps/look.ts';
+import { MOST_RETENTION_SECONDS, setRedrivePolicy } from '../../../steps/queue.ts';
+import { secondsToDlq } from '../../signals/queue.ts';
+import { fittingReceives, keepLonger, outlastsRetention } from '../common.ts';
+import { defineRule } from '../rule.ts';
+
+export const receivesOutlastRetention = defineRule({
+  id: 'receives-outlast-retention',
+  category: 'dead-letters',
+  effect: 'A failing message expires before it reaches the DLQ',
+  cause: 'the retries outlast the retention period',
+  sign: 'Advice: maxReceiveCount times the visibility timeout is at least the retention period.',
+  confirm: 'RedrivePolicy, VisibilityTimeout and retention',
+  fix: 'fewer receives, or set-retention',
+  needs: [],
+  explains: ['poison-loop', 'retention-expiry'],
+
+  evaluate({ queue, repeats }) {
+    const { redrive } = queue;
+    if (!redrive || !outlastsRetention(queue)) return undefined;
+    return {
+      severity: 'advice',
+      confidence: 'confirmed',
+      felt: repeats !== undefined,
+      symptom: 'A message that always fails is lost, and the DLQ stays empty.',
+      rootCause: `${count(redrive.maxReceives)} receives, ${duration(queue.visibilitySeconds)} apart, take ${duration(secondsToDlq(queue))}. Messages are kept for ${duration(queue.retentionSeconds)}.`,
+      evidence: { timeToDlq: [secondsToDlq(queue), 'seconds'], retention: [queue.retentionSeconds, 'seconds'] },
+      confirm: [
+        showAttributes('The three settings:', queue, 'RedrivePolicy', 'VisibilityTimeout', 'MessageRetentionPeriod'),
+      ],
+      fix: [
+        secondsToDlq(queue) < MOST_RETENTION_SECONDS && keepLonger(queue),
+        fittingReceives(queue) < redrive.maxReceives && setRedrivePolicy(queue, redrive.dlqArn, fittingReceives(queue)),
+      ],
+    };
+  },
+});

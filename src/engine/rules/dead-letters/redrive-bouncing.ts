@@ -1,0 +1,42 @@
+import { count, plural } from '../../../output/words.ts';
+import { showMoveTasks } from '../../../steps/look.ts';
+import { cancelRedrive, peek } from '../../../steps/messages.ts';
+import { isRunning } from '../../signals/redrives.ts';
+import { logsOfConsumers, note } from '../common.ts';
+import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
+
+export const redriveBouncing = defineRule({
+  id: 'redrive-bouncing',
+  category: 'dead-letters',
+  effect: 'Redriven messages are failing again',
+  cause: 'the redrive came before the fix',
+  sign: 'A warning: a move task runs or has just ended, and failed deliveries rose with it.',
+  notThis: 'A redrive whose messages succeed.',
+  confirm: "the move task; the consumer's log",
+  fix: 'cancel it; fix the cause first',
+  needs: ['metrics', 'dlq', 'moveTasks'],
+  explains: [...FAILURE_EFFECTS, 'whole-batch-retry', 'function-failing', 'function-timing-out'],
+
+  evaluate(signals) {
+    const { bounce, deadLetters } = signals;
+    if (!bounce || !deadLetters) return undefined;
+    const { task, source, extraRepeats } = bounce;
+    const { dlq } = deadLetters;
+    const running = isRunning(task);
+    return {
+      severity: 'warning',
+      confidence: 'likely',
+      subject: dlq.name,
+      sinceAt: task.startedAt,
+      symptom: `Since the redrive began, ${source.queue.name} has had ${plural(extraRepeats, 'more failed delivery', 'more failed deliveries')} than usual, and ${dlq.name} holds ${count(dlq.held)}.`,
+      rootCause: `The redrive ${running ? 'has moved' : 'moved'} ${plural(task.moved, 'message')}, and what made them fail is still there.`,
+      evidence: { moved: [task.moved, 'messages'], failedDeliveries: [extraRepeats, 'count'] },
+      confirm: [showMoveTasks('The task:', dlq), ...logsOfConsumers(signals, task.startedAt)],
+      fix: [
+        task.status === 'RUNNING' && cancelRedrive(dlq),
+        peek(dlq),
+        note('Fix the consumer or the messages before any new redrive.'),
+      ],
+    };
+  },
+});

@@ -1,0 +1,35 @@
+import { reportItemFailures } from '../../../steps/lambda.ts';
+import { showMapping } from '../../../steps/look.ts';
+import { explain } from '../../../steps/messages.ts';
+import { sum } from '../../stats/series.ts';
+import { defineRule } from '../rule.ts';
+
+export const partialBatchOff = defineRule({
+  id: 'partial-batch-off',
+  category: 'duplicates',
+  effect: 'One bad record would repeat its whole batch',
+  cause: 'partial batch responses are off',
+  sign: 'Advice: a batch size above 1 without ReportBatchItemFailures.',
+  confirm: "the mapping's FunctionResponseTypes",
+  fix: 'ReportBatchItemFailures, then the handler',
+  topics: ['partial-batch'],
+  needs: ['mappings'],
+  yieldsTo: ['whole-batch-retry'],
+
+  evaluate({ consumers }) {
+    const consumer = consumers.find(({ batchSize, reportsItemFailures }) => batchSize > 1 && !reportsItemFailures);
+    if (!consumer) return undefined;
+    const lately = consumer.minutes.slice(-60);
+    const errors = sum(lately, 'errors');
+    return {
+      severity: 'advice',
+      confidence: 'confirmed',
+      felt: errors > 0 && sum(lately, 'repeats') >= Math.max(3, 1.5 * errors),
+      symptom: `When one record fails, up to ${consumer.batchSize - 1} good ones are processed again.`,
+      rootCause: `The mapping of ${consumer.name} lacks ReportBatchItemFailures. If the handler returns failed ids all the same, those messages are deleted and lost.`,
+      evidence: { batchSize: [consumer.batchSize, 'messages'] },
+      confirm: [showMapping('FunctionResponseTypes is empty:', consumer)],
+      fix: [reportItemFailures(consumer), explain('Then have the handler return the failed ids.', 'partial-batch')],
+    };
+  },
+});

@@ -1,0 +1,46 @@
+import { duration, HOUR, MINUTE } from '../../../output/durations.ts';
+import { showAttributes } from '../../../steps/look.ts';
+import { explain } from '../../../steps/messages.ts';
+import { setVisibility } from '../../../steps/queue.ts';
+import { proposedVisibilitySeconds } from '../../signals/visibility.ts';
+import { defineRule } from '../rule.ts';
+
+const LEAST_SECONDS = HOUR;
+/** The mean hides the slow tail, so a timeout that is proposed from it leaves this much room. */
+const TAIL_ROOM = 20;
+
+export const visibilityTooLong = defineRule({
+  id: 'visibility-too-long',
+  category: 'duplicates',
+  effect: 'A crash would hide messages for hours',
+  cause: 'the visibility timeout is far longer than the work',
+  sign: 'Advice: a timeout of an hour or more, for work that takes seconds.',
+  confirm: 'VisibilityTimeout against the processing time',
+  fix: 'set-visibility, with a heartbeat',
+  topics: ['heartbeat'],
+  needs: ['metrics'],
+
+  evaluate(signals) {
+    const { queue, preferences, consumers, isParked } = signals;
+    const workSeconds = preferences.processingSeconds ?? consumers[0]?.p99Seconds ?? signals.processingSeconds;
+    if (isParked || queue.visibilitySeconds < LEAST_SECONDS || workSeconds === undefined || workSeconds > MINUTE)
+      return undefined;
+    const seconds = Math.max(
+      5 * MINUTE,
+      proposedVisibilitySeconds(signals) ?? Math.ceil((TAIL_ROOM * workSeconds) / MINUTE) * MINUTE,
+    );
+    if (seconds > queue.visibilitySeconds / 2) return undefined;
+    return {
+      severity: 'advice',
+      confidence: 'likely',
+      symptom: `A message whose consumer crashes stays hidden for ${duration(queue.visibilitySeconds)}.`,
+      rootCause: `That is the visibility timeout, and the work takes about ${duration(Math.max(1, workSeconds))} or less.`,
+      evidence: { visibilityTimeout: [queue.visibilitySeconds, 'seconds'], processingTime: [workSeconds, 'seconds'] },
+      confirm: [showAttributes('The timeout:', queue, 'VisibilityTimeout')],
+      fix: [
+        consumers.length === 0 && explain('Let long jobs extend their own timeout.', 'heartbeat'),
+        setVisibility(queue, seconds),
+      ],
+    };
+  },
+});

@@ -1,0 +1,106 @@
+import { clockTime, duration } from '../../../output/durations.ts';
+import { percent, perMinute } from '../../../output/words.ts';
+import { LOG_RECEIVE_COUNT, showFunctionMetric, showQueueMetric } from '../../../steps/look.ts';
+import { diagnoseQueue, explain } from '../../../steps/messages.ts';
+import { setVisibility } from '../../../steps/queue.ts';
+import { type Overrun, readOverrun, timeoutBeyondVisibility } from '../../signals/overrun.ts';
+import type { Signals } from '../../signals/signals.ts';
+import { proposedVisibilitySeconds } from '../../signals/visibility.ts';
+import { logsOfConsumers, note } from '../common.ts';
+import { defineRule, FAILURE_EFFECTS, type Observation } from '../rule.ts';
+
+function fixes(signals: Signals): Observation['fix'] {
+  const { queue, consumers } = signals;
+  const seconds = proposedVisibilitySeconds(signals);
+  return [
+    seconds !== undefined && seconds > queue.visibilitySeconds
+      ? setVisibility(queue, seconds)
+      : note('Give the consumer a longer timeout. Pass --processing-time to get a value.'),
+    consumers.length === 0 && explain('For uneven work, extend the timeout while working.', 'heartbeat'),
+    explain('Then make the work idempotent; SQS can always deliver twice.', 'idempotency'),
+  ];
+}
+
+function rootCauseOf({ consumer, workSeconds, confidence, changedAt }: Overrun, { queue, now }: Signals): string {
+  const visibility = duration(queue.visibilitySeconds);
+  if (workSeconds !== undefined) {
+    const work = consumer ? `${consumer.name} runs for up to` : 'The stated processing time is';
+    return `${work} ${duration(workSeconds)}, and the visibility timeout is ${visibility}.`;
+  }
+  if (changedAt) {
+    return `Work outlasted the visibility timeout. The queue was changed at ${clockTime(changedAt, now)}, and today's ${visibility} looks long enough.`;
+  }
+  if (confidence === 'likely') {
+    return `Work outlasts the visibility timeout of ${visibility}, so a second consumer gets the message and both delete it. A batch or prefetch buffer shares one timeout.`;
+  }
+  return queue.fifo
+    ? `Work may outlast the visibility timeout of ${visibility}, and FIFO rejects a late delete. Failing messages would look the same: look for expired receipt handles in the consumer's log.`
+    : `No message gets as old as the timeout of ${visibility}. The consumer may set a shorter one, or messages are being moved in from another queue.`;
+}
+
+function risk(signals: Signals): Observation | undefined {
+  const { queue, preferences, now } = signals;
+  const consumer = timeoutBeyondVisibility(signals);
+  const seconds = consumer?.function?.timeoutSeconds ?? preferences.processingSeconds;
+  if (seconds === undefined || seconds <= queue.visibilitySeconds || signals.isParked) return undefined;
+  return {
+    severity: 'advice',
+    confidence: 'confirmed',
+    headline: { effect: 'Slow work would be done twice', cause: 'work may outlast the visibility timeout' },
+    symptom: 'No duplicates so far, but any slow message would be delivered again.',
+    rootCause: `${consumer ? `${consumer.name} may run for` : 'The stated processing time is'} ${duration(seconds)}, and the visibility timeout is ${duration(queue.visibilitySeconds)}.`,
+    evidence: { longestWork: [seconds, 'seconds'], visibilityTimeout: [queue.visibilitySeconds, 'seconds'] },
+    confirm: [
+      consumer
+        ? showFunctionMetric('How near the slowest come, in ms:', consumer, 'maxDurationMs', { now })
+        : LOG_RECEIVE_COUNT,
+    ],
+    fix: fixes(signals),
+  };
+}
+
+export const visibilityTooShort = defineRule({
+  id: 'visibility-too-short',
+  category: 'duplicates',
+  effect: 'Messages are being processed twice',
+  cause: 'the work outlasts the visibility timeout',
+  sign: 'Critical: more deletes than messages, or repeats while Lambda durations or the stated processing time pass the timeout. On FIFO a late delete fails, so repeats alone make it only possible. Advice: the work is allowed to run that long, and has not.',
+  notThis: 'A heartbeat, the rare second copy that SQS makes, or a redrive.',
+  confirm: 'deletes against sends; ApproximateReceiveCount above 1',
+  fix: 'set-visibility; a heartbeat; idempotency',
+  topics: ['heartbeat', 'idempotency'],
+  needs: ['metrics'],
+  explains: [...FAILURE_EFFECTS, 'received-not-deleted'],
+
+  evaluate(signals) {
+    const { queue, now } = signals;
+    const overrun = readOverrun(signals);
+    if (!overrun) return risk(signals);
+    const { trend, consumer, workSeconds, confidence, endedAt, changedAt } = overrun;
+
+    const period = { sinceAt: trend.sinceAt, now };
+    return {
+      severity: confidence === 'possible' || changedAt ? 'warning' : 'critical',
+      confidence,
+      sinceAt: trend.sinceAt,
+      endedAt,
+      symptom: `About ${percent(trend.share)} of messages (${perMinute(trend.perMinute)}) ${endedAt ? 'were' : 'are'} delivered again while being worked on.`,
+      rootCause: rootCauseOf(overrun, signals),
+      evidence: {
+        duplicates: [trend.perMinute, 'per-minute'],
+        duplicateShare: [trend.share, 'share'],
+        longestWork: [workSeconds, 'seconds'],
+        p99Duration: [endedAt ? undefined : consumer?.p99Seconds, 'seconds'],
+        visibilityTimeout: [queue.visibilitySeconds, 'seconds'],
+      },
+      confirm: [
+        consumer
+          ? showFunctionMetric('The slowest invocations, in ms:', consumer, 'maxDurationMs', period)
+          : showQueueMetric('Receives rose above sends:', queue, 'received', period),
+        ...logsOfConsumers(signals, trend.sinceAt, LOG_RECEIVE_COUNT.text),
+        signals.enabledConsumers.length === 0 ? LOG_RECEIVE_COUNT : undefined,
+      ],
+      fix: changedAt ? [diagnoseQueue('Watch the duplicates stop.', queue, '--watch')] : fixes(signals),
+    };
+  },
+});

@@ -1,0 +1,85 @@
+import { count, perMinute, plural } from '../../../output/words.ts';
+import { showQueueMetric } from '../../../steps/look.ts';
+import { explain } from '../../../steps/messages.ts';
+import { capacityFactor } from '../../signals/backlog.ts';
+import { median, shareOf } from '../../stats/series.ts';
+import { firstExpiry } from '../common.ts';
+import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
+
+/** With no sign of idle consumers, more groups than this are as likely to mean as many workers. */
+const FEW_GROUPS = 3;
+/** Lambda scales to about a thousand, so far fewer groups in flight is not Lambda's limit. */
+const MOST_GROUPS = 200;
+
+export const fifoFewGroups = defineRule({
+  id: 'fifo-few-groups',
+  category: 'fifo',
+  effect: 'The backlog is growing',
+  cause: 'too few message groups can be worked on at once',
+  sign: 'A warning: the backlog grows, deletes go on, and few groups are in flight. Likely with empty receives or an uncapped Lambda; else only possible.',
+  notThis: 'A blocked group, or a cap on concurrency.',
+  confirm: 'ApproximateNumberOfGroupsWithInflightMessages',
+  fix: 'finer group ids; more consumers will not help',
+  topics: ['fifo-or-standard'],
+  needs: ['metrics'],
+  explains: BACKLOG_EFFECTS,
+  yieldsTo: [
+    'fifo-group-blocked',
+    'concurrency-capped',
+    'held-in-flight',
+    'function-throttled',
+    'function-failing',
+    'function-timing-out',
+    'visibility-too-short',
+    'whole-batch-retry',
+    'received-not-deleted',
+    'mapping-disabled',
+    'no-consumer',
+    'mapping-not-polling',
+  ],
+
+  evaluate(signals) {
+    const {
+      queue,
+      backlog: { growth },
+      minutes,
+      enabledConsumers,
+      deadLetters,
+      now,
+    } = signals;
+    const lately = minutes.slice(-15);
+    const groups = median(lately, 'groupsInFlight');
+    if (
+      !queue.fifo ||
+      !growth ||
+      groups === 0 ||
+      groups > MOST_GROUPS ||
+      (deadLetters?.arrivals && (signals.repeats?.messages ?? 0) >= groups / 2)
+    )
+      return undefined;
+    const idlePollers = shareOf(lately, ({ emptyReceives }) => emptyReceives > 0) > 0.5;
+    const uncapped = enabledConsumers.some(
+      (consumer) =>
+        Math.min(consumer.maximumConcurrency ?? Infinity, consumer.function?.reservedConcurrency ?? Infinity) >
+        groups + 1,
+    );
+    const sure = idlePollers || uncapped;
+    if (!sure && groups > FEW_GROUPS) return undefined;
+    return {
+      severity: 'warning',
+      confidence: sure ? 'likely' : 'possible',
+      sinceAt: growth.sinceAt,
+      deadline: firstExpiry(signals),
+      symptom: `${count(queue.waiting)} messages wait, and that grows by ${perMinute(growth.perMinute)}.`,
+      rootCause: `Only ${plural(groups, 'group is', 'groups are')} in flight, and FIFO works through a group in order. ${sure ? 'Other consumers are idle.' : 'It could also be too few consumers (under-capacity): add one, and see whether it gets messages.'}`,
+      evidence: { groupsInFlight: [groups, 'count'], growth: [growth.perMinute, 'per-minute'] },
+      confirm: [showQueueMetric('Groups in flight:', queue, 'groupsInFlight', { sinceAt: growth.sinceAt, now })],
+      fix: [
+        explain(
+          `Use finer group ids, such as one for each customer or order: it takes about ${Math.ceil(groups * capacityFactor(growth, queue.waiting))} at once.`,
+          'fifo-or-standard',
+        ),
+      ],
+    };
+  },
+});

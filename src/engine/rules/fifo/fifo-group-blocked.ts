@@ -1,0 +1,65 @@
+import { duration, HOUR, MINUTE } from '../../../output/durations.ts';
+import { count } from '../../../output/words.ts';
+import { LOG_RECEIVE_COUNT, showQueueMetric } from '../../../steps/look.ts';
+import { peek } from '../../../steps/messages.ts';
+import { setRedrivePolicy } from '../../../steps/queue.ts';
+import { isLoneBlockedGroup } from '../../signals/loops.ts';
+import { secondsToDlq } from '../../signals/queue.ts';
+import { attachIfMissing, firstExpiry, fittingReceives, logsOfConsumers, note, when } from '../common.ts';
+import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
+
+export const fifoGroupBlocked = defineRule({
+  id: 'fifo-group-blocked',
+  category: 'fifo',
+  effect: 'A message group is not being processed',
+  cause: "a group's first message keeps failing",
+  sign: 'Critical: the age climbs a second a second, with steady repeats; other groups may flow. A warning if the DLQ will take the message within the hour.',
+  notThis: 'Nobody polling, too few groups, or a consumer that fails on every message.',
+  confirm: 'the age as a straight line; the logs for the group id',
+  fix: 'fix the handler, or attach-dlq and peek there',
+  topics: ['fifo-or-standard'],
+  needs: ['metrics'],
+  explains: BACKLOG_EFFECTS,
+  yieldsTo: ['function-failing', 'no-consumer', 'mapping-disabled', 'mapping-not-polling'],
+
+  evaluate(signals) {
+    const { queue, age, groupBlocked, stall, deadLetters, flows, now } = signals;
+    const everyGroupFails = stall?.state === 'ongoing' && !stall.gradual && !isLoneBlockedGroup(signals);
+    if (!groupBlocked || everyGroupFails) return undefined;
+    const releaseAt = deadLetters
+      ? age.arrivedAt + Math.max(age.seconds - age.climbSeconds, 0) + secondsToDlq(queue)
+      : Infinity;
+    const releasedSoon = releaseAt < now + HOUR && releaseAt > now - 5 * MINUTE;
+    // Where bad messages go to the DLQ one after another, each holds up its group for a while, as designed.
+    if (deadLetters?.arrivals && secondsToDlq(queue) < HOUR) return undefined;
+    return {
+      severity: releasedSoon ? 'warning' : 'critical',
+      confidence: 'likely',
+      sinceAt: age.arrivedAt,
+      deadline: releasedSoon
+        ? { at: Math.max(now, releaseAt), text: `The DLQ takes it ${when(releaseAt, now)}.` }
+        : firstExpiry(signals),
+      symptom: `One message has been failing for ${duration(age.seconds)}, and ${count(queue.waiting)} wait. ${flows.deleted > 0 ? 'Other groups flow.' : 'Nothing is being deleted.'}`,
+      rootCause: `FIFO delivers nothing behind it in its group, and it returns every ${duration(queue.visibilitySeconds)}${queue.redrive ? '' : ' with no DLQ to go to'}.`,
+      evidence: {
+        age: [age.seconds, 'seconds'],
+        repeats: [signals.repeats?.perMinute, 'per-minute'],
+        waiting: [queue.waiting, 'messages'],
+      },
+      confirm: [
+        showQueueMetric('The age is a straight line:', queue, 'ageSeconds', { sinceAt: age.arrivedAt, now }),
+        ...logsOfConsumers(signals, undefined),
+        LOG_RECEIVE_COUNT,
+      ],
+      fix: [
+        note('No metric names the group: find its MessageGroupId in the logs, and fix the handler.'),
+        attachIfMissing(signals),
+        deadLetters &&
+          queue.redrive &&
+          (releasedSoon
+            ? peek(deadLetters.dlq)
+            : setRedrivePolicy(queue, queue.redrive.dlqArn, fittingReceives(queue))),
+      ],
+    };
+  },
+});

@@ -1,0 +1,100 @@
+import { FUNCTION_METRICS, QUEUE_METRICS } from '../../../evidence/snapshot/metrics.ts';
+import { MINUTE } from '../../../output/durations.ts';
+import { list } from '../../../output/words.ts';
+import { type AlarmPlan, putAlarm, showAlarms } from '../../../steps/alarms.ts';
+import { secondsToDlq } from '../../signals/queue.ts';
+import type { Signals } from '../../signals/signals.ts';
+import { note } from '../common.ts';
+import { defineRule } from '../rule.ts';
+
+/** Five sixths of the default quota. */
+const IN_FLIGHT_THRESHOLD = 100_000;
+
+/** Above what retries, delays and a schedule make usual, and early enough to act before anything expires. */
+export function ageThreshold({ queue, preferences, polling, age }: Signals): number {
+  const usual = Math.max(
+    15 * MINUTE,
+    2 * queue.visibilitySeconds,
+    secondsToDlq(queue),
+    2 * (polling.pauseSeconds ?? 0),
+    2 * (age.usualSeconds ?? 0),
+  );
+  return Math.round(
+    preferences.maxAgeSeconds ??
+      Math.min(Math.ceil((usual + queue.delaySeconds) / MINUTE) * MINUTE, queue.retentionSeconds / 2),
+  );
+}
+
+export const depthAlarm = (subject: string): AlarmPlan => ({
+  subject,
+  of: 'queue',
+  metric: QUEUE_METRICS.waiting,
+  threshold: 0,
+  suffix: 'not-empty',
+});
+
+function wanted(signals: Signals): [what: string, plan: AlarmPlan][] {
+  const { queue, deadLetters, enabledConsumers, isParked } = signals;
+  const onQueue = { subject: queue.name, of: 'queue' } as const;
+  const onDlq: [string, AlarmPlan][] = deadLetters
+    ? [[`the depth of ${deadLetters.dlq.name}`, depthAlarm(deadLetters.dlq.name)]]
+    : [];
+  if (isParked) return onDlq;
+  return [
+    ...onDlq,
+    [
+      'the age of the oldest message',
+      { ...onQueue, metric: QUEUE_METRICS.ageSeconds, threshold: ageThreshold(signals), suffix: 'age' },
+    ],
+    [
+      'messages in flight',
+      { ...onQueue, metric: QUEUE_METRICS.inFlight, threshold: IN_FLIGHT_THRESHOLD, suffix: 'in-flight' },
+    ],
+    ...[...new Set(enabledConsumers.map(({ name }) => name))].flatMap((subject) =>
+      (['errors', 'throttles'] as const).map((suffix): [string, AlarmPlan] => [
+        `the ${suffix} of ${subject}`,
+        { subject, of: 'function', metric: FUNCTION_METRICS[suffix], threshold: 0, suffix },
+      ]),
+    ),
+  ];
+}
+
+/** The alarms that a queue should have and does not; absent when alarms could not be read. */
+export function missingAlarms(signals: Signals) {
+  const { alarms } = signals;
+  const exists = ({ subject, metric: [name] }: AlarmPlan) =>
+    alarms?.some(({ watches }) => watches.some((watch) => watch.subject === subject && watch.metric === name));
+  return alarms && wanted(signals).filter(([, plan]) => !exists(plan));
+}
+
+export const alarmMissing = defineRule({
+  id: 'alarm-missing',
+  category: 'hygiene',
+  effect: 'Trouble could go unnoticed',
+  cause: 'some CloudWatch alarms are missing',
+  sign: "Advice: no alarm on the DLQ's depth, the age, the count in flight, or the function's errors and throttles. Other monitors are invisible from here.",
+  confirm: 'describe-alarms-for-metric',
+  fix: 'put-metric-alarm, with thresholds from the settings',
+  needs: ['alarms', 'dlq', 'mappings'],
+
+  evaluate(signals) {
+    const missing = missingAlarms(signals) ?? [];
+    const [first] = missing;
+    if (!first) return undefined;
+    return {
+      severity: 'advice',
+      confidence: 'likely',
+      symptom: 'Nobody is paged, unless a monitor outside CloudWatch covers it.',
+      rootCause: `No CloudWatch alarm was found on ${list(
+        missing.map(([what]) => what),
+        'or',
+      )}.`,
+      evidence: { missingAlarms: [missing.length, 'count'] },
+      confirm: [showAlarms('This lists none:', first[1])],
+      fix: [
+        ...missing.map(([what, plan]) => putAlarm(`Alarm on ${what}.`, plan)),
+        note('Give each an action: add --alarm-actions with the ARN of your SNS topic.'),
+      ],
+    };
+  },
+});

@@ -1,0 +1,47 @@
+import { dataOf } from '../../../evidence/snapshot/part.ts';
+import { count, perMinute } from '../../../output/words.ts';
+import { showQueueMetric } from '../../../steps/look.ts';
+import { explain } from '../../../steps/messages.ts';
+import { longPoll } from '../../../steps/queue.ts';
+import { mean } from '../../stats/series.ts';
+import { defineRule } from '../rule.ts';
+
+/** List prices in us-east-1, for a million requests. */
+const DOLLARS_PER_MILLION = { standard: 0.4, fifo: 0.5 };
+const MINUTES_PER_MONTH = 30 * 24 * 60;
+/** About what a hundred idle long pollers cost. */
+const LEAST_DOLLARS = 5;
+
+export const shortPolling = defineRule({
+  id: 'short-polling',
+  category: 'hygiene',
+  effect: 'Empty receives cost money',
+  cause: 'consumers poll without waiting',
+  sign: 'Advice: empty receives cost $5 a month or more.',
+  notThis: "Lambda's own pollers.",
+  confirm: 'NumberOfEmptyReceives',
+  fix: 'long polling',
+  topics: ['polling', 'cost'],
+  needs: ['metrics', 'mappings'],
+
+  evaluate({ queue, minutes, enabledConsumers, snapshot, now }) {
+    const empties = mean(minutes.slice(-60), 'emptyReceives');
+    const dollars = ((empties * MINUTES_PER_MONTH) / 1e6) * DOLLARS_PER_MILLION[queue.fifo ? 'fifo' : 'standard'];
+    if (dollars < LEAST_DOLLARS || enabledConsumers.length > 0) return undefined;
+    return {
+      severity: 'advice',
+      confidence: queue.waitTimeSeconds === 0 && dataOf(snapshot.consumers) ? 'likely' : 'possible',
+      symptom: `Empty receives, ${perMinute(empties)}, cost about $${count(dollars)} a month at list price.`,
+      rootCause:
+        queue.waitTimeSeconds === 0
+          ? 'The queue does not make a receive wait for a message, and the consumer does not ask to.'
+          : `The queue waits ${queue.waitTimeSeconds} s, so the consumer sets a shorter wait, or there are very many pollers.`,
+      evidence: { emptyReceives: [empties, 'per-minute'], cost: [dollars, 'dollars-per-month'] },
+      confirm: [showQueueMetric('The empty receives:', queue, 'emptyReceives', { now })],
+      fix: [
+        queue.waitTimeSeconds < 20 && longPoll(queue),
+        explain("A consumer's own WaitTimeSeconds wins over the queue's.", 'polling'),
+      ],
+    };
+  },
+});

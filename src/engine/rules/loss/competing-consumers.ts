@@ -1,0 +1,37 @@
+import { list } from '../../../output/words.ts';
+import { hasUnseenRival } from '../../signals/filters.ts';
+import { note } from '../common.ts';
+import { defineRule } from '../rule.ts';
+
+export const competingConsumers = defineRule({
+  id: 'competing-consumers',
+  category: 'loss',
+  effect: 'Each consumer sees only some of the messages',
+  cause: 'several consumers share one queue',
+  sign: 'Advice: several enabled mappings, or more deletes than the mapping accounts for.',
+  confirm: "the queue's mappings",
+  fix: 'fan out with SNS, to a queue for each consumer',
+  needs: ['mappings'],
+
+  evaluate({ queue, enabledConsumers, minutes }) {
+    const [first] = enabledConsumers;
+    const several = enabledConsumers.length > 1;
+    if (!first || !(several || hasUnseenRival(first))) return undefined;
+    return {
+      severity: 'advice',
+      confidence: several ? 'confirmed' : 'likely',
+      felt: minutes.slice(-60).some(({ deleted }) => deleted > 0),
+      symptom: 'A message reaches one consumer, never all of them.',
+      rootCause: several
+        ? `${list(enabledConsumers.map(({ label }) => label))} take from the same queue.`
+        : `More is deleted than ${first.name} can have processed, so something else consumes the queue too.`,
+      evidence: { mappings: [enabledConsumers.length, 'count'] },
+      confirm: [
+        { text: 'The mappings:', aws: ['lambda', 'list-event-source-mappings', '--event-source-arn', queue.arn] },
+      ],
+      fix: [
+        note('If each needs every message, publish to an SNS topic with a queue for each. If one is a stray, stop it.'),
+      ],
+    };
+  },
+});

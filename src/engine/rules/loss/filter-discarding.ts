@@ -1,0 +1,81 @@
+import { count, plural } from '../../../output/words.ts';
+import { showMapping, tailLogs } from '../../../steps/look.ts';
+import { hasUnseenRival, mayDiscard, readCollapse } from '../../signals/filters.ts';
+import { sum } from '../../stats/series.ts';
+import { note, pauseTrigger } from '../common.ts';
+import { defineRule } from '../rule.ts';
+
+export const filterDiscarding = defineRule({
+  id: 'filter-discarding',
+  category: 'loss',
+  effect: 'Messages are being deleted unprocessed',
+  cause: "a mapping's filter discards messages",
+  sign: 'Critical: invocations for each delete have collapsed, or the filter shares its queue with another consumer. Advice for a lone filter that has always dropped its share.',
+  confirm: "the mapping's FilterCriteria against a real message",
+  fix: 'correct the pattern; one queue for each consumer',
+  needs: ['metrics', 'mappings', 'functionMetrics'],
+
+  evaluate(signals) {
+    const { enabledConsumers, minutes, queue, now } = signals;
+    const filtering = enabledConsumers.filter(({ filtered }) => filtered);
+    const [first] = filtering;
+    if (!first) return undefined;
+    const idle = minutes.length > 0 && sum(minutes, 'received') === 0 && queue.held === 0;
+    const [collapsed] = filtering.flatMap((consumer) => {
+      const collapse = enabledConsumers.length === 1 && readCollapse(consumer, signals);
+      return collapse ? [{ consumer, ...collapse }] : [];
+    });
+
+    if (collapsed) {
+      const { consumer, sinceAt, deleted, invocations, expected, proven } = collapsed;
+      return {
+        severity: 'critical',
+        confidence: proven && expected !== undefined ? 'confirmed' : 'likely',
+        sinceAt,
+        symptom: `${plural(deleted, 'message was', 'messages were')} deleted in ${plural(invocations, 'invocation')}${expected === undefined ? '' : `, where ${count(expected)} would be usual`}.`,
+        rootCause: `The filter of ${consumer.name} has stopped matching, and Lambda deletes what does not match. None of it goes to the DLQ.`,
+        evidence: {
+          deleted: [deleted, 'messages'],
+          invocations: [invocations, 'count'],
+          usualInvocations: [expected, 'count'],
+        },
+        confirm: [
+          showMapping('Set FilterCriteria beside a real message:', consumer),
+          tailLogs(consumer, { sinceAt, now }, 'The invocations stop:'),
+        ],
+        fix: [
+          pauseTrigger(signals, consumer),
+          note('Correct the pattern, or the producer. A body that is not JSON never matches a JSON pattern.'),
+          note('Have the producer send the lost messages again.'),
+        ],
+      };
+    }
+    const rival =
+      enabledConsumers.find((consumer) => consumer !== first)?.name ??
+      (hasUnseenRival(first) ? 'another consumer' : undefined);
+    const confirm = [showMapping('Its FilterCriteria:', first)];
+    if (rival) {
+      return {
+        severity: idle ? 'advice' : 'critical',
+        confidence: enabledConsumers.length > 1 ? 'confirmed' : 'likely',
+        symptom: `Some of the messages meant for ${rival} never reach it.`,
+        rootCause: `Each message goes to only one consumer, and the trigger of ${first.name} deletes those that its filter does not match.`,
+        confirm,
+        fix: [
+          pauseTrigger(signals, first),
+          note('Give each consumer a queue of its own, and filter where they fan out: in SNS or EventBridge.'),
+        ],
+      };
+    }
+    return {
+      severity: 'advice',
+      confidence: first.countsEvents ? 'confirmed' : 'likely',
+      felt: mayDiscard(first),
+      headline: { effect: 'Some messages are deleted unprocessed', cause: 'the mapping has a filter' },
+      symptom: 'Messages that do not match the filter are deleted, with no trace in the DLQ.',
+      rootCause: `The trigger of ${first.name} has a filter. It drops no more than it did before, so that is probably meant.`,
+      confirm,
+      fix: [note('Check the pattern whenever a producer changes its messages.')],
+    };
+  },
+});

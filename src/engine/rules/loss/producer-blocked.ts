@@ -1,0 +1,52 @@
+import { dataOf } from '../../../evidence/snapshot/part.ts';
+import { MINUTE } from '../../../output/durations.ts';
+import { list } from '../../../output/words.ts';
+import { showAttributes } from '../../../steps/look.ts';
+import { encryptWithSqsKey } from '../../../steps/queue.ts';
+import { readGrants, sendingServices } from '../../signals/policy.ts';
+import { lastSendAt, readStop } from '../../signals/producers.ts';
+import { usesAwsManagedKey } from '../../signals/queue.ts';
+import { note } from '../common.ts';
+import { defineRule } from '../rule.ts';
+
+export const producerBlocked = defineRule({
+  id: 'producer-blocked',
+  category: 'loss',
+  effect: 'No messages arrive',
+  cause: 'the producer cannot use the AWS-managed key',
+  sign: 'A warning: the key is alias/aws/sqs, the policy admits SNS, S3 or EventBridge, and nothing arrives. Advice while messages do arrive.',
+  notThis: 'SSE-SQS, which is a different thing.',
+  confirm: 'KmsMasterKeyId and Policy',
+  fix: 'SSE-SQS, or a customer key that admits the service',
+  needs: ['metrics'],
+  explains: ['producer-stopped'],
+
+  evaluate(signals) {
+    const { queue, snapshot, now } = signals;
+    const services = sendingServices(readGrants(queue.policy));
+    if (!usesAwsManagedKey(queue) || services.length === 0) return undefined;
+    const sentAt = lastSendAt(signals);
+    const changedAt = queue.modifiedAt ?? 0;
+    const noneSinceChange = sentAt !== undefined && sentAt <= changedAt + 3 * MINUTE && now - changedAt > 15 * MINUTE;
+    const known = dataOf(snapshot.queue.metrics) !== undefined && (signals.minutes.length > 0 || queue.held === 0);
+    const blocked = known && (sentAt === undefined || noneSinceChange || readStop(signals) !== undefined);
+    return {
+      severity: blocked ? 'warning' : 'advice',
+      confidence: 'likely',
+      felt: true,
+      headline: blocked
+        ? undefined
+        : { effect: `${list(services)} cannot send here`, cause: 'the queue uses the AWS-managed key' },
+      sinceAt: blocked ? sentAt : undefined,
+      symptom: blocked
+        ? 'Nothing arrives, and a refused delivery leaves no trace here.'
+        : `Whatever ${list(services)} sends is refused, and leaves no trace here.`,
+      rootCause: `The policy admits ${list(services)}, but the queue is encrypted with alias/aws/sqs, which AWS services cannot use.`,
+      confirm: [showAttributes('The key and the policy:', queue, 'KmsMasterKeyId', 'Policy')],
+      fix: [
+        encryptWithSqsKey(queue),
+        note('Or use a customer key that gives the service kms:GenerateDataKey and kms:Decrypt.'),
+      ],
+    };
+  },
+});

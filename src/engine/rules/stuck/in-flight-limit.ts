@@ -1,0 +1,45 @@
+import { count } from '../../../output/words.ts';
+import { showAttributes } from '../../../steps/look.ts';
+import { median, trailing } from '../../stats/series.ts';
+import { note } from '../common.ts';
+import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
+
+/** The default quota, for standard and FIFO queues alike. */
+const LIMIT = 120_000;
+const NEAR = 0.9 * LIMIT;
+/** A count this far past the default means that the quota has been raised. */
+const RAISED = 1.1 * LIMIT;
+
+export const inFlightLimit = defineRule({
+  id: 'in-flight-limit',
+  category: 'stuck',
+  effect: 'Receives come back empty though messages wait',
+  cause: 'the queue is at its limit of messages in flight',
+  sign: 'Critical: near 120,000 in flight, on FIFO too.',
+  notThis: 'A queue whose quota has been raised, and which runs well past 120,000.',
+  confirm: 'ApproximateNumberOfMessagesNotVisible',
+  fix: 'its cause; delete sooner; raise the quota',
+  topics: ['lifecycle'],
+  needs: [],
+  explains: [...BACKLOG_EFFECTS, 'fifo-few-groups'],
+
+  evaluate({ queue, minutes }) {
+    const inFlight = Math.max(queue.inFlight, queue.inFlight > NEAR / 2 ? median(minutes.slice(-5), 'inFlight') : 0);
+    if (inFlight < NEAR || inFlight > RAISED || minutes.filter((minute) => minute.inFlight > RAISED).length >= 3)
+      return undefined;
+    const near = trailing(minutes, (minute) => minute.inFlight >= NEAR);
+    return {
+      severity: 'critical',
+      confidence: 'confirmed',
+      sinceAt: near.length < minutes.length ? near[0]?.at : undefined,
+      symptom: `${count(inFlight)} messages are in flight, and at ${count(LIMIT)} SQS delivers no more.`,
+      rootCause: 'Messages are received faster than they are deleted. Long polls then come back empty, with no error.',
+      evidence: { inFlight: [inFlight, 'messages'], limit: [LIMIT, 'messages'] },
+      confirm: [showAttributes('The live count:', queue, 'ApproximateNumberOfMessagesNotVisible')],
+      fix: [
+        note('Delete each message as soon as it is done, and prefetch fewer.'),
+        note('If the load is real, ask AWS Support to raise the quota.'),
+      ],
+    };
+  },
+});

@@ -1,0 +1,68 @@
+import { MINUTE } from '../../../output/durations.ts';
+import { plural } from '../../../output/words.ts';
+import { resume } from '../../../steps/lambda.ts';
+import { showMapping, tailLogs, whoCalled } from '../../../steps/look.ts';
+import { failedBeforePause } from '../../signals/invocations.ts';
+import { between, sum } from '../../stats/series.ts';
+import { firstExpiry, note, redriveBack } from '../common.ts';
+import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
+
+export const mappingDisabled = defineRule({
+  id: 'mapping-disabled',
+  category: 'stuck',
+  effect: 'Messages are not being processed',
+  cause: 'the Lambda trigger is disabled',
+  sign: 'Critical: the mapping is disabled and messages wait. Advice while the queue is empty, or another consumer drains it.',
+  confirm: "the mapping's State; CloudTrail for who",
+  fix: 'resume, once you know why',
+  needs: ['mappings'],
+  explains: [...BACKLOG_EFFECTS, 'dead-letters-waiting', 'dlq-expiry'],
+
+  evaluate(signals) {
+    const { queue, consumers, enabledConsumers, minutes, polling, backlog, isParked, now } = signals;
+    const [consumer] = consumers
+      .filter(({ enabled }) => !enabled)
+      .sort((a, b) => (b.modifiedAt ?? 0) - (a.modifiedAt ?? 0));
+    if (!consumer) return undefined;
+    const disabledAt = consumer.modifiedAt;
+    // Invocations that were under way still delete for a while after the mapping stops.
+    const settledAt = (disabledAt ?? 0) + (consumer.function?.timeoutSeconds ?? 0) + 2 * MINUTE;
+    const hasOthers = enabledConsumers.length > 0 || sum(between(minutes, settledAt).slice(-10), 'polls') > 0;
+    const fallsBehind =
+      backlog.growth !== undefined && Math.abs((backlog.growth.sinceAt ?? 0) - (disabledAt ?? 0)) < 30 * MINUTE;
+    const stopped = queue.waiting > 0 && !isParked && !hasOthers && !polling.onSchedule;
+    const onPurpose = failedBeforePause(consumer);
+    const fixed = (consumer.function?.modifiedAt ?? 0) > (disabledAt ?? now);
+    const reason = !onPurpose
+      ? 'Someone turned it off, or Lambda did, as it may when the role loses access to the queue.'
+      : `${consumer.name} was failing just before${fixed ? ', and has been changed since' : ' and has not changed, so it looks paused on purpose'}.`;
+    return {
+      severity: stopped ? 'critical' : fallsBehind ? 'warning' : 'advice',
+      confidence: 'confirmed',
+      headline: stopped
+        ? undefined
+        : { effect: `${consumer.name} gets no messages`, cause: 'the Lambda trigger is disabled' },
+      sinceAt: disabledAt,
+      deadline: stopped ? firstExpiry(signals) : undefined,
+      symptom: stopped
+        ? `${plural(queue.waiting, 'message waits', 'messages wait')}, and nothing takes them.`
+        : `${consumer.name} gets nothing from this queue.`,
+      rootCause: `The trigger of ${consumer.label} is disabled. ${reason}`,
+      evidence: { waiting: [queue.waiting, 'messages'] },
+      confirm: [
+        showMapping('Its state:', consumer),
+        onPurpose
+          ? tailLogs(consumer, { sinceAt: (disabledAt ?? now) - 30 * MINUTE, now })
+          : whoCalled('Who disabled it:', 'UpdateEventSourceMapping20150331', disabledAt ?? now),
+      ],
+      fix: [
+        onPurpose && !fixed && note(`Fix or roll back ${consumer.name} first.`),
+        {
+          ...resume(queue, consumer, consumers.length > 1),
+          text: onPurpose ? 'Turn the trigger back on.' : 'Once you know why it is off, turn it back on.',
+        },
+        onPurpose && redriveBack(signals, 'Then send the dead letters back.'),
+      ],
+    };
+  },
+});

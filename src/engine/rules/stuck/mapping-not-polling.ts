@@ -1,0 +1,72 @@
+import { clockTime, duration, MINUTE } from '../../../output/durations.ts';
+import { plural } from '../../../output/words.ts';
+import { showFunction, showQueueMetric, tailLogs } from '../../../steps/look.ts';
+import { diagnoseQueue } from '../../../steps/messages.ts';
+import { firstExpiry, note } from '../common.ts';
+import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
+
+/** A mapping takes a minute or two to start, and its first receives a few more to show. */
+const START_UP_SECONDS = 3 * MINUTE;
+
+export const mappingNotPolling = defineRule({
+  id: 'mapping-not-polling',
+  category: 'stuck',
+  effect: 'Messages are not being processed',
+  cause: 'the Lambda trigger is enabled but does not poll',
+  sign: 'Critical: the mapping is enabled and messages wait, but there are no receives, empty or not.',
+  notThis: 'Every allowed invocation being busy on a long batch.',
+  confirm: "receives at zero; the function's role and state",
+  fix: "the role's access to the queue and its key",
+  needs: ['metrics', 'mappings'],
+  explains: BACKLOG_EFFECTS,
+
+  evaluate(signals) {
+    const { neglected: silence, queue, minutes, now } = signals;
+    const consumer = signals.enabledConsumers.find((candidate) => candidate.function?.reservedConcurrency !== 0);
+    if (!silence || !consumer) return undefined;
+    const longestBatch = (consumer.function?.timeoutSeconds ?? 15 * MINUTE) + consumer.windowSeconds;
+    if (queue.inFlight > 0 && silence.seconds < longestBatch + START_UP_SECONDS) return undefined;
+
+    const symptom = `${plural(queue.waiting, 'message waits', 'messages wait')}, with no receive for ${duration(silence.seconds)}.`;
+    const period = { sinceAt: silence.sinceAt, now };
+    const seen = {
+      symptom,
+      sinceAt: silence.sinceAt,
+      deadline: firstExpiry(signals),
+      confirm: [showQueueMetric('Receives stopped:', queue, 'received', period)],
+    };
+    const changedAt = consumer.modifiedAt ?? 0;
+    if (changedAt + START_UP_SECONDS > (minutes.at(-1)?.at ?? now) && changedAt > (silence.sinceAt ?? 0) + 2 * MINUTE) {
+      return {
+        ...seen,
+        severity: 'warning',
+        confidence: 'possible',
+        rootCause: `The trigger was changed at ${clockTime(changedAt, now)}, too recently for the metrics to show whether it polls now.`,
+        fix: [diagnoseQueue('Watch for its first receives.', queue, '--watch')],
+      };
+    }
+    const { state = 'Active', roleArn = 'its role' } = consumer.function ?? {};
+    const stateStops = !['Active', 'Inactive'].includes(state);
+    const key = queue.kmsKeyId ? ', and kms:Decrypt on its key' : '';
+    return {
+      ...seen,
+      severity: 'critical',
+      confidence: stateStops ? 'confirmed' : 'likely',
+      rootCause: stateStops
+        ? `${consumer.name} is in the state ${state}, in which it cannot run.`
+        : `The trigger of ${consumer.name} says ${consumer.state}, so its role has probably lost access to the queue${queue.kmsKeyId ? ' or its key' : ''}.`,
+      evidence: { waiting: [queue.waiting, 'messages'], silence: [silence.seconds, 'seconds'] },
+      confirm: [
+        showFunction('Its role and state:', consumer, 'Role', 'State', 'StateReason'),
+        tailLogs(consumer, period, 'Its last invocations:'),
+      ],
+      fix: [
+        stateStops
+          ? note("Put right what the function's StateReason names.")
+          : note(
+              `Give ${roleArn} sqs:ReceiveMessage, sqs:DeleteMessage and sqs:GetQueueAttributes on the queue${key}. Check the queue's policy for a Deny.`,
+            ),
+      ],
+    };
+  },
+});

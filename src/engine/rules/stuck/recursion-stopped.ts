@@ -1,0 +1,49 @@
+import { plural } from '../../../output/words.ts';
+import { showFunctionMetric, tailLogs } from '../../../steps/look.ts';
+import { readRecursion } from '../../signals/invocations.ts';
+import { gravity, note } from '../common.ts';
+import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
+
+export const recursionStopped = defineRule({
+  id: 'recursion-stopped',
+  category: 'stuck',
+  effect: 'Some messages never reach the function',
+  cause: 'Lambda has stopped a recursive loop',
+  sign: 'A warning: RecursiveInvocationsDropped is above zero.',
+  confirm: 'RecursiveInvocationsDropped',
+  fix: 'break the loop, or allow it if it is meant',
+  needs: ['metrics', 'mappings', 'functionMetrics'],
+  explains: FAILURE_EFFECTS,
+
+  evaluate(signals) {
+    const recursion = readRecursion(signals.consumers, signals);
+    if (!recursion) return undefined;
+    const { consumer, count } = recursion;
+    const period = { sinceAt: recursion.sinceAt, now: signals.now };
+    return {
+      ...gravity(recursion, 'warning'),
+      confidence: consumer.shared ? 'likely' : 'confirmed',
+      symptom: `Lambda dropped ${plural(count, 'invocation')}. Their messages spend receives without being processed.`,
+      rootCause: `What ${consumer.name} sends comes back to it, and Lambda stops such a chain after about 16 rounds.`,
+      evidence: { dropped: [count, 'count'] },
+      confirm: [
+        showFunctionMetric('The drops:', consumer, 'recursionDrops', period),
+        tailLogs(consumer, period, 'What it sends, and where:'),
+      ],
+      fix: [
+        note(`Stop ${consumer.name} from sending to the queue that triggers it.`),
+        {
+          text: 'Only if the loop is meant, and ends by itself, allow it.',
+          aws: [
+            'lambda',
+            'put-function-recursion-config',
+            '--function-name',
+            consumer.name,
+            '--recursive-loop',
+            'Allow',
+          ],
+        },
+      ],
+    };
+  },
+});

@@ -1,0 +1,29 @@
+import { isFifo, parseArn, type QueueAddress } from '../../aws/address.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { Attributes, Neighbour } from '../../evidence/snapshot/schema.ts';
+
+/** A queue's settings and live counts. */
+export interface Queue extends QueueAddress, Attributes {
+  fifo: boolean;
+  region: string;
+  account: string;
+  /** Waiting, in flight and delayed. */
+  held: number;
+}
+
+export function readQueue(record: Neighbour | undefined): Queue | undefined {
+  const attributes = dataOf(record?.attributes);
+  if (!record || !attributes) return undefined;
+  const { name, arn, url } = record;
+  const { region, account } = parseArn(arn);
+  const held = attributes.waiting + attributes.inFlight + attributes.delayed;
+  return { name, arn, url, region, account, fifo: isFifo(record), held, ...attributes };
+}
+
+/** A failing message comes back once in each visibility timeout, and no consumer is quicker than a second. */
+export const retrySeconds = (queue: Queue): number => Math.max(1, queue.visibilitySeconds);
+
+/** How long a message that always fails takes to reach the DLQ. */
+export const secondsToDlq = (queue: Queue): number => (queue.redrive?.maxReceives ?? 0) * queue.visibilitySeconds;
+
+export const usesAwsManagedKey = ({ kmsKeyId }: Queue): boolean => /(^|:)alias\/aws\/sqs$/.test(kmsKeyId ?? '');

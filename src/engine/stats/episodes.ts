@@ -1,0 +1,112 @@
+import { MINUTE } from '../../output/durations.ts';
+import { peak } from './series.ts';
+
+/** A stretch of trouble. */
+export interface Spell<Row> {
+  minutes: Row[];
+  /** Its first minute in the data. */
+  startAt: number;
+  /** Absent when it is older than the data. */
+  sinceAt: number | undefined;
+  untilAt: number;
+  /** `easing`: the latest minutes are clean, but too few to call it over. */
+  state: 'ongoing' | 'easing' | 'over';
+}
+
+/** Trouble that shows in only some minutes takes longer to rule out, up to this many times as long. */
+const MOST_PATIENCE = 4;
+const EASING_MINUTES = 3;
+
+interface Stretch {
+  first: number;
+  last: number;
+  weight: number;
+  heaviest: number;
+  bad: number;
+  clean: number;
+  cleanSinceLast: number;
+}
+
+/** The clean minutes since the last bad one, each counted by how likely it was to have been bad. */
+const cleanEvidence = ({ bad, clean, cleanSinceLast }: Stretch) =>
+  cleanSinceLast * Math.max(1 / MOST_PATIENCE, bad / (bad + clean));
+
+function stretchesOf(weights: number[], recentMinutes: number): Stretch[] {
+  const stretches: Stretch[] = [];
+  weights.forEach((weight, index) => {
+    const latest = stretches.at(-1);
+    if (weight < 0 && latest) {
+      latest.weight += weight;
+      latest.cleanSinceLast += 1;
+    }
+    if (weight <= 0) return;
+    // A stretch whose good minutes have paid off half of it is not revived by one more bad one.
+    if (
+      !latest ||
+      latest.weight <= 0 ||
+      cleanEvidence(latest) >= recentMinutes ||
+      (latest.cleanSinceLast >= EASING_MINUTES && latest.weight < latest.heaviest / 2)
+    ) {
+      stretches.push({ first: index, last: index, weight, heaviest: weight, bad: 1, clean: 0, cleanSinceLast: 0 });
+      return;
+    }
+    latest.last = index;
+    latest.weight += weight;
+    latest.heaviest = Math.max(latest.heaviest, latest.weight);
+    latest.bad += 1;
+    latest.clean += latest.cleanSinceLast;
+    latest.cleanSinceLast = 0;
+  });
+  return stretches;
+}
+
+/**
+ * The stretches in which trouble outweighs its absence, oldest first. `weigh` is positive for a bad minute,
+ * negative for a clean one, and zero for one in which nothing happened.
+ */
+export function spellsOf<Row extends { at: number }>(
+  rows: readonly Row[],
+  weigh: (row: Row) => number,
+  recentMinutes: number,
+): Spell<Row>[] {
+  const weights = rows.map(weigh);
+  const firstClean = weights.findIndex((weight) => weight < 0);
+  return stretchesOf(weights, recentMinutes).map((stretch) => {
+    const { first, last } = stretch;
+    const minutes = rows.slice(first, last + 1);
+    const badAt = minutes.filter((row) => weigh(row) > 0).map(({ at }) => at);
+    const cycleSeconds = peak(
+      badAt.map((at, index) => ({ gap: at - (badAt[index - 1] ?? at) })),
+      'gap',
+    );
+    const lastAt = rows[last]?.at ?? 0;
+    const quietSeconds = (rows.at(-1)?.at ?? lastAt) - lastAt;
+    const evidence = cleanEvidence(stretch);
+    // Trouble that comes once in a while is not over until it has skipped a few turns.
+    const over = evidence >= recentMinutes || quietSeconds >= Math.max(recentMinutes * MINUTE, 3 * cycleSeconds);
+    return {
+      minutes,
+      startAt: rows[first]?.at ?? 0,
+      sinceAt: (firstClean >= 0 && firstClean < first) || first > 30 ? rows[first]?.at : undefined,
+      untilAt: lastAt + MINUTE,
+      state: over ? 'over' : evidence >= EASING_MINUTES ? 'easing' : 'ongoing',
+    };
+  });
+}
+
+export const isCurrent = (spell: Spell<unknown> | undefined): boolean => spell !== undefined && spell.state !== 'over';
+
+/** Judging a spell reads the series around it, so a long window of many small ones must not judge them all. */
+export const MOST_SPELLS = 20;
+
+/** What `judge` makes of the latest spell that it accepts. */
+export function latestOf<Row, Found>(
+  spells: readonly Spell<Row>[],
+  judge: (spell: Spell<Row>) => Found | undefined,
+): Found | undefined {
+  for (const spell of spells.slice(-MOST_SPELLS).reverse()) {
+    const found = judge(spell);
+    if (found) return found;
+  }
+  return undefined;
+}

@@ -1,0 +1,37 @@
+import type { Input, Output } from '../../aws/operations.ts';
+import { allPages } from '../../aws/paging.ts';
+import type { Aws, CallOptions } from '../../aws/session.ts';
+import type { Alarm } from '../snapshot/schema.ts';
+
+type RawAlarm = NonNullable<Output<'DescribeAlarms'>['MetricAlarms']>[number];
+
+const SUBJECT_DIMENSION: Record<string, string> = { 'AWS/SQS': 'QueueName', 'AWS/Lambda': 'FunctionName' };
+
+/** The alarms on any queue or function. `DescribeAlarmsForMetric` would miss those that use metric math. */
+export async function readAlarms(
+  aws: Aws,
+  filter: Pick<Input<'DescribeAlarms'>, 'AlarmNames'>,
+  options?: CallOptions,
+): Promise<Alarm[]> {
+  return allPages(async (NextToken) => {
+    const page = await aws.read('DescribeAlarms', { ...filter, MaxRecords: 100, NextToken }, options);
+    return [page.MetricAlarms?.map(parseAlarm).filter(({ watches }) => watches.length > 0), page.NextToken];
+  });
+}
+
+function parseAlarm(raw: RawAlarm): Alarm {
+  const stats = raw.Metrics?.map(({ MetricStat }) => MetricStat) ?? [];
+  const watches = [{ Metric: raw, Stat: raw.Statistic ?? raw.ExtendedStatistic }, ...stats].flatMap((stat) => {
+    const { Namespace = '', MetricName, Dimensions } = stat?.Metric ?? {};
+    const subject = Dimensions?.find(({ Name }) => Name === SUBJECT_DIMENSION[Namespace])?.Value;
+    return subject && MetricName ? [{ metric: MetricName, subject, statistic: stat?.Stat ?? '' }] : [];
+  });
+  return {
+    name: raw.AlarmName ?? '',
+    state: raw.StateValue ?? 'INSUFFICIENT_DATA',
+    actionsEnabled: raw.ActionsEnabled ?? true,
+    threshold: raw.Threshold,
+    usesMath: raw.Metrics?.some(({ Expression }) => Expression) ?? false,
+    watches,
+  };
+}

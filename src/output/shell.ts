@@ -1,0 +1,58 @@
+import { join } from 'shlex';
+import { printable } from './printable.ts';
+
+/** How this run was started, so that the commands it prints reach the same account in the same way. */
+export interface Invocation {
+  /** `sqs-triage`, or `npx sqs-triage`. */
+  program: string[];
+  region?: string | undefined;
+  profile?: string | undefined;
+  endpointUrl?: string | undefined;
+}
+
+/** These commands take no `--region`, because they never call AWS. */
+const OFFLINE_COMMANDS = ['explain', 'demo', 'permissions', 'history'];
+
+function contextFlags({ region, profile, endpointUrl }: Invocation): string[] {
+  const flags = { '--region': region, '--profile': profile, '--endpoint-url': endpointUrl };
+  return Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []));
+}
+
+export function ourWords(args: readonly string[], invocation: Invocation): string[] {
+  const offline = OFFLINE_COMMANDS.includes(args[0] ?? '');
+  return [...invocation.program, ...args, ...(offline ? [] : contextFlags(invocation))];
+}
+
+export const awsWords = (args: readonly string[], invocation: Invocation): string[] => [
+  'aws',
+  ...args,
+  ...contextFlags(invocation),
+];
+
+/** One line for a POSIX shell. */
+export const shellLine = (words: readonly string[]): string => join(words.map(printable));
+
+/** The same command as lines of at most `width`, continued with backslashes. A flag stays beside its value. */
+export function shellLines(words: readonly string[], width: number): string[] {
+  const whole = shellLine(words);
+  if (whole.length <= width) return [whole];
+  const room = width - ' \\'.length;
+  const pieces: string[] = [];
+  for (const [index, word] of words.entries()) {
+    const joined = `${pieces.at(-1)} ${shellLine([word])}`;
+    const isValue = words[index - 1]?.startsWith('--') && !word.startsWith('--');
+    if (isValue && joined.length + 2 <= room) pieces[pieces.length - 1] = joined;
+    else pieces.push(shellLine([word]));
+  }
+  const lines: string[] = [];
+  for (const piece of pieces) {
+    const joined = `${lines.at(-1)} ${piece}`;
+    if (lines.length > 0 && joined.length <= room) lines[lines.length - 1] = joined;
+    else lines.push(lines.length > 0 ? `  ${piece}` : piece);
+  }
+  return lines.map((line, index) => (index < lines.length - 1 ? `${line} \\` : line));
+}
+
+/** A queue may be named `-orders`, which would read as a flag; its ARN never does. */
+export const queueArgument = ({ name, arn }: { name: string; arn: string }): string =>
+  name.startsWith('-') ? arn : name;

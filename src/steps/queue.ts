@@ -1,0 +1,97 @@
+import { isFifo, type QueueAddress, siblingOf } from '../aws/address.ts';
+import { DAY, duration, HOUR, typedDuration } from '../output/durations.ts';
+import { queueArgument } from '../output/shell.ts';
+import { Expression, jsonencode, label, resource } from './hcl.ts';
+import type { Step } from './step.ts';
+
+export const MOST_VISIBILITY_SECONDS = 12 * HOUR;
+export const MOST_RETENTION_SECONDS = 14 * DAY;
+/** What AWS advises with Lambda, so that throttles and bad neighbours do not dead-letter a good message. */
+export const ADVISED_RECEIVES = 5;
+
+function setAttribute(queue: QueueAddress, name: string, value: string | number | object): string[] {
+  const attributes = typeof value === 'object' ? JSON.stringify({ [name]: JSON.stringify(value) }) : `${name}=${value}`;
+  return ['sqs', 'set-queue-attributes', '--queue-url', queue.url, '--attributes', attributes];
+}
+
+export const setVisibility = (queue: QueueAddress, seconds: number): Step => ({
+  text: `Set the visibility timeout to ${duration(seconds)}.`,
+  command: ['set-visibility', queueArgument(queue), typedDuration(seconds)],
+  aws: setAttribute(queue, 'VisibilityTimeout', seconds),
+  terraform: resource('aws_sqs_queue', queue.name, { visibility_timeout_seconds: seconds }),
+});
+
+export const setRetention = (queue: QueueAddress, seconds = MOST_RETENTION_SECONDS): Step => ({
+  text: `Keep messages in ${queue.name} for ${duration(seconds)}.`,
+  command: ['set-retention', queueArgument(queue), typedDuration(seconds)],
+  aws: setAttribute(queue, 'MessageRetentionPeriod', seconds),
+  terraform: resource('aws_sqs_queue', queue.name, { message_retention_seconds: seconds }),
+});
+
+export function setRedrivePolicy(queue: QueueAddress, dlqArn: string, maxReceives: number): Step {
+  const policy = { deadLetterTargetArn: dlqArn, maxReceiveCount: maxReceives };
+  return {
+    text: `Allow ${maxReceives} receives before a message is dead-lettered.`,
+    aws: setAttribute(queue, 'RedrivePolicy', policy),
+    terraform: resource('aws_sqs_queue', queue.name, { redrive_policy: jsonencode(policy) }),
+  };
+}
+
+export function allowSources(dlq: QueueAddress, sourceArns: string[]): Step {
+  const policy = { redrivePermission: 'byQueue', sourceQueueArns: sourceArns };
+  return {
+    text: `Name the queues that may use ${dlq.name}.`,
+    aws: setAttribute(dlq, 'RedriveAllowPolicy', policy),
+    terraform: resource('aws_sqs_queue', dlq.name, { redrive_allow_policy: jsonencode(policy) }),
+  };
+}
+
+/** `orders-dlq`, or `orders-dlq.fifo`, within the 80 characters of a name. */
+export function dlqNameFor(queue: QueueAddress): string {
+  const suffix = isFifo(queue) ? '-dlq.fifo' : '-dlq';
+  return queue.name.replace(/\.fifo$/, '').slice(0, 80 - suffix.length) + suffix;
+}
+
+const receivesFlag = (count: number) => (count === ADVISED_RECEIVES ? [] : ['--max-receives', String(count)]);
+
+export function attachDlq(queue: QueueAddress, maxReceives = ADVISED_RECEIVES): Step {
+  const { name, arn } = siblingOf(dlqNameFor(queue), queue);
+  const attributes = `MessageRetentionPeriod=${MOST_RETENTION_SECONDS}${isFifo(queue) ? ',FifoQueue=true' : ''}`;
+  const policy = {
+    deadLetterTargetArn: new Expression(`aws_sqs_queue.${label(name)}.arn`),
+    maxReceiveCount: maxReceives,
+  };
+  const order = isFifo(queue) ? ' This gives up order for a message that fails.' : '';
+  return {
+    text: `Attach a DLQ that keeps messages for 14 days.${order}`,
+    command: ['attach-dlq', queueArgument(queue), ...receivesFlag(maxReceives)],
+    aws: ['sqs', 'create-queue', `--queue-name=${name}`, '--attributes', attributes],
+    awsThen: setAttribute(queue, 'RedrivePolicy', { ...policy, deadLetterTargetArn: arn }),
+    terraform: [
+      resource('aws_sqs_queue', name, {
+        name,
+        fifo_queue: isFifo(queue) || undefined,
+        message_retention_seconds: MOST_RETENTION_SECONDS,
+      }),
+      resource('aws_sqs_queue', queue.name, { redrive_policy: jsonencode(policy) }),
+    ].join('\n'),
+  };
+}
+
+export const longPoll = (queue: QueueAddress): Step => ({
+  text: 'Turn on long polling.',
+  aws: setAttribute(queue, 'ReceiveMessageWaitTimeSeconds', 20),
+  terraform: resource('aws_sqs_queue', queue.name, { receive_wait_time_seconds: 20 }),
+});
+
+export const encryptWithSqsKey = (queue: QueueAddress): Step => ({
+  text: `Encrypt ${queue.name} with SSE-SQS, which is free and needs no key policy.`,
+  aws: setAttribute(queue, 'SqsManagedSseEnabled', 'true'),
+  terraform: resource('aws_sqs_queue', queue.name, { sqs_managed_sse_enabled: true }),
+});
+
+export const attachExistingDlq = (queue: QueueAddress, dlq: QueueAddress, maxReceives: number): Step => ({
+  ...setRedrivePolicy(queue, dlq.arn, maxReceives),
+  text: `Make ${dlq.name} the DLQ of the queue too.`,
+  command: ['attach-dlq', queueArgument(queue), `--dlq=${dlq.name}`, ...receivesFlag(maxReceives)],
+});
