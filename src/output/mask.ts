@@ -1,0 +1,101 @@
+import { printable } from './printable.ts';
+
+/** Room for AWS's longest common error, a denial that names a role, an action and a resource. */
+const MAX_SHOWN_CHARS = 320;
+/** No pattern sees more than this, so that the work is bounded whatever the input. */
+const MAX_READ_CHARS = 1000;
+/** Words and camelCase run to about five characters between changes of case or kind; base64 and hex, to about two. */
+const MIN_WORD_PIECE_CHARS = 3;
+/** Few words are longer than "internationalization". */
+const MAX_WORD_CHARS = 20;
+/** The rest of a long name is acronyms and numbers, as in HTTPSConnectionPool. */
+const MIN_WORD_SHARE = 0.7;
+
+const SECRET = '<secret>';
+const ID = '<id>';
+
+const PASSWORD = 'pass(?:word|wd|phrase|code)';
+const SECRET_NAME =
+  `(?:${PASSWORD}|pwd|secret|token|credential|signature|jwt|cvv|cvc|iban|salt|hmac|dsn|session|connection.?string` +
+  '|(?:api|access|private|secret|account|signing|encryption|license|auth|master|client|app|subscription)[ _.-]?key' +
+  '|[_-]key|(?<![a-z])(?:pass|pw|auth|sig|pin|otp|ssn|sid|key(?==)))(?:[_-]?(?:id|value|hash|string|base|data)|s|\\d)?';
+const PERSONAL_NAME =
+  '(?:address|street|phone|(?:first|last|full|sur)[_-]?name|birth(?:day|date)?|dob|card[_-]?number)';
+/** The quote that closes a name is escaped once more for each time that its JSON was put inside other JSON. */
+const IS = String.raw`(?:\\*["'])?\]?\s*(?:=>|:=|[:=]|%3[ad])\s*`;
+/** A value that the bound on reading cut short has no closing mark. */
+const QUOTED = String.raw`\\+"[^]*?(?:\\"(?=[\s,;}\]]|$)|$)|b?"(?:\\.|[^"])*"?|b?'(?:\\.|[^'])*'?|\x60[^\x60]*\x60?`;
+const VALUE = String.raw`(?:${QUOTED}|\[[^\]]*\]?|\{[^}]*\}?|(?:(?:bearer|basic) +)?\S+)`;
+
+const after = (label: string, value: string): RegExp => new RegExp(`(${label})(?:${value})`, 'gi');
+
+const piecesOf = (word: string): string[] => word.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
+const canBeSaid = (piece: string): boolean => /[aeiouy]/i.test(piece) && !/[^aeiouy]{5}|q[^ul]|j[^aeiou]/i.test(piece);
+const looksRandom = (word: string): boolean => word.length / piecesOf(word).length < MIN_WORD_PIECE_CHARS;
+
+/** Whether a run of letters and digits is no name. The longer it is, the less it takes. */
+function isId(run: string): boolean {
+  const pieces = piecesOf(run);
+  const numbers = pieces.filter((piece) => /\d/.test(piece)).length;
+  if (run.length < 12) return run.length >= 6 && numbers >= 2 && looksRandom(run);
+  if (looksRandom(run) || /\d{5}/.test(run) || pieces.some((piece) => piece.length > MAX_WORD_CHARS)) return true;
+  if (run.length < 16) return false;
+  const words = pieces.filter((piece) => piece.length > 1 && canBeSaid(piece));
+  return numbers >= 2 || words.join('').length / run.length < MIN_WORD_SHARE;
+}
+
+/** In order: what a label or a place gives away goes before what only its shape does. */
+const MASKS: [RegExp, string | ((found: string) => string)][] = [
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: a logger's colours would part a name from its value
+  [/\u001b\[[\d;]*m/g, ''],
+  [after(`<[\\w:-]{0,40}${SECRET_NAME}>`, '[^<]+'), `$1${SECRET}`],
+  [/-----BEGIN [\s\S]*?(?:-----END [A-Z ]*-----|$)/g, SECRET],
+  [/(:\/\/)(?:[^\s/:@]*:\S*|[^\s/"]+)@/g, `$1${SECRET}@`],
+  [/(?<![\w.-])[\w.-]+:\S+@(?=tcp\(|unix\()|(?<=jdbc:oracle:\w{1,8}:)\S+@/g, `${SECRET}@`],
+  [/(?<=[\w/>])\?(?:[^\s"=]*=|(?<=\/\S{0,200})\w)[^\s"]*/g, '?<query>'],
+  [after(`(?:authorization|cookie)s?${IS}`, String.raw`${QUOTED}|[^\r\n)]+`), `$1${SECRET}`],
+  [after(`${SECRET_NAME}${IS}`, VALUE), `$1${SECRET}`],
+  [after(`${PERSONAL_NAME}${IS}`, String.raw`${QUOTED}|\{[^}]*\}?|[^\r\n,;]+`), '$1<personal>'],
+  [after(`--[\\w-]{0,40}${SECRET_NAME} +|\\bcurl .{0,200}?(?:-u|--user) +|\\bidentified by +`, VALUE), `$1${SECRET}`],
+  [after(`${SECRET_NAME}\\\\*["'], *(?:\\\\*["']value${IS})`, QUOTED), `$1${SECRET}`],
+  [
+    after(`(?:${PASSWORD}|secret|api[ _-]?key|(?<!unexpected )token) +(?:is +|was +)?`, `${QUOTED}|[^\\s\\d]*\\d\\S*`),
+    `$1${SECRET}`,
+  ],
+  [after('\\bbearer +(?!token\\b)', '[^\\s"\']+'), `$1${SECRET}`],
+  [/\b(Basic +)(?![a-z]+\b)[\w+/=]{8,}/g, `$1${SECRET}`],
+  [/\beyJ[\w.=-]{8,}|\b(?:AKIA|ASIA|AIDA|AROA)[A-Z\d]{12,}|\$(?:2[aby]|argon2\w*)\$\S+/g, SECRET],
+  [/\b(?:[spr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|sk-|AIza|SG\.)[\w.-]{10,}/g, SECRET],
+  [/(?<![\p{L}\d.%+_-])[\p{L}\d.%+_-][\p{L}\d.%+_'-]*(?:@|%40)[\p{L}\d.-]+\.\p{L}{2,}/gu, '<email>'],
+  [/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi, ID],
+  // That a client called its own machine is often the whole explanation.
+  [/(?<![\d.])(?!127\.0\.0\.1\b)\d{1,3}(?:\.\d{1,3}){3}(?!\d)|\bip(?:-\d{1,3}){4}\b/g, '<ip>'],
+  [/(?<![\w:])(?:(?:[\da-f]{1,4}:){5,7}|(?:[\da-f]{1,4}:){1,6}:(?:[\da-f]{1,4}:){0,5})[\da-f]{1,4}\b/gi, '<ip>'],
+  [/\b\d{1,5} (?:[A-Z][a-z]+ ){1,3}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Boulevard|Blvd|Way)\b/g, '<personal>'],
+  [/(?<![\w+/-])[\w+/-]{20,}=*/g, (word) => (looksRandom(word) ? ID : word)],
+  [/(?<![\w+-])[\w+-]{6,}/g, (word) => (word.split(/[_+-]/).some(isId) ? ID : word)],
+  // Card, telephone and social security numbers are written in groups. So are dates, which stay.
+  [/(?<![\d:-])(?!\d{4}-\d\d-\d\d\b)[+(]?\d(?:[ ().-]{0,2}\d){8,}|\d{6,}/g, '<number>'],
+];
+
+/** A secret that the bound cuts in two no longer has its shape, so the last word or number goes too. */
+function head(text: string): string {
+  if (text.length <= MAX_READ_CHARS) return text;
+  const read = text.slice(0, MAX_READ_CHARS);
+  const end = Math.max(read.lastIndexOf(' '), read.lastIndexOf('\n'), read.lastIndexOf('",'), 0);
+  return `${read.slice(0, end).replace(/[\d ]{1,24}$/, '')} …`.trimStart();
+}
+
+/**
+ * Untrusted text as one short line that is safe to show and to save: without credentials, tokens, query strings,
+ * addresses, card numbers or long ids. A secret that has no label and reads like a word cannot be told from one.
+ */
+export function mask(text: string): string {
+  let masked = head(text);
+  for (const [pattern, hidden] of MASKS) {
+    masked = typeof hidden === 'string' ? masked.replace(pattern, hidden) : masked.replace(pattern, hidden);
+  }
+  const line = printable(masked);
+  if (line.length <= MAX_SHOWN_CHARS) return line;
+  return `${line.slice(0, MAX_SHOWN_CHARS - 1).replace(/[\ud800-\udbff]$/, '')}…`;
+}
