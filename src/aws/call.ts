@@ -1,14 +1,16 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { logDebug } from './debug.ts';
-import { type AwsFailure, type SdkError, timedOut, translate } from './failure.ts';
-import { type Input, OPERATIONS, type Operation, type Output, READS } from './operations.ts';
+import { type AwsFailure, type SdkError, skipped, timedOut, translate } from './failure.ts';
+import { type Input, type Operation, type Output, READS, serviceOf } from './operations.ts';
 import { pacing } from './pacing.ts';
 
 export interface CallOptions {
   signal?: AbortSignal | undefined;
   /** Added to the timeout, for a long poll. */
   waitSeconds?: number;
+  /** For what is kept in another region, such as a topic, a log group or IAM's changes. */
+  region?: string | undefined;
 }
 
 export type Call<Names extends Operation> = <Name extends Names>(
@@ -18,20 +20,22 @@ export type Call<Names extends Operation> = <Name extends Names>(
 ) => Promise<Output<Name>>;
 
 interface Connection {
+  region: string;
   /** Makes one attempt. */
-  send(name: Operation, input: unknown, signal: AbortSignal): Promise<unknown>;
+  send(name: Operation, input: object, region: string, signal: AbortSignal): Promise<unknown>;
+  skips(name: Operation): boolean;
   timeoutSeconds: number;
   renewal: string;
   debug: boolean;
 }
 
 /** The SDK's own figures. Its retries are not used, because they would skip the pacing and repeat writes. */
-const MOST_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 const FIRST_PAUSE_MS: Partial<Record<AwsFailure['kind'], number>> = { throttled: 1000, server: 50, unreachable: 50 };
 
 /** How long to wait before another attempt; undefined if there is to be none. */
 function pauseAfter(failure: AwsFailure, attempt: number): number | undefined {
-  if (attempt >= MOST_ATTEMPTS) return undefined;
+  if (attempt >= MAX_ATTEMPTS) return undefined;
   // AWS turned the signature down and did nothing, and the SDK has since set its clock or renewed its credentials.
   const { clockSkewCorrected, credentialsInvalidated } = (failure.cause as SdkError).$metadata ?? {};
   if (failure.kind === 'credentials' && (clockSkewCorrected || credentialsInvalidated)) return 0;
@@ -46,17 +50,18 @@ function subjectOf(input: object): string | undefined {
 }
 
 /** Calls that are paced, retried where that is safe, and bounded in time. Waiting for a turn does not count. */
-export function caller({ send, timeoutSeconds, renewal, debug }: Connection): Call<Operation> {
+export function caller(connection: Connection): Call<Operation> {
+  const { send, skips, timeoutSeconds, renewal, debug } = connection;
   const turnFor = pacing();
 
-  async function attempts(name: Operation, input: object, allowedMs: number, stop: AbortController) {
+  async function attempts(name: Operation, input: object, region: string, allowedMs: number, stop: AbortController) {
     let leftMs = allowedMs;
     async function sendOnce() {
       const startedMs = performance.now();
       const timer = setTimeout(() => stop.abort(), leftMs);
       let outcome = 'ok';
       try {
-        return await send(name, input, stop.signal);
+        return await send(name, input, region, stop.signal);
       } catch (error) {
         const failure = stop.signal.aborted ? timedOut(name) : translate(error as SdkError, name, renewal);
         outcome = `${failure.kind} (${(error as SdkError).code ?? failure.code})`;
@@ -64,13 +69,13 @@ export function caller({ send, timeoutSeconds, renewal, debug }: Connection): Ca
       } finally {
         clearTimeout(timer);
         leftMs -= performance.now() - startedMs;
-        if (debug) logDebug(startedMs, `${OPERATIONS[name][0]}:${name}`, subjectOf(input), outcome);
+        if (debug) logDebug(startedMs, `${serviceOf(name)}:${name}`, subjectOf(input), outcome);
       }
     }
 
     for (let attempt = 1; ; attempt++) {
       try {
-        return await turnFor(name, input)(sendOnce, stop.signal);
+        return await turnFor(name, input, region)(sendOnce, stop.signal);
       } catch (error) {
         const pauseMs = stop.signal.aborted ? undefined : pauseAfter(error as AwsFailure, attempt);
         if (pauseMs === undefined || pauseMs >= leftMs) throw error;
@@ -81,7 +86,8 @@ export function caller({ send, timeoutSeconds, renewal, debug }: Connection): Ca
   }
 
   return async <Name extends Operation>(name: Name, input: Input<Name>, options: CallOptions = {}) => {
-    const { signal, waitSeconds = 0 } = options;
+    const { signal, waitSeconds = 0, region = connection.region } = options;
+    if (skips(name)) throw skipped(name);
     if (signal?.aborted) throw timedOut(name);
     // On Node 20, `AbortSignal.any` would leave a trace of every call on a signal that lasts the whole job.
     const stop = new AbortController();
@@ -92,7 +98,7 @@ export function caller({ send, timeoutSeconds, renewal, debug }: Connection): Ca
       return await new Promise<Output<Name>>((resolve, reject) => {
         // The SDK does not heed the signal while it renews credentials.
         stop.signal.onabort = () => reject(timedOut(name));
-        const output = attempts(name, input, (timeoutSeconds + waitSeconds) * 1000, stop);
+        const output = attempts(name, input, region, (timeoutSeconds + waitSeconds) * 1000, stop);
         (output as Promise<Output<Name>>).then(resolve, reject);
       });
     } finally {

@@ -1,4 +1,4 @@
-import type { Service } from './operations.ts';
+import { endpointVariableOf, type Service } from './services.ts';
 
 /** The first of these variables that is set. A blank one is not, and a file saved with CRLF leaves a return behind. */
 export function variable(...names: string[]): string | undefined {
@@ -15,13 +15,11 @@ export const usesEnvironmentKeys = (profileFlag: string | undefined): boolean =>
 export const profileInUse = (profileFlag: string | undefined): string | undefined =>
   profileFlag || (usesEnvironmentKeys(profileFlag) ? undefined : profileVariable());
 
-export const SERVICES: readonly Service[] = ['sqs', 'cloudwatch', 'lambda'];
-
 export const ignoresEndpoints = (profileSetting?: string): boolean =>
   (variable('AWS_IGNORE_CONFIGURED_ENDPOINT_URLS') ?? profileSetting)?.toLowerCase() === 'true';
 
 export const endpointVariable = (service: Service): string | undefined =>
-  variable(`AWS_ENDPOINT_URL_${service.toUpperCase()}`, 'AWS_ENDPOINT_URL');
+  variable(endpointVariableOf(service), 'AWS_ENDPOINT_URL');
 
 /** An endpoint without the password or query that it may have been given with; undefined if it is no HTTP URL. */
 export function plainEndpoint(typed: string): string | undefined {
@@ -31,7 +29,7 @@ export function plainEndpoint(typed: string): string | undefined {
 
 /** The endpoint that every service has. With one for each, `--endpoint-url` would send the others astray. */
 export function sharedEndpoint(endpointFlag: string | undefined): string | undefined {
-  const [first, ...others] = SERVICES.map(
+  const [first, ...others] = (['sqs', 'cloudwatch', 'lambda'] as const).map(
     (service) => endpointFlag ?? (ignoresEndpoints() ? undefined : endpointVariable(service)),
   );
   return first && others.every((other) => other === first) ? plainEndpoint(first) : undefined;

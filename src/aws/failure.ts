@@ -1,11 +1,15 @@
 import { messageOf, UserError } from '../output/errors.ts';
 import { printable } from '../output/printable.ts';
 import { networkHint } from './network.ts';
-import { iamAction, type Operation } from './operations.ts';
+import { iamAction, type Operation, serviceOf } from './operations.ts';
+import { endpointVariableOf } from './services.ts';
 
-/** `rejected`: AWS answered and did nothing. After `timeout`, `unreachable` or `server`, a write may have happened. */
+/**
+ * `rejected`: AWS answered and did nothing. `skipped`: nothing was sent, for want of an endpoint. After `timeout`,
+ * `unreachable` or `server`, a write may have happened.
+ */
 export type FailureKind =
-  'not-found' | 'denied' | 'credentials' | 'throttled' | 'rejected' | 'timeout' | 'unreachable' | 'server';
+  'not-found' | 'denied' | 'credentials' | 'throttled' | 'rejected' | 'timeout' | 'unreachable' | 'server' | 'skipped';
 
 /** A failed call, in words for the user. */
 export class AwsFailure extends UserError {
@@ -28,17 +32,17 @@ export const failedAs = (error: unknown, ...kinds: FailureKind[]): error is AwsF
 /** No credentials could be had, so nothing was sent. */
 export class SignInFailure extends UserError {}
 
-type Answered = Exclude<FailureKind, 'timeout'>;
+type Answered = Exclude<FailureKind, 'timeout' | 'skipped'>;
 
 /** By name, never by status: `PurgeQueueInProgress` and `RequestThrottled` are 403s too. */
 const KIND_BY_NAME: [RegExp, Answered][] = [
-  [/^(QueueDoesNotExist|NonExistentQueue|ResourceNotFound)/, 'not-found'],
-  [/AccessDenied/, 'denied'],
+  [/^(QueueDoesNotExist|NonExistentQueue|(Resource|Cluster|Service)?NotFound)/, 'not-found'],
+  [/AccessDenied|^AuthorizationError/, 'denied'],
   [/Throttl|TooManyRequests|RequestLimitExceeded/, 'throttled'],
   [/^(ExpiredToken|InvalidClientTokenId|InvalidSecurity|UnrecognizedClient|RequestExpired)|Signature/, 'credentials'],
 ];
 
-const LONGEST_QUOTE = 400;
+const MAX_QUOTE_LENGTH = 400;
 
 export interface SdkError extends Error {
   code?: unknown;
@@ -50,7 +54,7 @@ export interface SdkError extends Error {
 /** The first line only. Below it, a signature error quotes the session token, and the SDK talks to programmers. */
 export function quote(error: unknown): string {
   const [line = ''] = messageOf(error).trim().split(/\r?\n/);
-  return printable(line.slice(0, LONGEST_QUOTE)) || String((error as SdkError).code ?? 'no reason was given');
+  return printable(line.slice(0, MAX_QUOTE_LENGTH)) || String((error as SdkError).code ?? 'no reason was given');
 }
 
 function kindOf({ $metadata, $fault }: SdkError, code: string): Answered {
@@ -69,6 +73,16 @@ export const timedOut = (operation: Operation): AwsFailure =>
     'TimeoutError',
     `No answer to ${operation} in time.`,
     `${networkHint('')}\nOn a slow link, allow longer with --timeout.`,
+    undefined,
+  );
+
+export const skipped = (operation: Operation): AwsFailure =>
+  new AwsFailure(
+    'skipped',
+    operation,
+    'Skipped',
+    `SQS has a custom endpoint, and ${endpointVariableOf(serviceOf(operation))} is not set`,
+    undefined,
     undefined,
   );
 

@@ -1,71 +1,89 @@
-import { DescribeAlarmsCommand, GetMetricDataCommand } from '@aws-sdk/client-cloudwatch';
-import {
-  GetEventSourceMappingCommand,
-  GetFunctionCommand,
-  ListEventSourceMappingsCommand,
-  UpdateEventSourceMappingCommand,
-} from '@aws-sdk/client-lambda';
-import {
-  CancelMessageMoveTaskCommand,
-  ChangeMessageVisibilityBatchCommand,
-  CreateQueueCommand,
-  DeleteMessageBatchCommand,
-  GetQueueAttributesCommand,
-  GetQueueUrlCommand,
-  ListDeadLetterSourceQueuesCommand,
-  ListMessageMoveTasksCommand,
-  ListQueuesCommand,
-  ListQueueTagsCommand,
-  PurgeQueueCommand,
-  ReceiveMessageCommand,
-  SendMessageBatchCommand,
-  SetQueueAttributesCommand,
-  StartMessageMoveTaskCommand,
-} from '@aws-sdk/client-sqs';
+import { SERVICES, type Service } from './services.ts';
 
-export type Service = 'sqs' | 'cloudwatch' | 'lambda';
-
-/** The allow-list: a reading command can make these calls and no others. */
+/** The allow-list: a reading command can make these calls and no others. Each is exported by its file in `clients/`. */
 export const READS = {
-  GetQueueUrl: ['sqs', GetQueueUrlCommand],
-  GetQueueAttributes: ['sqs', GetQueueAttributesCommand],
-  ListQueues: ['sqs', ListQueuesCommand],
-  ListQueueTags: ['sqs', ListQueueTagsCommand],
-  ListDeadLetterSourceQueues: ['sqs', ListDeadLetterSourceQueuesCommand],
-  ListMessageMoveTasks: ['sqs', ListMessageMoveTasksCommand],
-  GetMetricData: ['cloudwatch', GetMetricDataCommand],
-  DescribeAlarms: ['cloudwatch', DescribeAlarmsCommand],
-  ListEventSourceMappings: ['lambda', ListEventSourceMappingsCommand],
-  GetEventSourceMapping: ['lambda', GetEventSourceMappingCommand],
-  GetFunction: ['lambda', GetFunctionCommand],
-} as const;
+  GetQueueUrl: 'sqs',
+  GetQueueAttributes: 'sqs',
+  ListQueues: 'sqs',
+  ListQueueTags: 'sqs',
+  ListDeadLetterSourceQueues: 'sqs',
+  ListMessageMoveTasks: 'sqs',
+  GetMetricData: 'cloudwatch',
+  DescribeAlarms: 'cloudwatch',
+  DescribeAlarmHistory: 'cloudwatch',
+  ListEventSourceMappings: 'lambda',
+  GetEventSourceMapping: 'lambda',
+  GetFunction: 'lambda',
+  GetAccountSettings: 'lambda',
+  GetResources: 'tagging',
+  FilterLogEvents: 'logs',
+  DescribeLogGroups: 'logs',
+  LookupEvents: 'cloudtrail',
+  ListSubscriptions: 'sns',
+  ListSubscriptionsByTopic: 'sns',
+  GetSubscriptionAttributes: 'sns',
+  GetTopicAttributes: 'sns',
+  ListEventBuses: 'events',
+  ListRuleNamesByTarget: 'events',
+  DescribeRule: 'events',
+  ListTargetsByRule: 'events',
+  DescribeKey: 'kms',
+  GetKeyPolicy: 'kms',
+  ListClusters: 'ecs',
+  ListServices: 'ecs',
+  DescribeServices: 'ecs',
+  DescribeTaskDefinition: 'ecs',
+  ListTasks: 'ecs',
+  DescribeTasks: 'ecs',
+  DescribeScalableTargets: 'scaling',
+  DescribeScalingPolicies: 'scaling',
+  DescribeScalingActivities: 'scaling',
+  ListPipes: 'pipes',
+  DescribePipe: 'pipes',
+} as const satisfies Record<string, Service>;
 
 /** A receive is a write: it hides the message and spends one of its receives. */
 export const WRITES = {
-  ReceiveMessage: ['sqs', ReceiveMessageCommand],
-  SendMessageBatch: ['sqs', SendMessageBatchCommand],
-  DeleteMessageBatch: ['sqs', DeleteMessageBatchCommand],
-  ChangeMessageVisibilityBatch: ['sqs', ChangeMessageVisibilityBatchCommand],
-  SetQueueAttributes: ['sqs', SetQueueAttributesCommand],
-  CreateQueue: ['sqs', CreateQueueCommand],
-  PurgeQueue: ['sqs', PurgeQueueCommand],
-  StartMessageMoveTask: ['sqs', StartMessageMoveTaskCommand],
-  CancelMessageMoveTask: ['sqs', CancelMessageMoveTaskCommand],
-  UpdateEventSourceMapping: ['lambda', UpdateEventSourceMappingCommand],
-} as const;
+  ReceiveMessage: 'sqs',
+  SendMessageBatch: 'sqs',
+  DeleteMessageBatch: 'sqs',
+  ChangeMessageVisibilityBatch: 'sqs',
+  SetQueueAttributes: 'sqs',
+  CreateQueue: 'sqs',
+  PurgeQueue: 'sqs',
+  StartMessageMoveTask: 'sqs',
+  CancelMessageMoveTask: 'sqs',
+  UpdateEventSourceMapping: 'lambda',
+  PutFunctionConcurrency: 'lambda',
+  DeleteFunctionConcurrency: 'lambda',
+} as const satisfies Record<string, Service>;
 
-export const OPERATIONS = { ...READS, ...WRITES };
+const OPERATIONS = { ...READS, ...WRITES };
 
 export type ReadOperation = keyof typeof READS;
 export type WriteOperation = keyof typeof WRITES;
 export type Operation = keyof typeof OPERATIONS;
 
-type CommandOf<Name extends Operation> = InstanceType<(typeof OPERATIONS)[Name][1]>;
-export type Input<Name extends Operation> = CommandOf<Name>['input'];
-export type Output<Name extends Operation> = Awaited<
-  ReturnType<ReturnType<CommandOf<Name>['resolveMiddleware']>>
->['output'];
+type Exported<Name extends Operation> = Awaited<ReturnType<(typeof SERVICES)[(typeof OPERATIONS)[Name]]['load']>>;
+interface Command<In, Out> {
+  input: In;
+  resolveMiddleware(...args: never[]): (...args: never[]) => Promise<{ output: Out }>;
+}
+type Shapes = {
+  [Name in Operation]: Exported<Name> extends Record<
+    `${Name}Command`,
+    new (
+      input: never,
+    ) => Command<infer In, infer Out>
+  >
+    ? { input: In; output: Out }
+    : never;
+};
+export type Input<Name extends Operation> = Shapes[Name]['input'] & object;
+export type Output<Name extends Operation> = Shapes[Name]['output'];
+
+export const serviceOf = (operation: Operation): Service => OPERATIONS[operation];
 
 /** A batch call is authorised by the action of its single form. */
 export const iamAction = (operation: Operation): string =>
-  `${OPERATIONS[operation][0]}:${operation.replace(/Batch$/, '')}`;
+  `${SERVICES[serviceOf(operation)].iamPrefix}:${operation.replace(/Batch$/, '')}`;

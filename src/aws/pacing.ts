@@ -1,16 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { type Input, OPERATIONS, type Operation } from './operations.ts';
-
-/** Below AWS's quotas for an account and region. */
-const CALLS_A_SECOND = {
-  /** Of 15, which the user's own deploys share. */
-  lambda: 10,
-  /** Of 100, apart from the rest of Lambda. */
-  GetFunction: 95,
-  /** Of 9. */
-  DescribeAlarms: 8,
-};
+import { type Input, type Operation, serviceOf } from './operations.ts';
+import { describeService, type Quota } from './services.ts';
 
 /** Of 396,000, which the account's dashboards share. CloudWatch counts the points asked for, however few exist. */
 const POINTS_A_SECOND = 350_000;
@@ -19,22 +10,32 @@ const POINTS_A_SECOND = 350_000;
 const CALLS_AT_ONCE = 128;
 
 /** A call with no reply by now has stalled, and must not hold up the calls behind it for its whole timeout. */
-const LONGEST_TRIP_MS = 2000;
+const MAX_TRIP_MS = 2000;
 
 /** Runs `work` when its turn comes, unless it was given up by then. */
 type Turn = <Result>(work: () => Promise<Result>, signal: AbortSignal) => Promise<Result>;
 
-/** A call keeps its place until a second after its reply, so that no delay on the way can bunch calls at AWS. */
-function perSecond(places: number): Turn {
-  const limit = pLimit(places);
+function atOnce(): Turn {
+  const limit = pLimit(CALLS_AT_ONCE);
+  return (work) => limit(work);
+}
+
+/** A call's place is freed counting from its reply, so that no delay on the way can bunch calls at AWS. */
+function within({ perSecond, burst }: Quota): Turn {
+  const limit = pLimit(burst ?? perSecond);
+  let refilledAtMs = 0;
+  function untilRefilledMs() {
+    refilledAtMs = Math.max(refilledAtMs, performance.now()) + 1000 / perSecond;
+    return refilledAtMs - performance.now();
+  }
   return (work, signal) =>
     new Promise((resolve) =>
       limit(async () => {
         const reply = work();
         resolve(reply);
         if (signal.aborted) return;
-        await Promise.race([reply.catch(() => {}), sleep(LONGEST_TRIP_MS, undefined, { ref: false })]);
-        await sleep(1000);
+        await Promise.race([reply.catch(() => {}), sleep(MAX_TRIP_MS, undefined, { ref: false })]);
+        await sleep(burst ? untilRefilledMs() : 1000);
       }),
     );
 }
@@ -54,16 +55,22 @@ function pointsAskedFor({ MetricDataQueries = [], StartTime, EndTime }: Partial<
   return MetricDataQueries.reduce((points, { MetricStat }) => points + seconds / (MetricStat?.Period ?? 60), 0);
 }
 
-/** Makes the calls to one account and region take turns. */
-export function pacing(): (operation: Operation, input: object) => Turn {
-  const quotas = new Map(Object.entries(CALLS_A_SECOND).map(([name, places]) => [name, perSecond(places)]));
-  const atOnce = { sqs: pLimit(CALLS_AT_ONCE), cloudwatch: pLimit(CALLS_AT_ONCE), lambda: pLimit(CALLS_AT_ONCE) };
+/** Makes the calls to one account take turns. Each region has quotas of its own. */
+export function pacing(): (operation: Operation, input: object, region: string) => Turn {
+  const turns = new Map<string, Turn>();
   const roomFor = bucket(POINTS_A_SECOND);
-  return (operation, input) => async (work, signal) => {
-    const [service] = OPERATIONS[operation];
+
+  function turnOf(operation: Operation, region: string): Turn {
+    const { quotas = {} } = describeService(serviceOf(operation));
+    const name = operation in quotas ? operation : 'others';
+    const key = `${region} ${serviceOf(operation)} ${name}`;
+    const turn = turns.get(key) ?? (quotas[name] ? within(quotas[name]) : atOnce());
+    turns.set(key, turn);
+    return turn;
+  }
+
+  return (operation, input, region) => async (work, signal) => {
     if (operation === 'GetMetricData') await roomFor(pointsAskedFor(input));
-    const unlessGivenUp = async () => (signal.aborted ? Promise.reject(signal.reason) : work());
-    const quota = quotas.get(operation) ?? quotas.get(service);
-    return quota ? quota(unlessGivenUp, signal) : atOnce[service](unlessGivenUp);
+    return turnOf(operation, region)(async () => (signal.aborted ? Promise.reject(signal.reason) : work()), signal);
   };
 }

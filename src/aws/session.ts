@@ -1,20 +1,18 @@
-import { CloudWatchClient } from '@aws-sdk/client-cloudwatch';
-import { LambdaClient } from '@aws-sdk/client-lambda';
-import { SQSClient } from '@aws-sdk/client-sqs';
 import { type Call, caller } from './call.ts';
 import { signIn, type Terminal } from './credentials.ts';
 import { logDebug } from './debug.ts';
 import { profileInUse } from './environment.ts';
 import { identityOf } from './identity.ts';
-import { MetricProtocol } from './metric-protocol.ts';
 import { networkWith } from './network.ts';
-import { OPERATIONS, READS, type ReadOperation, type Service, type WriteOperation } from './operations.ts';
+import { READS, type ReadOperation, serviceOf, type WriteOperation } from './operations.ts';
+import { sdkClients } from './sdk.ts';
+import { describeService } from './services.ts';
 import { readSettings, type SettingFlags } from './settings.ts';
 
 export type { CallOptions } from './call.ts';
 
 /** AWS gives its time to the second, and a reply takes a moment to come, so a smaller difference means nothing. */
-const LEAST_SKEW_MS = 10_000;
+const MIN_SKEW_MS = 10_000;
 
 export interface AwsOptions extends SettingFlags {
   /** Bounds the sign-in, and each call with its retries, in seconds. */
@@ -41,11 +39,6 @@ export interface WritableAws extends Aws {
   write: Call<WriteOperation>;
 }
 
-interface Client {
-  config: { systemClockOffset: number };
-  send(command: unknown, options: { abortSignal: AbortSignal }): Promise<unknown>;
-}
-
 /** For the guard alone. */
 export async function connectForWriting(options: AwsOptions): Promise<WritableAws> {
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
@@ -58,31 +51,15 @@ export async function connectForWriting(options: AwsOptions): Promise<WritableAw
   const credentials = await signIn({ settings, identity, network, timeoutSeconds, terminal });
   if (debug) logDebug(startedMs, 'sign-in by', identity.source);
 
-  const clients: Partial<Record<Service, Client>> = {};
-  const clockOffset = () => clients.sqs?.config.systemClockOffset ?? 0;
-  function clientOf(service: Service): Client {
-    const config = {
-      region: settings.region,
-      profile: settings.profileName,
-      endpoint: settings.endpoints[service],
-      ignoreConfiguredEndpointUrls: true,
-      credentials,
-      requestHandler: network,
-      maxAttempts: 1,
-      retryMode: 'standard',
-      systemClockOffset: clockOffset(),
-    };
-    // By default the SDK sends the signed request to whatever host a queue URL names.
-    if (service === 'sqs') return new SQSClient({ ...config, useQueueUrlAsEndpoint: false }) as Client;
-    if (service === 'lambda') return new LambdaClient(config) as Client;
-    return new CloudWatchClient({ ...config, protocol: MetricProtocol }) as Client;
-  }
-
+  const { region, endpoints } = settings;
+  const { send, clockOffset } = sdkClients(settings, credentials, network);
   const call = caller({
-    send(name, input, abortSignal) {
-      const [service, Command] = OPERATIONS[name];
-      clients[service] ??= clientOf(service);
-      return clients[service].send(new (Command as new (input: unknown) => unknown)(input), { abortSignal });
+    region,
+    send,
+    // Whoever points SQS at an emulator does not expect a call to AWS itself.
+    skips(name) {
+      const service = serviceOf(name);
+      return Boolean(endpoints.sqs) && !endpoints[service] && !describeService(service).essential;
     },
     timeoutSeconds,
     renewal: identity.renewal,
@@ -90,11 +67,11 @@ export async function connectForWriting(options: AwsOptions): Promise<WritableAw
   });
 
   return {
-    region: settings.region,
+    region,
     profile,
-    endpoint: settings.endpoints.sqs,
+    endpoint: endpoints.sqs,
     timeoutSeconds,
-    now: () => Date.now() + (Math.abs(clockOffset()) < LEAST_SKEW_MS ? 0 : clockOffset()),
+    now: () => Date.now() + (Math.abs(clockOffset()) < MIN_SKEW_MS ? 0 : clockOffset()),
     read: call,
     write: call,
   };

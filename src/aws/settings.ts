@@ -1,16 +1,9 @@
 import { loadSharedConfigFiles, NODE_REGION_CONFIG_OPTIONS } from '@smithy/core/config';
 import { UserError } from '../output/errors.ts';
 import { didYouMean } from '../output/suggest.ts';
-import {
-  endpointVariable,
-  ignoresEndpoints,
-  plainEndpoint,
-  profileVariable,
-  SERVICES,
-  variable,
-} from './environment.ts';
-import type { Service } from './operations.ts';
+import { endpointVariable, ignoresEndpoints, plainEndpoint, profileVariable, variable } from './environment.ts';
 import { isRegion } from './regions.ts';
+import { SERVICE_NAMES, SERVICES, type Service } from './services.ts';
 
 export type Profile = Partial<Record<string, string>>;
 
@@ -41,10 +34,10 @@ export async function readSettings(flags: SettingFlags): Promise<Settings> {
   // The SDK would take these from the default profile, whichever profile it was given.
   const configured = (service: Service) =>
     endpointVariable(service) ??
-    profiles.get(`services.${profile.services}`)?.[`${service}.endpoint_url`] ??
+    profiles.get(`services.${profile.services}`)?.[`${SERVICES[service].endpointKey}.endpoint_url`] ??
     profile.endpoint_url;
   const endpoints: Settings['endpoints'] = {};
-  for (const service of SERVICES) {
+  for (const service of SERVICE_NAMES) {
     const ignored = ignoresEndpoints(profile.ignore_configured_endpoint_urls);
     const typed = flags.endpointUrl ?? (ignored ? undefined : configured(service));
     if (typed !== undefined) endpoints[service] = checkedEndpoint(typed, flags.endpointUrl !== undefined);

@@ -96,7 +96,7 @@ test('a reading session can make no write', async ({ aws }) => {
   for (const name of [...Object.keys(WRITES), 'constructor'])
     await expect(session.read(name, {})).rejects.toThrow('not a read');
   expect(aws.calls).toEqual([]);
-  expect(Object.keys(READS).filter((name) => !/^(Get|List|Describe)/.test(name))).toEqual([]);
+  expect(Object.keys(READS).filter((name) => !/^(Get|List|Describe|Filter|Lookup)/.test(name))).toEqual([]);
 });
 
 test.for([2, -2])('a clock %i hours out is corrected, for writes too', async (hours, { aws }) => {

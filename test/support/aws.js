@@ -4,8 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SQS } from '@aws-sdk/client-sqs';
 import { cloudWatchStub } from './cloudwatch.js';
 import { EMULATORS, listen } from './emulators.js';
-import { Fault } from './faults.js';
-import { lambdaCall, lambdaStub } from './lambda.js';
+import { DENIED, Fault } from './faults.js';
+import { lambdaStub } from './lambda.js';
+import { route, snsReply } from './wire.js';
 
 export const REGION = 'eu-west-1';
 /** The only account that fauxqs knows. */
@@ -18,18 +19,17 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
 const bodyOf = async (stream) => Buffer.concat(await stream.toArray());
 
-function callOf({ method, url, headers }, body) {
+function callOf(request, body) {
+  const { headers } = request;
   const [, accessKey, region] = headers.authorization?.match(/Credential=([^/]+)\/\d+\/([^/]+)/) ?? [];
-  const [prefix, target] = headers['x-amz-target']?.split('.') ?? [];
-  const service = prefix === 'AmazonSQS' ? 'sqs' : prefix ? 'cloudwatch' : 'lambda';
-  const json = body.length > 0 ? JSON.parse(body) : {};
-  const [operation, input] = target ? [target, json] : lambdaCall(method, new URL(url, 'http://stub'), json);
-  const write = !/^(Get|List|Describe)/.test(operation);
+  const { service, operation, input } = route(request, String(body));
+  const write = !/^(Get|List|Describe|Filter|Lookup)/.test(operation);
   return { service, operation, input, write, accessKey, region, headers, at: Date.now() };
 }
 
 /**
- * "AWS" on one loopback port: SQS from a third-party emulator, CloudWatch and Lambda from stubs. Call `close` after.
+ * "AWS" on one loopback port: SQS from a third-party emulator, CloudWatch and Lambda from stubs. Any other call is
+ * denied, unless a test intercepts it. Call `close` after.
  * `keepInputs: false` logs calls without their inputs, for a benchmark that sends many bodies.
  */
 export async function startAws({ emulator = 'fauxqs', latencyMs = 0, keepInputs = true } = {}) {
@@ -55,7 +55,9 @@ export async function startAws({ emulator = 'fauxqs', latencyMs = 0, keepInputs 
 
   async function answer(call, [interceptor, ...rest], body) {
     if (!interceptor) {
-      return call.service === 'sqs' ? forward(call, body) : stubs[call.service].operations[call.operation](call.input);
+      if (call.service === 'sqs') return forward(call, body);
+      const operation = stubs[call.service]?.operations[call.operation];
+      return operation ? operation(call.input) : DENIED;
     }
     if (!interceptor.matches(call) || interceptor.times-- <= 0) return answer(call, rest, body);
     return interceptor.handle(call, async (input = call.input) => {
@@ -71,7 +73,8 @@ export async function startAws({ emulator = 'fauxqs', latencyMs = 0, keepInputs 
     if (call.accessKey === SETUP_KEY) return forward(call, body);
     aws.calls.push(keepInputs ? call : { operation: call.operation, write: call.write, at: call.at });
     if (aws.latencyMs) await sleep(aws.latencyMs);
-    return answer(call, [...interceptors].reverse(), body);
+    const output = answer(call, [...interceptors].reverse(), body);
+    return call.service === 'sns' ? snsReply(call.operation, await output.catch((error) => error)) : output;
   }
 
   server.on('request', async (incoming, response) => {

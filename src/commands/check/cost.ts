@@ -1,4 +1,4 @@
-import { type Input, OPERATIONS } from '../../aws/operations.ts';
+import { type Input, serviceOf } from '../../aws/operations.ts';
 import type { Aws } from '../../aws/session.ts';
 import { DAY, MINUTE } from '../../output/durations.ts';
 
@@ -26,7 +26,7 @@ export const metered = (aws: Aws, usage: Usage): Aws => ({
     const output = await aws.read(name, input, options);
     const { MetricDataQueries = [], NextToken } = input as Partial<Input<'GetMetricData'>>;
     if (!NextToken) usage.metrics += MetricDataQueries.length;
-    if (OPERATIONS[name][0] === 'sqs') usage.sqsCalls += 1;
+    if (serviceOf(name) === 'sqs') usage.sqsCalls += 1;
     return output;
   },
 });

@@ -1,0 +1,6 @@
+export {
+  CloudWatchClient as Client,
+  DescribeAlarmHistoryCommand,
+  DescribeAlarmsCommand,
+  GetMetricDataCommand,
+} from '@aws-sdk/client-cloudwatch';

@@ -1,0 +1,7 @@
+export {
+  DescribeRuleCommand,
+  EventBridgeClient as Client,
+  ListEventBusesCommand,
+  ListRuleNamesByTargetCommand,
+  ListTargetsByRuleCommand,
+} from '@aws-sdk/client-eventbridge';

@@ -1,0 +1,10 @@
+export {
+  DeleteFunctionConcurrencyCommand,
+  GetAccountSettingsCommand,
+  GetEventSourceMappingCommand,
+  GetFunctionCommand,
+  LambdaClient as Client,
+  ListEventSourceMappingsCommand,
+  PutFunctionConcurrencyCommand,
+  UpdateEventSourceMappingCommand,
+} from '@aws-sdk/client-lambda';

@@ -1,0 +1,5 @@
+export {
+  CloudWatchLogsClient as Client,
+  DescribeLogGroupsCommand,
+  FilterLogEventsCommand,
+} from '@aws-sdk/client-cloudwatch-logs';

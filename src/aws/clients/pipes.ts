@@ -1,0 +1,1 @@
+export { DescribePipeCommand, ListPipesCommand, PipesClient as Client } from '@aws-sdk/client-pipes';

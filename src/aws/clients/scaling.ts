@@ -1,0 +1,6 @@
+export {
+  ApplicationAutoScalingClient as Client,
+  DescribeScalableTargetsCommand,
+  DescribeScalingActivitiesCommand,
+  DescribeScalingPoliciesCommand,
+} from '@aws-sdk/client-application-auto-scaling';
