@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Operation } from '../aws/operations.ts';
+import type { RefusalEntry } from '../guard/refusals/entry.ts';
 import { withGuardFlags } from './guard-flags.ts';
 import { signInTerminal } from './terminal.ts';
 
@@ -17,6 +18,8 @@ export interface Definition {
   calls?: Operation[];
   /** Set for a guarded command. `name`: the queue's name must be typed out. */
   consent?: 'yes' | 'name';
+  /** The catalogues of what a guarded command may refuse, spread into one, without the guard's own. */
+  refusals?: Record<string, RefusalEntry>;
   flags?(command: Command): void;
   /** Loaded only when the command runs, so that no command pays for another's code. `run` gives the exit code. */
   load(): Promise<{ run(args: string[], options: never): Promise<number> }>;

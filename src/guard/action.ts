@@ -1,6 +1,7 @@
 import type { QueueAddress } from '../aws/address.ts';
 import type { Aws, WritableAws } from '../aws/session.ts';
 import type { Step } from '../steps/step.ts';
+import type { RefusalEntry } from './refusals/entry.ts';
 
 /** What a guarded command would do. */
 export interface Plan {
@@ -34,11 +35,7 @@ export interface Refusal {
   reason: string;
   /** The way out. */
   next?: Step[];
-  /**
-   * `final`: no `--force` lifts it.
-   * `unchecked`: the check could not be made. That is a warning to someone at a prompt, and a refusal otherwise.
-   */
-  kind?: 'final' | 'unchecked';
+  kind?: RefusalEntry['kind'];
 }
 
 export interface Result {
@@ -66,6 +63,8 @@ export interface Context<Access extends Aws = Aws> {
   progress(text: string, done?: number, total?: number): void;
   /** Kept up to date as the work goes on, so that they are reported and journalled however it ends. */
   counts: Record<string, number>;
+  /** Whether `--force` names this refusal, for a check that is made after consent. */
+  isForced(entry: RefusalEntry): boolean;
 }
 
 /** A change that waits for the guard. */
@@ -94,6 +93,16 @@ export const nothingToDo = (action: string, queue: QueueAddress, summary: string
 
 /** Thrown by `apply` before its first write, when things are no longer as the plan showed them. */
 export class ChangedSincePlan extends Error {}
+
+/** Thrown by `apply` when the first messages showed a reason to refuse, and all of them have been released. */
+export class RefusedAfterLook extends Error {
+  constructor(readonly refusal: Refusal) {
+    super(refusal.reason);
+  }
+}
+
+/** One case of a catalogue's entry: what was found here, and the steps that lead out of it. */
+export const refusal = (entry: RefusalEntry, reason: string, ...next: Step[]): Refusal => ({ ...entry, reason, next });
 
 /** A refusal that no `--force` lifts. */
 export const final = (id: string, reason: string, ...next: Step[]): Refusal => ({ id, reason, next, kind: 'final' });

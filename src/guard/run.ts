@@ -4,10 +4,19 @@ import { type Aws, readOnly, type WritableAws } from '../aws/session.ts';
 import { duration, MINUTE } from '../output/durations.ts';
 import { messageOf, UserError } from '../output/errors.ts';
 import type { Invocation } from '../output/shell.ts';
-import { type Action, ChangedSincePlan, type Context, final, type Proposal, type Refusal } from './action.ts';
+import {
+  type Action,
+  ChangedSincePlan,
+  type Context,
+  type Proposal,
+  type Refusal,
+  RefusedAfterLook,
+  refusal,
+} from './action.ts';
 import type { Ending, Review } from './ending.ts';
 import { appendToJournal, journalPath } from './journal.ts';
 import { planRecord } from './json.ts';
+import { GUARD_REFUSALS } from './refusals/shared.ts';
 
 /** A preflight judges the last few minutes, so a yes that comes later than this answers another question. */
 const PLAN_LIFE_SECONDS = 10 * MINUTE;
@@ -32,12 +41,13 @@ export interface Operator {
 type Stop = Omit<Ending, 'review' | 'counts'>;
 
 const refused = (...refusals: Refusal[]): Stop => ({ outcome: 'refused', summary: 'Nothing was changed.', refusals });
-const stopped = (id: string, reason: string) => refused(final(id, reason));
+const stopped = (id: keyof typeof GUARD_REFUSALS, reason: string) => refused(refusal(GUARD_REFUSALS[id], reason));
 const INTERRUPTED = stopped('declined', 'Interrupted.');
 
 /** The one path of every command that can change anything: plan, preflight, consent, apply, verify. */
 export class Guard {
   #writes = { sent: 0, turnedDown: 0 };
+  #onlyLooked = false;
   #counts: Record<string, number> = {};
   #review: Review | undefined;
 
@@ -49,7 +59,7 @@ export class Guard {
   ) {}
 
   get wrote(): boolean {
-    return this.#writes.sent > 0;
+    return this.#writes.sent > 0 && !this.#onlyLooked;
   }
 
   /** Throws only while there is no plan. */
@@ -70,7 +80,7 @@ export class Guard {
     const { flags, operator } = this;
     const { signal } = operator;
     const proposal = await operator
-      .working('Checking', (progress) => action({ aws: this.#reader(), signal, progress, counts: this.#counts }))
+      .working('Checking', (progress) => action(this.#context(this.#reader(), progress)))
       .catch((error) => (signal.aborted ? undefined : Promise.reject(error)));
     if (proposal && 'result' in proposal) {
       this.#review = { plan: proposal.plan, warnings: [] };
@@ -123,7 +133,7 @@ export class Guard {
       await appendToJournal({ ...line(), event: 'started', profile: this.aws.profile, plan });
     } catch (error) {
       if (this.flags.force?.includes('no-journal')) return this.#apply(proposal);
-      return refused({ id: 'no-journal', reason: unwritable(error) });
+      return stopped('no-journal', unwritable(error));
     }
     const stop = await this.#apply(proposal);
     const { outcome, summary, error, remember: details } = stop;
@@ -140,9 +150,16 @@ export class Guard {
     const { signal } = this.operator;
     try {
       return await this.operator.working('Working', (progress) =>
-        proposal.apply({ aws: this.#writer(), signal, progress, counts: this.#counts }),
+        proposal.apply(this.#context(this.#writer(), progress)),
       );
     } catch (error) {
+      if (error instanceof RefusedAfterLook) {
+        this.#onlyLooked = true;
+        return {
+          ...refused(error.refusal),
+          summary: 'The first messages were received and released. Nothing else was changed.',
+        };
+      }
       if (!this.wrote && signal.aborted) return INTERRUPTED;
       if (!this.wrote && error instanceof ChangedSincePlan) {
         return stopped('changed-since-plan', `${error.message} Run the command again for a fresh plan.`);
@@ -159,6 +176,17 @@ export class Guard {
     return this.#writes.sent > this.#writes.turnedDown
       ? { outcome: 'partial', summary: 'Stopped part-way: a write had been sent.', error }
       : { outcome: 'failed', summary: 'Nothing was changed.', error };
+  }
+
+  #context<Access extends Aws>(aws: Access, progress: Context['progress']): Context<Access> {
+    const { force = [] } = this.flags;
+    return {
+      aws,
+      signal: this.operator.signal,
+      progress,
+      counts: this.#counts,
+      isForced: ({ id }) => force.includes(id),
+    };
   }
 
   #reader(): Aws {

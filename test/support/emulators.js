@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { sqsStub } from './sqs/stub.js';
 
 /** Listens on a free loopback port. */
 export async function listen(server) {
@@ -16,6 +17,7 @@ export async function listen(server) {
 /**
  * Third-party SQS emulators, neither faithful alone. fauxqs is fast and has FIFO locks, but no move tasks, paging or
  * ListDeadLetterSourceQueues. local-aws-sqs has those, but counts messages in flight as waiting too.
+ * `stub` is our own, for what neither has: see README.md.
  */
 export const EMULATORS = {
   async fauxqs({ region }) {
@@ -29,5 +31,11 @@ export const EMULATORS = {
     const { createRequestHandler } = (await import('local-aws-sqs')).default;
     const options = { hostname: '127.0.0.1', port: frontPort, region, accountId: account };
     return listen(createServer({ keepAliveTimeout: 0 }, createRequestHandler(options).requestHandler));
+  },
+
+  async stub(options) {
+    const { handle, controls, close } = sqsStub(options);
+    const server = await listen(createServer({ keepAliveTimeout: 0 }, handle));
+    return { port: server.port, stub: controls, close: () => [close(), server.close()] };
   },
 };

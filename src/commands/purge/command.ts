@@ -1,6 +1,9 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { defineCommand } from '../../cli/define.ts';
 import { whereOption } from '../../cli/guard-flags.ts';
+import { SCAN_REFUSALS, UNCHECKED } from '../../guard/refusals/shared.ts';
+import { WHERE_REFUSALS } from '../../guard/refusals/where.ts';
+import { REFUSALS } from './refusals.ts';
 
 function fileName(typed: string): string {
   if (typed.trim() !== '' && !typed.startsWith('-')) return typed;
@@ -24,6 +27,7 @@ export const purge = defineCommand({
   ],
   calls: ['ReceiveMessage', 'ChangeMessageVisibilityBatch', 'DeleteMessageBatch', 'PurgeQueue'],
   consent: 'name',
+  refusals: { ...REFUSALS, ...SCAN_REFUSALS, ...WHERE_REFUSALS, ...UNCHECKED },
   flags: (command) =>
     command
       .option('--archive <file>', 'copy the messages to this new file first', fileName)

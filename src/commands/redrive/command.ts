@@ -2,6 +2,9 @@ import { Option } from 'commander';
 import { defineCommand } from '../../cli/define.ts';
 import { rateOption, whereOption } from '../../cli/guard-flags.ts';
 import { filled, wholeNumberBetween } from '../../cli/options.ts';
+import { DESTINATION_REFUSALS, SCAN_REFUSALS, UNCHECKED } from '../../guard/refusals/shared.ts';
+import { WHERE_REFUSALS } from '../../guard/refusals/where.ts';
+import { REFUSALS } from './refusals.ts';
 
 const MOVING = ['to', 'rate', 'where', 'limit'];
 
@@ -23,6 +26,7 @@ export const redrive = defineCommand({
     'CancelMessageMoveTask',
   ],
   consent: 'yes',
+  refusals: { ...DESTINATION_REFUSALS, ...SCAN_REFUSALS, ...REFUSALS, ...WHERE_REFUSALS, ...UNCHECKED },
   flags: (command) =>
     command
       .option('--to <queue>', 'the destination; by default, where each came from', filled)

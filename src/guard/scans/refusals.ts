@@ -2,7 +2,6 @@ import { isFifo, parseArn } from '../../aws/address.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { MOST_TO_SELECT_FROM } from '../../messages/queue/scan.ts';
-import { QUOTING, type Where } from '../../messages/where.ts';
 import { queueArgument } from '../../output/shell.ts';
 import { count, plural } from '../../output/words.ts';
 import { archive } from '../../steps/messages.ts';
@@ -65,8 +64,4 @@ export function selectionRefusals({ queue }: Snapshot): Refusal[] {
   ];
 }
 
-export function whereRefusals(where: Where | undefined): Refusal[] {
-  if (!where?.comparesWithoutLiteral) return [];
-  const reason = '--where compares a field with another field, and two that do not exist are equal in every message.';
-  return [{ id: 'where-no-literal', reason, next: QUOTING.map((text) => ({ text })) }];
-}
+export { whereRefusals } from './where.ts';

@@ -13,9 +13,10 @@ import { clockTime, MINUTE } from '../../output/durations.ts';
 import { messageOf, UserError } from '../../output/errors.ts';
 import { count, plural } from '../../output/words.ts';
 import type { Step } from '../../steps/step.ts';
-import { ChangedSincePlan, type Context, type Result } from '../action.ts';
+import { ChangedSincePlan, type Context, RefusedAfterLook, type Result } from '../action.ts';
 import { isActive } from '../move-task.ts';
 import { attributesOf } from '../preflight.ts';
+import { firstLookFor } from './where.ts';
 
 /** A few rejected messages stay where they are. More than this is a fault of the destination. */
 const TOLERATED_REJECTIONS = 100;
@@ -67,8 +68,10 @@ export async function runScan(context: Context<WritableAws>, snapshot: Snapshot,
   const { queue } = snapshot;
   const { where, eligible, selects = Boolean(where), limit = Infinity, halt } = request;
   const { waiting: expected, inFlight, delayed } = await attributesNow(context, snapshot);
+  const look = where && firstLookFor(where);
   const outcome = await scanQueue(context.aws, {
     ...request,
+    firstLook: look && !context.isForced(look.entry) ? look.passes : undefined,
     queue,
     expected,
     holdSeconds: holdSecondsFor(selects ? expected : request.deletes ? 0 : Math.min(limit, expected)),
@@ -81,6 +84,12 @@ export async function runScan(context: Context<WritableAws>, snapshot: Snapshot,
     },
   });
   const { unreachable, hidden, rejected } = outcome;
+  if (look && outcome.turnedDownAfter > 0) {
+    const refusal = { ...look.entry, ...look.explain(outcome.turnedDownAfter) };
+    context.counts.scanned = outcome.turnedDownAfter;
+    if (hidden === 0 && !outcome.lostReceive) throw new RefusedAfterLook(refusal);
+    halt.abort(new UserError(refusal.reason));
+  }
   // It failed before it touched a message, which the guard words best.
   if (outcome.seen + hidden === 0 && !outcome.lostReceive) halt.signal.throwIfAborted();
   const unusual = Object.entries({ unreachable, rejected, hidden }).filter(([, value]) => value > 0);
@@ -137,4 +146,4 @@ function scanNotes(outcome: ScanOutcome, name: string, { where, deletes }: ScanR
   ].filter((note) => typeof note === 'string');
 }
 
-export const whereFlag = (where: Where | undefined): string[] => (where ? ['--where', where.text] : []);
+export { whereFlag } from './where.ts';

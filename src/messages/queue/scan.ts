@@ -2,6 +2,7 @@ import { isFifo, type QueueAddress } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
 import { readAttributes } from '../../evidence/queue/calls.ts';
 import { MINUTE } from '../../output/durations.ts';
+import type { Message } from '../message.ts';
 import { type Job, type Outcome, runPipeline } from '../pipeline.ts';
 import { Holds } from './holds.ts';
 import { QueueSource } from './source.ts';
@@ -23,9 +24,13 @@ export interface ScanJob extends Omit<Job, 'source' | 'ordered'> {
   deletes: boolean;
   holdSeconds: number;
   mostPolls?: number | undefined;
+  /** Sees the first messages before any is touched. Unless it says true of one, the job ends there. */
+  firstLook?: ((message: Message) => boolean) | undefined;
 }
 
 export interface ScanOutcome extends Outcome {
+  /** How many messages `firstLook` saw, if it passed none. */
+  turnedDownAfter: number;
   /** Sent after it began, and so left. */
   newer: number;
   /** Left because they could not be read whole. */
@@ -48,8 +53,10 @@ export async function scanQueue(aws: WritableAws, job: ScanJob): Promise<ScanOut
   const { queue, expected, deletes, holdSeconds, halt, select, mostPolls = USUAL_POLLS } = job;
   const holds = new Holds(aws, queue, holdSeconds, halt);
   const source = new QueueSource(aws, queue, { holds, expected, deletes, mostPolls, halt });
+  const turnedDownAfter = job.firstLook ? await source.lookFor(job.firstLook) : 0;
   const outcome = await runPipeline({
     ...job,
+    limit: turnedDownAfter > 0 ? 0 : job.limit,
     source,
     select: (message) => !source.isNewer(message) && !source.uncopyable.has(message.id) && (select?.(message) ?? true),
     ordered: deletes && isFifo(queue),
@@ -65,6 +72,7 @@ export async function scanQueue(aws: WritableAws, job: ScanJob): Promise<ScanOut
   const visibleAt = aws.now() / 1000 + holdSeconds;
   return {
     ...outcome,
+    turnedDownAfter,
     newer,
     uncopyable: source.uncopyable.size,
     unreachable,

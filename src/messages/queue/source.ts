@@ -13,6 +13,8 @@ import { fromReceived } from './wire.ts';
 /** The shortest long poll. Any long poll asks all of SQS's servers, and Ctrl-C has to wait for those that are out. */
 const WAIT_SECONDS = 1;
 const EMPTY_POLLS = 3;
+/** Enough to meet a kind of message that is one in a hundred, most times, in a second or so. */
+const MAX_FIRST_LOOK = 200;
 /** How long nothing may turn up before a scan ends: longer while SQS's count says that there is more. */
 const QUIET_MS = { allFound: 900, someMissing: 2900 };
 const MOST_AHEAD = { messages: 2500, bytes: 8 * MIB };
@@ -61,6 +63,20 @@ export class QueueSource implements Source {
 
   isNewer(message: Message): boolean {
     return (sentAtMs(message) ?? 0) > this.#startedAtMs;
+  }
+
+  /** Shows the first messages to `passes`, and takes none. Gives how many it saw in vain, or 0 once one passes. */
+  async lookFor(passes: (message: Message) => boolean): Promise<number> {
+    let [looked, bytes] = [0, 0];
+    while (looked < MAX_FIRST_LOOK && bytes < MOST_AHEAD.bytes && !this.#hasEnded() && !this.#stopped) {
+      await this.#poll(MOST_IN_A_BATCH);
+      for (const message of this.#buffer.slice(looked)) {
+        if (passes(message)) return 0;
+        looked += 1;
+        bytes += bytesOf(message);
+      }
+    }
+    return this.#stopped ? 0 : looked;
   }
 
   async next(ahead: number): Promise<Message | undefined> {

@@ -1,0 +1,25 @@
+import type { Message } from '../../messages/message.ts';
+import { QUOTING, type Where } from '../../messages/where.ts';
+import { type Refusal, refusal } from '../action.ts';
+import type { RefusalEntry } from '../refusals/entry.ts';
+import { WHERE_REFUSALS } from '../refusals/where.ts';
+
+export const whereFlag = (where: Where | undefined): string[] => (where ? ['--where', where.text] : []);
+
+export function whereRefusals(where: Where | undefined): Refusal[] {
+  if (!where?.comparesWithoutLiteral) return [];
+  const entry = WHERE_REFUSALS['where-no-literal'];
+  return [refusal(entry, entry.when, ...QUOTING.map((text) => ({ text })))];
+}
+
+/** A check that needs messages, and so comes after consent and before any is touched. `--force` skips it. */
+export interface FirstLook {
+  entry: RefusalEntry;
+  /** Is shown the first messages in turn, and says true once it has seen enough to let the job go on. */
+  passes(message: Message): boolean;
+  /** Why the job is refused, when it has not passed after this many. */
+  explain(looked: number): Pick<Refusal, 'reason' | 'next'>;
+}
+
+/** The check that a scan makes for its `--where`, if that needs one. */
+export const firstLookFor = (_where: Where): FirstLook | undefined => undefined;
