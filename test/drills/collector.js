@@ -1,0 +1,22 @@
+// All that the drills know of the product's insides, apart from `analyse`.
+import { translate } from '../../src/aws/failure.ts';
+import { OPERATIONS } from '../../src/aws/operations.ts';
+import { parseReference } from '../../src/aws/reference.ts';
+import { locateQueueOrAlarm } from '../../src/commands/diagnose/target.ts';
+import { snapshotOf } from '../../src/evidence/collect/one.ts';
+
+/** Calls are answered at once, so only a machine that stalls could reach it. */
+const TIMEOUT_SECONDS = 600;
+
+/** The snapshot that `diagnose NAME --save` would write, with `send` in the place of the SDK's clients. */
+export async function collect(name, options, { region, now, send }) {
+  async function read(operation, input) {
+    try {
+      return send(OPERATIONS[operation][0], operation, input);
+    } catch (error) {
+      throw translate(error, operation, '');
+    }
+  }
+  const aws = { region, timeoutSeconds: TIMEOUT_SECONDS, now: () => now * 1000, read };
+  return snapshotOf(aws, await locateQueueOrAlarm(aws, parseReference(name)), { ...options, allAlarms: true });
+}

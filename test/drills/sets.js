@@ -1,0 +1,10 @@
+import { field } from './cases/field.js';
+import { healthy } from './cases/healthy.js';
+import { incidents } from './cases/incidents.js';
+import { trail } from './cases/trail.js';
+
+export const SETS = { playbook: { ...incidents, ...healthy }, field, trail };
+export const CASES = Object.assign({}, ...Object.values(SETS));
+
+/** The names of the cases that these sets and cases stand for. */
+export const casesIn = (names) => [...new Set(names.flatMap((name) => (SETS[name] ? Object.keys(SETS[name]) : name)))];

@@ -1,0 +1,38 @@
+// What the SDK does to a call and its reply, for a caller that goes without the SDK and the network.
+
+const TIME_FIELDS = /^(Timestamps|EventTime|LastModified|LastModifiedTime|createdAt|stoppedAt)$/;
+
+function toWire(key, value) {
+  return this[key] instanceof Date ? this[key].getTime() / 1000 : value;
+}
+
+const dated = (value) =>
+  Array.isArray(value) ? value.map(dated) : typeof value === 'number' ? new Date(value * 1000) : value;
+
+function fromWire(value, key = '') {
+  if (TIME_FIELDS.test(key)) return dated(value);
+  if (key === 'Values' || typeof value !== 'object') return value;
+  if (value === null) return undefined;
+  if (Array.isArray(value)) return value.map((item) => fromWire(item));
+  // SNS wraps its lists and maps, as XML needs.
+  if (value.member) return fromWire(value.member);
+  if (value.entry) return Object.fromEntries(value.entry.map((entry) => [entry.key, String(entry.value)]));
+  const fields = Object.entries(value).map(([name, field]) => [name, fromWire(field, name)]);
+  return Object.fromEntries(fields.filter(([, field]) => field !== undefined));
+}
+
+/** Turns an account's `answer` into a function that takes and returns what the SDK's clients do. */
+export const likeTheSdk = (answer) => (service, operation, typed) => {
+  const input = JSON.parse(JSON.stringify(typed, toWire));
+  // Lambda and Pipes carry the resource's name in the URL's path.
+  const name = input.UUID ?? input.FunctionName ?? input.Name;
+  try {
+    return fromWire(answer({ service, operation, input: { name, ...input } }));
+  } catch (error) {
+    throw Object.assign(error, {
+      name: error.type ?? error.name,
+      $fault: 'client',
+      $metadata: { httpStatusCode: error.status ?? 500 },
+    });
+  }
+};
