@@ -96,6 +96,8 @@ export async function startAws({ emulator = 'fauxqs', latencyMs = 0, keepInputs 
     options: { endpointUrl: endpoint, region: REGION, timeout: 20 },
     /** The SDK's client, for setting up and looking. Its calls are not logged, delayed or intercepted. */
     sqs,
+    /** The controls of our own SQS stub. The other emulators have none. */
+    stub: backend.stub,
     ...stubs,
     latencyMs,
     /** Every call so far: `{ service, operation, input, write, accessKey, region, headers, at }`. */
