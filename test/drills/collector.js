@@ -1,6 +1,6 @@
 // All that the drills know of the product's insides, apart from `analyse`.
 import { translate } from '../../src/aws/failure.ts';
-import { OPERATIONS } from '../../src/aws/operations.ts';
+import { iamAction } from '../../src/aws/operations.ts';
 import { parseReference } from '../../src/aws/reference.ts';
 import { locateQueueOrAlarm } from '../../src/commands/diagnose/target.ts';
 import { snapshotOf } from '../../src/evidence/collect/one.ts';
@@ -12,7 +12,7 @@ const TIMEOUT_SECONDS = 600;
 export async function collect(name, options, { region, now, send }) {
   async function read(operation, input) {
     try {
-      return send(OPERATIONS[operation][0], operation, input);
+      return send(iamAction(operation).split(':')[0], operation, input);
     } catch (error) {
       throw translate(error, operation, '');
     }
