@@ -5,9 +5,7 @@ import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { expect, vi } from 'vitest';
 import { archiveLine } from '../../src/messages/archive/format.ts';
-import { loadProgress } from '../../src/messages/archive/progress.ts';
 import { readArchive } from '../../src/messages/archive/reader.ts';
-import { ArchiveSource } from '../../src/messages/archive/source.ts';
 import { surveyArchive } from '../../src/messages/archive/survey.ts';
 import { createArchive } from '../../src/messages/archive/writer.ts';
 import { testOn } from '../support/test.js';
@@ -30,16 +28,11 @@ async function messagesIn(path) {
   return all;
 }
 
-test('version 1 of an archive and of its progress still open', async () => {
+test('version 1 of an archive still opens', async () => {
   const messages = await messagesIn(fixture('archive-v1.jsonl'));
 
   expect(messages[1]).toMatchObject({ group: 'BLR-1', attributes: { blob: { type: 'Binary.gzip', value: 'AP8Q' } } });
   expect(messages.map((one) => archiveLine(one, one.queueArn)).join('')).toBe(V1);
-  expect(await loadProgress(fixture('restore-progress-v1.json'))).toMatchObject({ confirmed: 2 });
-  // Progress is found by this hash, so a change to it would send an interrupted restore again from the top.
-  expect((await surveyArchive(fixture('archive-v1.jsonl'))).contentHash).toBe(
-    '73224989145f52072ba3dda230682779187843357ece1a1087def90c19d0abe3',
-  );
 });
 
 test('any body comes back as it was, from a line that cannot drive a terminal', async ({ home }) => {
@@ -57,18 +50,24 @@ test.for([
   ['a pass through jq', LINES.map((line) => JSON.stringify({ group: null, ...JSON.parse(line) })).join('\n')],
   ['every line twice', V1 + V1],
 ])('the same archive is known with %s', async ([, content], { home }) => {
-  const { contentHash } = await surveyArchive(fixture('archive-v1.jsonl'));
+  const { keys, fingerprint } = await surveyArchive(fixture('archive-v1.jsonl'));
 
-  expect(await surveyArchive(saved(home, content))).toMatchObject({ messages: 3, contentHash });
+  expect(await surveyArchive(saved(home, content))).toMatchObject({ keys, fingerprint });
 });
 
 test('a file cut at any byte of its last line gives the lines before it', async ({ home }) => {
   const last = Buffer.from(archiveLine(message({ a: 'é', b: { c: 'd' } }, { system: { e: 'f' } }), ARN));
   for (let length = 1; length < last.length - 1; length += 1) {
     const survey = await surveyArchive(saved(home, Buffer.concat([Buffer.from(V1), last.subarray(0, length)])));
-    expect(survey).toMatchObject({ messages: 3, unfinishedLine: 4 });
+    expect(survey).toMatchObject({ keys: { size: 3 }, unfinishedLine: 4 });
   }
-  expect(await surveyArchive(saved(home, `${V1}\0\0\0`))).toMatchObject({ messages: 3, unfinishedLine: 4 });
+  expect(await surveyArchive(saved(home, `${V1}\0\0\0`))).toMatchObject({ keys: { size: 3 }, unfinishedLine: 4 });
+});
+
+test('brackets in a body are text, however many', async ({ home }) => {
+  const body = '[{"\\",'.repeat(100_000);
+
+  expect((await messagesIn(saved(home, archiveLine(message(body), ARN))))[0].body).toBe(body);
 });
 
 test('lines that have run together are not taken for one that was cut short', async ({ home }) => {
@@ -87,6 +86,10 @@ test.for(
     [edited({ body: { orderId: 'o29' } }), /no valid "body"/],
     [edited({ attributes: { o29: { type: 'Binary', value: 'not base64!' } } }), /no valid "attributes"/],
     ['o29'.repeat(3_000_000), /longer than any message/],
+    ['['.repeat(8_000_000), /nested deeper/],
+    [`{"archiveVersion":1,"o29":[${'{},'.repeat(2_000_000)}{}]}`, /more fields/],
+    [edited({ group: 'o29'.repeat(2000) }), /no valid "group"/],
+    [edited({ system: { DeadLetterQueueSourceArn: 'o29'.repeat(2000) } }), /no valid "system"/],
   ].map(([line, problem]) => ({ line, problem })),
 )('damage is told by number, never by text: $problem', async ({ line, problem }, { home }) => {
   const content = Buffer.concat([`${LINES[0]}\n`, line, `\n${LINES[2]}\n`].map((part) => Buffer.from(part)));
@@ -95,16 +98,6 @@ test.for(
   expect(error.message).toMatch(/^Line 2 of /);
   expect(error.message).toMatch(problem);
   expect(error.message.replace(home, '') + error.hint).not.toContain('o29');
-});
-
-test('progress is the unbroken prefix', async () => {
-  const source = new ArchiveSource(await surveyArchive(fixture('archive-v1.jsonl')), 1);
-  const [second, third] = [await source.next(), await source.next()];
-
-  await source.finish(third);
-  expect(source).toMatchObject({ confirmed: 1, firstUnconfirmedLine: 2 });
-  await source.finish(second);
-  expect(source.confirmed).toBe(3);
 });
 
 test('after one failed flush nothing more is confirmed, and the file keeps only what was', async ({ home }) => {
@@ -117,13 +110,13 @@ test('after one failed flush nothing more is confirmed, and the file keeps only 
   await expect(archive.sink(message('second'))).rejects.toThrow(/EIO/);
   await expect(archive.sink(message('third'))).rejects.toThrow(/EIO/);
   flush.mockRestore();
-  await Promise.all([archive.close(), handle.close()]);
+  await Promise.all([archive.finish([]), handle.close()]);
   expect((await messagesIn(path)).map(({ body }) => body)).toEqual(['kept']);
 });
 
 test('a file that exists is never opened, and an empty archive is not left behind', async ({ home }) => {
   await expect(createArchive(saved(home, 'mine'), ARN)).rejects.toThrow(/EEXIST/);
-  await (await createArchive(join(home, 'empty.jsonl'), ARN)).close();
+  await (await createArchive(join(home, 'empty.jsonl'), ARN)).finish([]);
 
   expect(readFileSync(join(home, 'a.jsonl'), 'utf8')).toBe('mine');
   expect(existsSync(join(home, 'empty.jsonl'))).toBe(false);

@@ -1,5 +1,7 @@
 import { defineCommand } from '../../cli/define.ts';
 import { rateOption } from '../../cli/guard-flags.ts';
+import { DESTINATION_REFUSALS, UNCHECKED } from '../../guard/refusals/shared.ts';
+import { REFUSALS } from './refusals.ts';
 
 export const restore = defineCommand({
   usage: 'restore <archive>',
@@ -10,6 +12,7 @@ export const restore = defineCommand({
   ],
   calls: ['SendMessageBatch'],
   consent: 'yes',
+  refusals: { ...REFUSALS, ...DESTINATION_REFUSALS, ...UNCHECKED },
   flags: (command) =>
     command.option('--to <queue>', 'where to send them; by default where they came from').addOption(rateOption()),
   load: () => import('./run.ts'),

@@ -5,7 +5,7 @@ import { type GuardedOptions, runGuarded } from '../../cli/guard.ts';
 import { withProgress } from '../../cli/progress.ts';
 import { snapshotOf } from '../../evidence/collect/one.ts';
 import type { RateChoice } from '../../guard/sending/rate.ts';
-import { type Survey, surveyArchive } from '../../messages/archive/survey.ts';
+import { notAFile, type Survey, surveyArchive } from '../../messages/archive/survey.ts';
 import { UserError } from '../../output/errors.ts';
 import { list } from '../../output/words.ts';
 import { proposeRestore } from './plan.ts';
@@ -16,6 +16,7 @@ interface Options extends GuardedOptions {
 }
 
 export async function run([file = '']: string[], options: Options): Promise<number> {
+  if (file === '-') throw notAFile('Standard input');
   const named = options.to === undefined ? undefined : parseReference(options.to);
   const survey = await withProgress('Reading the archive', options, (progress) =>
     surveyArchive(resolve(file), (messages) => progress('Reading the archive', messages)),
@@ -23,9 +24,10 @@ export async function run([file = '']: string[], options: Options): Promise<numb
   const origin = originOf(survey, named !== undefined);
   // A bare name means a queue beside the archived one, whatever region this shell happens to be set to.
   const region = named ? (named.region ?? options.region ?? origin.region) : origin.region;
-  return runGuarded(options, region, async ({ aws }) =>
-    proposeRestore(survey, await snapshotOf(aws, await locateQueue(aws, named ?? origin)), options.rate),
-  );
+  return runGuarded(options, region, async (context) => {
+    const destination = await snapshotOf(context.aws, await locateQueue(context.aws, named ?? origin));
+    return proposeRestore(survey, destination, options.rate, context);
+  });
 }
 
 function originOf({ path, queueArns }: Survey, hasDestination: boolean): Reference {

@@ -1,12 +1,19 @@
+import { hash } from 'node:crypto';
 import * as z from 'zod/mini';
 import { printable } from '../../output/printable.ts';
 import { isBinary, type Message } from '../message.ts';
 
 export const ARCHIVE_VERSION = 1;
 
+/** Several times the longest id, group, ARN or trace header that SQS gives. */
+export const MAX_NAME_LENGTH = 4096;
+/** Of a hash. Among a billion messages, the odds that any two share a key are one in 10^11. */
+const KEY_BYTES = 12;
+
 const text = z.string().check(z.minLength(1));
+const name = text.check(z.maxLength(MAX_NAME_LENGTH));
 /** An edit with jq leaves null where a field was absent. */
-const optionalText = z.nullish(text);
+const optionalName = z.nullish(name);
 
 const attribute = z
   .object({
@@ -21,10 +28,10 @@ const attribute = z
 export const archiveLineSchema = z.object({
   archiveVersion: z.literal(ARCHIVE_VERSION),
   /** The queue that the message was taken from. */
-  queueArn: z.string().check(z.regex(/^arn:[^:]+:sqs:[^:]+:[^:]+:[\w-]+(\.fifo)?$/)),
-  id: text,
-  group: optionalText,
-  traceHeader: optionalText,
+  queueArn: name.check(z.regex(/^arn:[^:]+:sqs:[^:]+:[^:]+:[\w-]+(\.fifo)?$/)),
+  id: name,
+  group: optionalName,
+  traceHeader: optionalName,
   /** The other system attributes, as SQS gave them. */
   system: z.record(z.string(), z.string()),
   attributes: z.record(z.string(), attribute),
@@ -36,3 +43,7 @@ export function archiveLine({ id, group, traceHeader, system, attributes, body }
   const line = { archiveVersion: ARCHIVE_VERSION, queueArn, id, group, traceHeader, system, attributes, body };
   return `${printable(JSON.stringify(line))}\n`;
 }
+
+/** What makes a message the same one in any file. With a mended body it is another. Progress files hold these. */
+export const keyOf = ({ id, body }: Pick<Message, 'id' | 'body'>): string =>
+  hash('sha256', JSON.stringify(id) + body, 'buffer').toString('base64url', 0, KEY_BYTES);

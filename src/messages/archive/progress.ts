@@ -1,103 +1,153 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { hash } from 'node:crypto';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { type FileHandle, mkdir, open, truncate } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
 import { messageOf, UserError } from '../../output/errors.ts';
+import { linesOf } from './lines.ts';
+import { type Release, tryLock } from './lock.ts';
 
-/** After a crash, what was sent since the last record is sent again. */
-const SAVE_EVERY_MS = 100;
+/** Keeps a line of the file short enough to read back in little memory. */
+const MAX_KEYS_A_LINE = 10_000;
 
-const progressSchema = z.object({
-  progressVersion: z.literal(1),
-  /** Part of every deduplication id: the same while a restore is resumed, and new when it is done again. */
-  runId: z.string(),
-  /** How many messages, from the first and with no gap, the destination has acknowledged. */
-  confirmed: z.int().check(z.minimum(0)),
-  savedAt: z.iso.datetime(),
-  /** The process that is sending them; absent once it has stopped by itself. */
-  pid: z.optional(z.int().check(z.minimum(1))),
-});
+const line = { progressVersion: z.literal(2), at: z.iso.datetime() };
+const keys = z.array(z.string());
 
-export type Progress = z.infer<typeof progressSchema>;
+/** One line of the file that says what has been restored to a queue. Lines are only ever added. */
+const eventSchema = z.discriminatedUnion('event', [
+  z.object({
+    ...line,
+    event: z.literal('started'),
+    pid: z.int(),
+    /** Part of every deduplication id: the same while restores go on, and new when messages are sent again. */
+    round: z.string(),
+    /** The fingerprint of the archive, if the round began by sending it again. */
+    repeats: z.optional(z.string()),
+  }),
+  /** The queue has acknowledged these messages. */
+  z.object({ ...line, event: z.literal('sent'), keys }),
+  /** These messages are to be sent again. */
+  z.object({ ...line, event: z.literal('forgotten'), keys }),
+  /** What this file of version 1 recorded is in the lines before. */
+  z.object({ ...line, event: z.literal('migrated'), file: z.string() }),
+]);
 
-const sha256 = (...parts: string[]) => createHash('sha256').update(parts.join('\n')).digest('hex');
+type Line = z.infer<typeof eventSchema>;
+type Event<Each = Line> = Each extends Line ? Omit<Each, 'progressVersion' | 'at'> & { at?: string } : never;
 
-export const progressPath = (stateDirectory: string, contentHash: string, destinationArn: string): string =>
-  join(stateDirectory, 'restores', `${sha256(contentHash, destinationArn)}.json`);
-
-export const deduplicationIdFor = (runId: string, messageId: string): string => sha256(runId, messageId);
-
-export const newRun = () => ({ runId: randomUUID(), confirmed: 0 });
-
-/** Undefined when this archive has never been restored to this queue from here. */
-export async function loadProgress(path: string): Promise<Progress | undefined> {
-  try {
-    return progressSchema.parse(JSON.parse(await readFile(path, 'utf8')));
-  } catch (error) {
-    if (/^ENO(ENT|TDIR)$/.test((error as NodeJS.ErrnoException).code ?? '')) return undefined;
-    throw new UserError(
-      `The record of an earlier restore, ${path}, cannot be read.`,
-      'Remove it to send the whole archive again, or upgrade sqs-triage if a later release wrote it.',
-    );
-  }
+/** What earlier runs did with some messages. */
+export interface Progress {
+  sent: Set<string>;
+  /** When the last of them was sent. */
+  sentAt?: string | undefined;
+  lastRun?: Extract<Line, { event: 'started' }> | undefined;
+  migrated: Set<string>;
+  /** The length of the file's whole lines. A crash may have left part of one more. */
+  bytes: number;
 }
 
-/** The slowest rate confirms a message each second, and each is recorded. */
-const LONGEST_SILENCE_MS = 2000;
+export const progressPath = (stateDirectory: string, destinationArn: string): string =>
+  join(stateDirectory, 'restores', `${hash('sha256', destinationArn)}.jsonl`);
 
-/** A process id may be a dead run's or have been reused, so the record must be seen to move too. */
-export async function isUnderWay(path: string, { pid, savedAt }: Progress): Promise<boolean> {
+export const unreadableProgress = (path: string) =>
+  new UserError(
+    `The record of earlier restores, ${path}, cannot be read.`,
+    'Upgrade sqs-triage if a later release wrote it. If you remove it, what was restored before is sent again.',
+  );
+
+const unwritable = (error: unknown) =>
+  new UserError(
+    `Could not record the restore's progress: ${messageOf(error)}.`,
+    'Make room, or set XDG_STATE_HOME to a folder that can be written.',
+  );
+
+/** Keeps only the keys that are `wanted`, so that memory follows the archive and not the queue's whole past. */
+export async function loadProgress(path: string, wanted: ReadonlySet<string>): Promise<Progress> {
+  const progress: Progress = { sent: new Set(), migrated: new Set(), bytes: 0 };
+  if (!existsSync(path)) return progress;
   try {
-    if (!pid || !process.kill(pid, 0)) return false;
+    for await (const { bytes, ended } of linesOf(path)) {
+      if (!ended) break;
+      const said = eventSchema.parse(JSON.parse(bytes.toString()));
+      progress.bytes += bytes.length + 1;
+      if (said.event === 'started') progress.lastRun = said;
+      else if (said.event === 'migrated') progress.migrated.add(said.file);
+      else if (said.event === 'forgotten') for (const key of said.keys) progress.sent.delete(key);
+      else {
+        for (const key of said.keys.filter((each) => wanted.has(each))) {
+          progress.sent.add(key);
+          progress.sentAt = said.at;
+        }
+      }
+    }
   } catch {
-    return false;
+    throw unreadableProgress(path);
   }
-  await sleep(LONGEST_SILENCE_MS);
-  return (await loadProgress(path))?.savedAt !== savedAt;
+  return progress;
 }
 
-/** Keeps a record up to date while `confirmed()` grows. The function that it gives ends that, and says what is saved. */
-export async function keepProgress(
-  path: string,
-  runId: string,
-  confirmed: () => number,
-  onFailure: (error: unknown) => void,
-): Promise<() => Promise<number>> {
-  let saved = confirmed();
-  let saving: Promise<void> | undefined;
-  async function save(pid?: number) {
-    const now = confirmed();
-    await saveProgress(path, runId, now, pid);
-    saved = now;
-  }
-  await save(process.pid);
-  const timer = setInterval(() => {
-    if (saving || saved === confirmed()) return;
-    saving = save(process.pid)
-      .catch(onFailure)
-      .finally(() => (saving = undefined));
-  }, SAVE_EVERY_MS);
-  return async () => {
-    clearInterval(timer);
-    await saving;
-    await save().catch(onFailure);
-    return saved;
-  };
+/** One lock for a folder, whichever links lead to it. */
+async function lockFor(path: string): Promise<Release | undefined> {
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  return tryLock(path.replace(dirname(path), () => realpathSync(dirname(path))));
 }
 
-/** A crash leaves the old record or the new one, never a part of either. */
-export async function saveProgress(path: string, runId: string, confirmed: number, pid?: number): Promise<void> {
-  const progress: Progress = { progressVersion: 1, runId, confirmed, savedAt: new Date().toISOString(), pid };
-  const draft = `${path}.${process.pid}`;
-  try {
-    await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-    await writeFile(draft, `${JSON.stringify(progress)}\n`, { mode: 0o600, flush: true });
-    await rename(draft, path);
-  } catch (error) {
-    throw new UserError(
-      `Could not record the restore's progress: ${messageOf(error)}.`,
-      'Make room, or set XDG_STATE_HOME to a folder that can be written.',
-    );
+/** Whether another process is restoring to this queue, however long it has been paused or waiting. */
+export async function isUnderWay(path: string): Promise<boolean> {
+  if (!existsSync(path)) return false;
+  const release = await lockFor(path).catch((error) => Promise.reject(unwritable(error)));
+  await release?.();
+  return !release;
+}
+
+/** The file, open for adding to, under its lock. */
+export class ProgressWriter {
+  #failure: UserError | undefined;
+
+  private constructor(
+    private readonly file: FileHandle,
+    private readonly release: Release,
+  ) {}
+
+  /** Undefined if another run has the lock, or has added to the file since `loaded` was read. */
+  static async open(path: string, loaded: Progress): Promise<ProgressWriter | undefined> {
+    let release: Release | undefined;
+    try {
+      release = await lockFor(path);
+      if (!release) return undefined;
+      const bytes = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+      if (bytes !== loaded.bytes && (await loadProgress(path, new Set())).bytes !== loaded.bytes) {
+        await release();
+        return undefined;
+      }
+      if (bytes > loaded.bytes) await truncate(path, loaded.bytes);
+      return new ProgressWriter(await open(path, 'a', 0o600), release);
+    } catch (error) {
+      await release?.();
+      throw error instanceof UserError ? error : unwritable(error);
+    }
+  }
+
+  /** Resolves once it is on disk. After a failure nothing more is added, since the last line may be torn. */
+  async add(event: Event): Promise<void> {
+    if (this.#failure) throw this.#failure;
+    try {
+      await this.file.appendFile(`${JSON.stringify({ progressVersion: 2, at: new Date().toISOString(), ...event })}\n`);
+      await this.file.datasync();
+    } catch (error) {
+      this.#failure = unwritable(error);
+      throw this.#failure;
+    }
+  }
+
+  async addKeys(event: 'sent' | 'forgotten', all: string[], at = new Date().toISOString()): Promise<void> {
+    for (let start = 0; start < all.length; start += MAX_KEYS_A_LINE) {
+      await this.add({ at, event, keys: all.slice(start, start + MAX_KEYS_A_LINE) });
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.file.close().catch(() => {});
+    await this.release();
   }
 }

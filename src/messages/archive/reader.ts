@@ -1,11 +1,10 @@
-import { createReadStream } from 'node:fs';
 import { UserError } from '../../output/errors.ts';
-import { type Message, MIB } from '../message.ts';
+import type { Message } from '../message.ts';
 import { ARCHIVE_VERSION, archiveLineSchema } from './format.ts';
+import { LineTooLong, linesOf } from './lines.ts';
 
-/** The largest message is 1 MiB, and JSON may write a byte as six. */
-const MOST_LINE_BYTES = 8 * MIB;
-const NEWLINE = 0x0a;
+/** A line has about fifty, since a body is one string. Millions would take JSON.parse hundreds of megabytes. */
+const MAX_JSON_VALUES = 10_000;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 export interface ArchivedMessage extends Message {
@@ -17,35 +16,25 @@ export interface ArchivedMessage extends Message {
 export const badLine = (path: string, line: number, problem: string, hint = 'Mend or remove that line.') =>
   new UserError(`Line ${line} of ${path} ${problem}.`, hint);
 
-/** The messages of an archive, as a stream. `onCutShort` hears of a last line that a crash left unfinished. */
+/** The messages of an archive, as a stream. `onCutShort` hears of a last line that is only the start of one. */
 export async function* readArchive(path: string, onCutShort?: (line: number) => void): AsyncGenerator<ArchivedMessage> {
-  let line = 1;
-  const pieces: Buffer[] = [];
-  const takeLine = () => Buffer.concat(pieces.splice(0));
-
-  // Lines are split as bytes, because readline would also break them at U+2028, which jq leaves unescaped.
-  for await (const chunk of createReadStream(path) as AsyncIterable<Buffer>) {
-    let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
-      pieces.push(chunk.subarray(start, end));
-      const json = parse(takeLine());
-      if (json instanceof Unreadable) throw badLine(path, line, json.problem, json.hint);
-      if (json !== undefined) yield toMessage(json, path, line);
-      line += 1;
-      start = end + 1;
+  let torn: { line: number; error: UserError } | undefined;
+  try {
+    for await (const { bytes, line } of linesOf(path)) {
+      const json = parse(bytes);
+      if (json === undefined) continue;
+      if (torn) throw torn.error;
+      if (json instanceof Unreadable) {
+        torn = { line, error: badLine(path, line, json.problem, json.hint) };
+        if (json === TOO_MANY_VALUES || !isUnfinished(bytes)) throw torn.error;
+      } else yield toMessage(json, path, line);
     }
-    pieces.push(chunk.subarray(start));
-    if (pieces.reduce((bytes, piece) => bytes + piece.length, 0) > MOST_LINE_BYTES) {
-      throw badLine(path, line, 'is longer than any message can be', ONE_A_LINE);
-    }
+  } catch (error) {
+    throw error instanceof LineTooLong
+      ? badLine(path, error.line, 'is longer than any message can be', ONE_A_LINE)
+      : error;
   }
-
-  const last = takeLine();
-  const json = parse(last);
-  if (!(json instanceof Unreadable)) {
-    if (json !== undefined) yield toMessage(json, path, line);
-  } else if (isUnfinished(last)) onCutShort?.(line);
-  else throw badLine(path, line, json.problem, json.hint);
+  if (torn) onCutShort?.(torn.line);
 }
 
 const ONE_A_LINE = 'An archive has one JSON object on each line: with jq, use -c.';
@@ -57,10 +46,26 @@ class Unreadable {
   ) {}
 }
 
+const TOO_MANY_VALUES = new Unreadable('is nested deeper, or has more fields, than any message can', ONE_A_LINE);
+
+function hasTooManyValues(text: string): boolean {
+  if (text.length <= MAX_JSON_VALUES) return false;
+  let values = 0;
+  let inString = false;
+  for (let at = 0; at < text.length && values <= MAX_JSON_VALUES; at += 1) {
+    const character = text[at];
+    if (character === '\\') at += 1;
+    else if (character === '"') inString = !inString;
+    else if (!inString && (character === '[' || character === '{' || character === ',')) values += 1;
+  }
+  return values > MAX_JSON_VALUES;
+}
+
 /** Undefined for a blank line. */
 function parse(bytes: Buffer): unknown {
   try {
     const text = utf8.decode(bytes).trim();
+    if (hasTooManyValues(text)) return TOO_MANY_VALUES;
     return text === '' ? undefined : JSON.parse(text);
   } catch (error) {
     return error instanceof SyntaxError
@@ -72,7 +77,10 @@ function parse(bytes: Buffer): unknown {
 /** The start of one line as this tool writes it, or the zeros that a power cut leaves. */
 function isUnfinished(bytes: Buffer): boolean {
   const opening = '{"archiveVersion"';
-  const start = bytes.subarray(0, opening.length).toString().replace(/\0.*/s, '');
+  const start = bytes
+    .subarray(0, opening.length)
+    .toString()
+    .replace(/[\0\r].*/s, '');
   return opening.startsWith(start) && !bytes.includes(opening, 1);
 }
 

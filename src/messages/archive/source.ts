@@ -1,44 +1,57 @@
+import { UserError } from '../../output/errors.ts';
+import { batched } from '../batched.ts';
 import type { Source } from '../pipeline.ts';
+import { keyOf } from './format.ts';
 import { type ArchivedMessage, readArchive } from './reader.ts';
 import type { Survey } from './survey.ts';
 
-/** The distinct messages of an archive, from where an earlier run stopped. */
-export class ArchiveSource implements Source<ArchivedMessage> {
-  #messages: AsyncGenerator<ArchivedMessage>;
-  #toSkip: number;
-  /** The lines that were given out and are not yet part of the prefix, in order, and whether each is confirmed. */
-  #open = new Map<number, boolean>();
+export interface KeyedMessage extends ArchivedMessage {
+  key: string;
+}
+
+/** The messages of an archive that have not been sent yet, each once. */
+export class ArchiveSource implements Source<KeyedMessage> {
+  readonly #messages: AsyncGenerator<ArchivedMessage>;
+  readonly #record: (key: string) => Promise<void>;
+  #toGive: number;
+  /** In the file's order. */
+  readonly #unconfirmedLines = new Set<number>();
 
   constructor(
     private readonly survey: Survey,
-    /** How many messages, from the first and with no gap, are known to have arrived. */
-    public confirmed: number,
+    /** The keys to pass over. Each that is given out is added. */
+    private readonly taken: Set<string>,
+    record: (keys: string[]) => Promise<void>,
   ) {
     this.#messages = readArchive(survey.path);
-    this.#toSkip = confirmed;
+    this.#toGive = survey.keys.size - taken.size;
+    this.#record = batched({ items: Infinity, calls: 1 }, (keys: string[]) => record(keys).then(() => new Map()));
   }
 
   get firstUnconfirmedLine(): number | undefined {
-    return this.#open.keys().next().value;
+    return this.#unconfirmedLines.values().next().value;
   }
 
-  async next(): Promise<ArchivedMessage | undefined> {
-    for (;;) {
-      const { value: message, done } = await this.#messages.next();
-      if (done) return undefined;
-      if (this.survey.repeats.has(message.line) || this.#toSkip-- > 0) continue;
-      this.#open.set(message.line, false);
-      return message;
+  async next(): Promise<KeyedMessage | undefined> {
+    while (this.#toGive > 0) {
+      const { value: message } = await this.#messages.next();
+      const key = message ? keyOf(message) : '';
+      if (!message || !this.survey.keys.has(key)) {
+        throw new UserError(`${this.survey.path} was changed while it was being restored.`);
+      }
+      if (this.taken.has(key)) continue;
+      this.taken.add(key);
+      this.#toGive -= 1;
+      this.#unconfirmedLines.add(message.line);
+      // These cannot be sent, and would not count toward the bytes under way.
+      return { ...message, system: {}, key };
     }
+    return undefined;
   }
 
-  async finish({ line }: ArchivedMessage): Promise<void> {
-    this.#open.set(line, true);
-    for (const [first, arrived] of this.#open) {
-      if (!arrived) break;
-      this.#open.delete(first);
-      this.confirmed += 1;
-    }
+  finish({ line, key }: KeyedMessage): Promise<void> {
+    this.#unconfirmedLines.delete(line);
+    return this.#record(key);
   }
 
   leave(): void {}

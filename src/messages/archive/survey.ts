@@ -3,23 +3,26 @@ import { stat } from 'node:fs/promises';
 import { messageOf, UserError } from '../../output/errors.ts';
 import { count } from '../../output/words.ts';
 import { bytesOf } from '../message.ts';
+import { keyOf, MAX_NAME_LENGTH } from './format.ts';
 import { badLine, readArchive } from './reader.ts';
 
-/** Every id is kept in memory while the file is checked, at about 100 bytes each. */
-const MOST_MESSAGES = 5_000_000;
+/** Every message's key is kept in memory while the file is checked, at about 100 bytes each. */
+const MAX_MESSAGES = 5_000_000;
+/** The plan needs to know of one queue or several, and to name a few. */
+const MAX_QUEUES_KEPT = 100;
 
 /** What a whole archive holds, learnt before anything is sent. */
 export interface Survey {
   path: string;
-  /** Distinct messages. */
-  messages: number;
-  /** The lines whose id an earlier line has. */
-  repeats: Set<number>;
+  /** Of the distinct messages. */
+  keys: Set<string>;
+  /** How many lines have the id and body of an earlier line. */
+  repeats: number;
   queueArns: Set<string>;
   /** The queues that dead-lettered them. */
   sourceArns: Set<string>;
   /** Of the messages, so that it survives a rename, other line endings and a pass through `jq -c .`. */
-  contentHash: string;
+  fingerprint: string;
   largest: { bytes: number; line: number };
   firstLineWithoutGroup?: number;
   unfinishedLine?: number;
@@ -27,45 +30,50 @@ export interface Survey {
   stamp: string;
 }
 
+export const notAFile = (name: string) =>
+  new UserError(`${name} is not a plain file.`, 'An archive is read twice, so save a pipe to a file first.');
+
 export async function stampOf(path: string): Promise<string> {
   const stats = await stat(path);
-  if (!stats.isFile()) {
-    throw new UserError(`${path} is not a plain file.`, 'An archive is read twice, so save a pipe to a file first.');
-  }
+  if (stats.isDirectory()) throw new UserError(`${path} is a folder.`, 'Name one file from "purge --archive".');
+  if (!stats.isFile()) throw notAFile(path);
   return `${stats.ino}/${stats.size}/${stats.mtimeMs}`;
 }
 
 /** Reads the whole file, and throws at the first line that is damaged. */
 export async function surveyArchive(path: string, onMessage?: (messages: number) => void): Promise<Survey> {
   try {
-    const ids = new Set<string>();
     const hash = createHash('sha256');
-    const survey: Omit<Survey, 'messages' | 'contentHash'> = {
+    const survey: Omit<Survey, 'fingerprint'> = {
       path,
       stamp: await stampOf(path),
-      repeats: new Set(),
+      keys: new Set(),
+      repeats: 0,
       queueArns: new Set(),
       sourceArns: new Set(),
       largest: { bytes: 0, line: 0 },
     };
     for await (const message of readArchive(path, (line) => (survey.unfinishedLine = line))) {
-      const { id, line, group, attributes, body, system } = message;
-      if (ids.has(id)) {
-        survey.repeats.add(line);
+      const { line, group, system } = message;
+      const key = keyOf(message);
+      if (survey.keys.has(key)) {
+        survey.repeats += 1;
         continue;
       }
-      if (ids.add(id).size > MOST_MESSAGES) {
-        throw badLine(path, line, `is past the limit of ${count(MOST_MESSAGES)} messages`, 'Divide it with split -l.');
+      if (survey.keys.add(key).size > MAX_MESSAGES) {
+        throw badLine(path, line, `is past the limit of ${count(MAX_MESSAGES)} messages`, 'Divide it with split -l.');
       }
+      const sourceArn = system.DeadLetterQueueSourceArn ?? '';
+      if (sourceArn.length > MAX_NAME_LENGTH) throw badLine(path, line, 'has no valid "system"');
+      if (sourceArn && survey.sourceArns.size < MAX_QUEUES_KEPT) survey.sourceArns.add(sourceArn);
+      if (survey.queueArns.size < MAX_QUEUES_KEPT) survey.queueArns.add(message.queueArn);
       const bytes = bytesOf(message);
-      hash.update(JSON.stringify([id, group, Object.entries(attributes).sort(), bytes])).update(body);
-      survey.queueArns.add(message.queueArn);
-      if (system.DeadLetterQueueSourceArn) survey.sourceArns.add(system.DeadLetterQueueSourceArn);
       if (bytes > survey.largest.bytes) survey.largest = { bytes, line };
       if (!group) survey.firstLineWithoutGroup ??= line;
-      onMessage?.(ids.size);
+      hash.update(key);
+      onMessage?.(survey.keys.size);
     }
-    return { ...survey, messages: ids.size, contentHash: hash.digest('hex') };
+    return { ...survey, fingerprint: hash.digest('hex') };
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     throw new UserError(`Could not read the archive: ${messageOf(error)}.`, 'Give a file from "purge --archive".');
