@@ -1,7 +1,7 @@
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { MINUTE } from '../../output/durations.ts';
 
-/** Snapshots of simulated queues, in the format that `--save` writes. The first is the default. */
+/** Snapshots of drills, which scripts/demo.js writes in the format of `--save`. The first is the default. */
 export const INCIDENTS = {
   duplicates: () => import('./snapshots/duplicates.json'),
   'stuck-in-flight': () => import('./snapshots/stuck-in-flight.json'),

@@ -1,0 +1,31 @@
+// Rewrites the demo's snapshots from the drills. The same source always gives the same files.
+import { writeFileSync } from 'node:fs';
+import { takeSnapshot } from '../test/drills/direct.js';
+import { simulate } from '../test/drills/simulate.js';
+
+/** Each demo's case and seed. The seeds give names that suit the story, all in one region. */
+const DEMOS = {
+  duplicates: ['slow-tail-duplicates', 64],
+  'stuck-in-flight': ['crashed-holding', 46],
+  poison: ['poison-to-dlq', 4],
+  'not-reaching-dlq': ['dlq-on-function', 16],
+  'whole-batch': ['whole-batch-to-dlq', 31],
+  'fifo-block': ['fifo-poison-head', 39],
+  'retention-loss': ['expiring-now', 74],
+  'bad-deploy': ['deploy-throws', 186],
+  'healthy-burst': ['burst-draining', 22],
+};
+
+/** Simulated durations have 17 digits, which would only make the package larger. */
+const rounded = (_, value) =>
+  typeof value === 'number' && !Number.isInteger(value) ? Number(value.toFixed(value < 100 ? 2 : 0)) : value;
+
+for (const [demo, [name, seed]] of Object.entries(DEMOS)) {
+  const story = simulate(name, seed);
+  story.world.denied.clear();
+  const { snapshot } = await takeSnapshot(story);
+  writeFileSync(
+    new URL(`../src/commands/demo/snapshots/${demo}.json`, import.meta.url),
+    `${JSON.stringify(snapshot, rounded)}\n`,
+  );
+}
