@@ -1,11 +1,14 @@
 // Times a whole diagnosis beside one `aws sqs get-queue-attributes`, on the same loopback server.
+// node bench/diagnose.js [ROUNDS] [CASE], where the case is a drill: by default a healthy queue with a Lambda consumer.
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
-import { startAws } from '../test/support/aws.js';
+import { simulate } from '../test/drills/simulate.js';
+import { serve } from '../test/drills/wire/server.js';
 import { runCli, runProgram, temporaryFolder } from '../test/support/cli.js';
 import { verdict } from './support/measure.js';
 
 const ROUNDS = Number(process.argv[2] ?? 21);
+const CASE = process.argv[3] ?? 'steady-lambda';
 const WARM_UP_ROUNDS = 3;
 const TARGET = 0.6;
 
@@ -18,69 +21,25 @@ function awsExecutable() {
   }
 }
 
-/** A busy queue with a DLQ, alarms and a Lambda consumer, whose work has outlasted its visibility for 95 minutes. */
-async function incident(aws) {
-  const dlq = await aws.createQueue('orders-dlq', { MessageRetentionPeriod: 1_209_600 });
-  const orders = await aws.createQueue('orders', { dlq, VisibilityTimeout: 30 });
-  aws.lambda.addConsumer(orders, { name: 'order-handler:live', timeout: 60 });
-  const around =
-    (usual, now = usual) =>
-    (ago) =>
-      Math.round((ago < 95 ? now : usual) * (1 + 0.05 * Math.sin(ago)));
-  const quiet = { ApproximateNumberOfMessagesVisible: 0, ApproximateNumberOfMessagesDelayed: 0 };
-  aws.cloudwatch.set('orders', {
-    ...quiet,
-    ApproximateNumberOfMessagesNotVisible: around(8, 41),
-    ApproximateAgeOfOldestMessage: around(6, 38),
-    NumberOfMessagesSent: around(118),
-    NumberOfMessagesReceived: around(118, 129),
-    NumberOfMessagesDeleted: around(118, 128),
-    NumberOfEmptyReceives: around(12),
-  });
-  aws.cloudwatch.set('orders-dlq', {
-    ...quiet,
-    ApproximateNumberOfMessagesNotVisible: 0,
-    ApproximateAgeOfOldestMessage: 0,
-    NumberOfMessagesSent: 0,
-    NumberOfMessagesDeleted: 0,
-  });
-  aws.cloudwatch.set('order-handler', {
-    Invocations: around(118, 129),
-    Errors: 0,
-    Throttles: 0,
-    ConcurrentExecutions: around(9, 44),
-    Duration: around(4000, 19_000),
-    'Duration:p99': around(6000, 42_000),
-    'Duration:Maximum': around(7000, 46_000),
-  });
-  aws.cloudwatch.addAlarm('orders is old', 'orders');
-  aws.cloudwatch.addAlarm('orders-dlq has messages', 'orders-dlq', 'ApproximateNumberOfMessagesVisible');
-
-  // The stub shares the cores with what is being timed, so it works each series out once.
-  const replies = new Map();
-  aws.intercept('GetMetricData', ({ input }, next) => {
-    const key = JSON.stringify(input);
-    return replies.get(key) ?? replies.set(key, next()).get(key);
-  });
-  return orders;
-}
-
-const aws = await startAws({ emulator: 'local-aws-sqs' });
-const orders = await incident(aws);
+const { world, expected } = simulate(CASE, 1);
+world.denied.clear();
+const { queue } = expected;
+const aws = await serve(world, { sliding: true });
 const settings = { home: temporaryFolder(), env: { ...aws.env, AWS_DEFAULT_REGION: aws.env.AWS_REGION } };
 const executable = awsExecutable();
-const getAttributes = ['sqs', 'get-queue-attributes', '--queue-url', orders.url, '--attribute-names', 'All'];
+const getAttributes = ['sqs', 'get-queue-attributes', '--queue-url', queue.url, '--attribute-names', 'All'];
 const contenders = [
   {
     name: 'sqs-triage diagnose',
-    run: () => runCli(['diagnose', 'orders'], settings),
-    worked: ({ stdout }) => stdout.includes('visibility-too-short'),
+    run: () => runCli(['diagnose', queue.name], settings),
+    worked: ({ stdout }) =>
+      expected.cause ? expected.cause.some((rule) => stdout.includes(rule)) : stdout.startsWith('OK'),
     times: [],
   },
   {
     name: 'aws sqs get-queue-attributes',
-    run: () => runProgram(executable, [...getAttributes, '--endpoint-url', aws.endpoint], settings),
-    worked: ({ stdout }) => stdout.includes(orders.arn),
+    run: () => runProgram(executable, [...getAttributes, '--endpoint-url', aws.env.AWS_ENDPOINT_URL], settings),
+    worked: ({ stdout }) => stdout.includes(queue.arn),
     times: [],
   },
 ];
@@ -95,9 +54,9 @@ try {
     }
   }
   const version = (await runProgram(executable, ['--version'], settings)).stdout.split(' ')[0];
-  console.log(`Node ${process.version}, ${version}, ${ROUNDS} alternating runs of each`);
+  console.log(`${CASE}, Node ${process.version}, ${version}, ${ROUNDS} alternating runs of each`);
 } finally {
-  await aws.close();
+  aws.close();
   rmSync(settings.home, { recursive: true });
 }
 
