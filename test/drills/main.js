@@ -3,6 +3,7 @@ import { scoreBlind } from './blind.js';
 import { fleet } from './cases/fleet.js';
 import { BUILT_CLI, diagnoseWith, runTool } from './cli.js';
 import { diagnoseDirectly, diagnoseStored, takeSnapshot } from './direct.js';
+import { scoreFixes } from './fixes.js';
 import { misconduct } from './judge.js';
 import { scoreAll } from './score.js';
 import { CASES, casesIn, SETS } from './sets.js';
@@ -14,6 +15,7 @@ const USAGE = `npm run drills -- VERB, where VERB is one of:
   list [SET]
   run [SET or CASE...] [--seed FIRST] [--seeds COUNT] [--fast [--fresh]] [-- COMMAND...]
   blind [SET or CASE...] [--seed FIRST] [--seeds COUNT] [--fast] [-- COMMAND...]
+  fixes [SET or CASE...] [--seed FIRST] [--seeds COUNT]
   serve CASE [--seed N] [--after MINUTES] [--latency MS] [--port N]
   snapshot CASE [--seed N] [--after MINUTES]
   trips [CASE] [-- COMMAND...]
@@ -69,6 +71,8 @@ const verbs = {
     }),
 
   blind: () => scoreBlind(chosen(), seeds(), values.fast ? diagnoseDirectly : (story) => diagnoseWith(tool, story)),
+
+  fixes: () => scoreFixes(chosen(), seeds()),
 
   async serve() {
     const { world, expected } = oneStory();

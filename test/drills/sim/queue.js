@@ -9,7 +9,7 @@ const SECOND_COPY_CHANCE = 0.0002;
 export class Queue {
   counts = { delayed: 0, visible: 0, inFlight: 0, gone: 0 };
   /** What really happened, which no API reports. Cases assert on it so that they stay honest. */
-  truth = { expired: 0, deadLettered: 0, healthyDeadLettered: 0, processedTwice: 0 };
+  truth = { expired: 0, healthyExpired: 0, deadLettered: 0, healthyDeadLettered: 0, processedTwice: 0 };
   consumers = [];
   modifiedAt = 0;
   #arrivals = [];
@@ -80,8 +80,7 @@ export class Queue {
     this.#touch();
     this.counts.delayed += 1;
     this.#arrivals.push(message);
-    if (sentAt < message.arrivedAt)
-      this.clock.at(Math.max(this.clock.now, sentAt + this.retention), () => this.#expire(message));
+    if (sentAt < message.arrivedAt) this.#expireBySendTime(message);
     const show = () => {
       if (message.state !== State.delayed) return;
       this.#move(message, State.visible);
@@ -175,8 +174,17 @@ export class Queue {
     this.dlq.enqueue(message, this.fifo ? this.clock.now : message.sentAt);
   }
 
+  /** A dead letter keeps its first send time. Retention may have been raised by the time that it is due. */
+  #expireBySendTime(message) {
+    const { retention } = this;
+    this.clock.at(Math.max(this.clock.now, message.sentAt + retention), () =>
+      this.retention > retention ? this.#expireBySendTime(message) : this.#expire(message),
+    );
+  }
+
   #expire(message) {
     if (message.state !== State.gone) this.truth.expired += 1;
+    if (message.state !== State.gone && !message.poison) this.truth.healthyExpired += 1;
     this.#move(message, State.gone);
   }
 

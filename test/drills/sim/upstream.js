@@ -7,7 +7,7 @@ export class Topic {
 
   constructor(world, name) {
     Object.assign(this, { world, name, arn: world.arn('sns', name) });
-    this.count = (metric, value = 1) => world.series('AWS/SNS', { TopicName: name }, metric).add(value);
+    this.count = world.counter('AWS/SNS', { TopicName: name });
   }
 
   /** With no queue, the subscriber is a web hook. `passes` is the share that its filter lets through. */
@@ -50,8 +50,7 @@ export class Rule {
     Object.assign(this, { name, queue, bus: 'default', enabled: true, failing: false }, settings);
     const custom = this.bus !== 'default';
     this.arn = world.arn('events', `rule/${custom ? `${this.bus}/` : ''}${name}`);
-    this.count = (metric) =>
-      world.series('AWS/Events', { RuleName: name, ...(custom && { EventBusName: this.bus }) }, metric).add(1);
+    this.count = world.counter('AWS/Events', { RuleName: name, ...(custom && { EventBusName: this.bus }) });
   }
 
   send(traits) {

@@ -12,6 +12,8 @@ export const MINUTE = 60;
 export const HOUR = 3600;
 export const DAY = 86_400;
 
+const HEX_DIGITS = '0123456789abcdef';
+
 export const seriesKey = (namespace, dimensions, metric) =>
   `${namespace}|${Object.entries(dimensions).sort().join(';')}|${metric}`;
 
@@ -67,14 +69,25 @@ export class World {
   }
 
   uuid(random = this.random) {
-    const hex = (length) => Array.from({ length }, () => random.int(0, 15).toString(16)).join('');
-    return [8, 4, 4, 4, 12].map(hex).join('-');
+    let id = '';
+    for (const place of 'xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx')
+      id += place === 'x' ? HEX_DIGITS[random.int(0, 15)] : place;
+    return id;
   }
 
   series(namespace, dimensions, metric, keepSamples = false) {
     const key = seriesKey(namespace, dimensions, metric);
     if (!this.metrics.has(key)) this.metrics.set(key, new Series(this.clock, { keepSamples }));
     return this.metrics.get(key);
+  }
+
+  /** A function that adds to any metric under `dimensions`. */
+  counter(namespace, dimensions) {
+    const known = {};
+    return (metric, value = 1) => {
+      known[metric] ??= this.series(namespace, dimensions, metric);
+      known[metric].add(value);
+    };
   }
 
   /** Publishes every metric under `dimensions` a second time, under `others`. */
