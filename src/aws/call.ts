@@ -26,6 +26,8 @@ interface Connection {
   skips(name: Operation): boolean;
   timeoutSeconds: number;
   renewal: string;
+  /** Gives up every call. */
+  signal: AbortSignal | undefined;
   debug: boolean;
 }
 
@@ -86,14 +88,17 @@ export function caller(connection: Connection): Call<Operation> {
   }
 
   return async <Name extends Operation>(name: Name, input: Input<Name>, options: CallOptions = {}) => {
-    const { signal, waitSeconds = 0, region = connection.region } = options;
+    const { waitSeconds = 0, region = connection.region } = options;
     if (skips(name)) throw skipped(name);
-    if (signal?.aborted) throw timedOut(name);
+    const signals = [options.signal, connection.signal].filter((signal) => signal !== undefined);
+    if (signals.some(({ aborted }) => aborted)) throw timedOut(name);
     // On Node 20, `AbortSignal.any` would leave a trace of every call on a signal that lasts the whole job.
     const stop = new AbortController();
     const abort = () => stop.abort();
-    if (signal) setMaxListeners(0, signal);
-    signal?.addEventListener('abort', abort);
+    for (const signal of signals) {
+      setMaxListeners(0, signal);
+      signal.addEventListener('abort', abort);
+    }
     try {
       return await new Promise<Output<Name>>((resolve, reject) => {
         // The SDK does not heed the signal while it renews credentials.
@@ -102,7 +107,7 @@ export function caller(connection: Connection): Call<Operation> {
         (output as Promise<Output<Name>>).then(resolve, reject);
       });
     } finally {
-      signal?.removeEventListener('abort', abort);
+      for (const signal of signals) signal.removeEventListener('abort', abort);
     }
   };
 }

@@ -1,13 +1,12 @@
-import { defaultProvider } from '@aws-sdk/credential-provider-node';
-import { getProfileName } from '@smithy/core/config';
-import type { AwsCredentialIdentityProvider } from '@smithy/types';
+import type { AwsCredentialIdentity, AwsCredentialIdentityProvider } from '@smithy/types';
 import pLimit from 'p-limit';
 import { messageOf, UserError } from '../output/errors.ts';
 import { shellLine } from '../output/shell.ts';
 import { variable } from './environment.ts';
 import { quote, SignInFailure } from './failure.ts';
-import type { Identity } from './identity.ts';
+import { type Identity, mfaSerialsOf } from './identity.ts';
 import { type Network, networkHint } from './network.ts';
+import { unmarked } from './sdk-internals.ts';
 import type { Settings } from './settings.ts';
 
 /** Clears the screen of spinners while `work` runs, and lets it ask the user a question. */
@@ -18,6 +17,8 @@ export type Terminal = <Result>(
 interface SignIn {
   settings: Settings;
   identity: Identity;
+  /** The name under which the SDK finds the profile. */
+  sdkProfile: string;
   network: Network;
   timeoutSeconds: number;
   terminal: Terminal | undefined;
@@ -35,12 +36,29 @@ const oneAtATime = pLimit(1);
 
 /** Working credentials. A profile signs in once, however many services and regions use it. */
 export function signIn(request: SignIn): Promise<Provider> {
-  const { identity, settings } = request;
+  const { identity, sdkProfile, terminal } = request;
   if (identity.source === 'environment') return environmentKeys();
-  const provider = signedIn.get(settings.profileName) ?? oneAtATime(() => firstSignIn(request));
-  signedIn.set(settings.profileName, provider);
+  const provider = signedIn.get(sdkProfile) ?? oneAtATime(() => firstSignIn(request));
+  signedIn.set(sdkProfile, provider);
+  // A program that lives on must be able to try again. A person is not asked for a code once for each region.
+  if (!terminal) provider.catch(() => signedIn.delete(sdkProfile));
   return provider;
 }
+
+export type Credentials = AwsCredentialIdentity | AwsCredentialIdentityProvider;
+
+export const GIVEN_RENEWAL = 'Check the credentials that were passed in.';
+
+/** The credentials that a program passed in. They are copied, because the SDK writes on them. */
+export const givenProvider =
+  (given: Credentials): Provider =>
+  async (properties) => {
+    try {
+      return { ...(typeof given === 'function' ? await given(properties) : given) };
+    } catch (error) {
+      throw new SignInFailure(`Could not sign in: ${quote(error)}`, GIVEN_RENEWAL, { cause: error });
+    }
+  };
 
 async function environmentKeys(): Promise<Provider> {
   const accessKeyId = variable('AWS_ACCESS_KEY_ID') ?? '';
@@ -48,14 +66,12 @@ async function environmentKeys(): Promise<Provider> {
   if (!secretAccessKey) {
     throw new SignInFailure('AWS_ACCESS_KEY_ID is set, but AWS_SECRET_ACCESS_KEY is not.', 'Set both, or neither.');
   }
-  const keys = { accessKeyId, secretAccessKey, sessionToken: variable('AWS_SESSION_TOKEN', 'AWS_SECURITY_TOKEN') };
+  const keys = { accessKeyId, secretAccessKey, sessionToken: variable('AWS_SECURITY_TOKEN', 'AWS_SESSION_TOKEN') };
   return async () => keys;
 }
 
 async function firstSignIn(request: SignIn): Promise<Provider> {
-  const { settings, identity, terminal, timeoutSeconds } = request;
-  // The SDK's own clients for STS and SSO look for their endpoints in this profile and no other.
-  if (getProfileName({}) !== settings.profileName) process.env.AWS_PROFILE = settings.profileName;
+  const { identity, terminal, timeoutSeconds } = request;
   const provider = explained(await providerFor(request, await askForCodes(request)), request);
   // A credential_process may prompt, and then only the user can say how long is too long.
   if (terminal && identity.source === 'process') await terminal(() => provider());
@@ -64,7 +80,8 @@ async function firstSignIn(request: SignIn): Promise<Provider> {
 }
 
 async function askForCodes({ identity, settings, terminal }: SignIn): Promise<[serial: string, code: string][]> {
-  if (identity.mfaSerials.length === 0) return [];
+  const serials = mfaSerialsOf(identity.chain);
+  if (serials.length === 0) return [];
   if (!terminal) {
     const exportKeys = ['aws', 'configure', 'export-credentials', '--format', 'env', '--profile', settings.profileName];
     throw new SignInFailure(
@@ -74,7 +91,7 @@ async function askForCodes({ identity, settings, terminal }: SignIn): Promise<[s
   }
   return terminal(async (ask) => {
     const codes: [string, string][] = [];
-    for (const serial of identity.mfaSerials) {
+    for (const serial of serials) {
       const code = (await ask(`MFA code for ${serial}: `)).replace(/\s/g, '');
       if (!/^\d{6}$/.test(code))
         throw new SignInFailure('No MFA code of six digits was given.', 'Run the command again.');
@@ -84,16 +101,18 @@ async function askForCodes({ identity, settings, terminal }: SignIn): Promise<[s
   });
 }
 
-async function providerFor({ settings, identity, network }: SignIn, codes: [string, string][]): Promise<Provider> {
-  const { profileName: profile, region } = settings;
+async function providerFor(request: SignIn, codes: [string, string][]): Promise<Provider> {
+  const { settings, identity, network, sdkProfile } = request;
   const init = {
-    profile,
+    profile: sdkProfile,
     logger: SILENT,
     clientConfig: { requestHandler: network },
-    parentClientConfig: { region, requestHandler: network },
+    parentClientConfig: { region: settings.region, requestHandler: network },
   };
-  if (identity.source === 'host') return defaultProvider(init);
-  if (!identity.fromProfile) return (await import('@aws-sdk/credential-provider-web-identity')).fromTokenFile(init);
+  if (identity.source === 'host') {
+    // A web identity in the environment has had its turn, and `--profile` rules it out.
+    return (await import('@aws-sdk/credential-provider-node')).defaultProvider({ ...init, webIdentityTokenFile: '' });
+  }
   // The default chain would go on from a profile that fails to the instance's role, which is someone else.
   const { fromIni } = await import('@aws-sdk/credential-provider-ini');
   return fromIni({
@@ -110,9 +129,10 @@ async function providerFor({ settings, identity, network }: SignIn, codes: [stri
 function failureOf(error: unknown, { identity, settings }: SignIn): SignInFailure {
   if (error instanceof UserError) return new SignInFailure(error.message, error.hint);
   // Node puts a failed process's command line, which may hold a secret, above what the process said.
-  const output = messageOf(error).replace(/^Command failed: .*/, '');
+  const output = unmarked(messageOf(error)).replace(/^Command failed: .*/, '');
   const said = quote(output.trim() || 'its process failed.');
-  const who = identity.fromProfile ? ` with profile ${settings.profileName}` : '';
+  const fromProfile = identity.chain.length > 0 && settings.files.profiles.has(settings.profileName);
+  const who = fromProfile ? ` with profile ${settings.profileName}` : '';
   const failure = (why: string, hint: string) =>
     new SignInFailure(`Could not sign in${who}: ${why}`, hint, { cause: error });
 

@@ -1,43 +1,89 @@
 import { shellLine } from '../output/shell.ts';
+import type { Section } from './config-files.ts';
 import { usesEnvironmentKeys, variable } from './environment.ts';
-import type { Profile, Settings } from './settings.ts';
+import { SignInFailure } from './failure.ts';
+import type { Settings } from './settings.ts';
 
 /** Where the first credentials come from, before any role is assumed. `host` is a container's or an instance's role. */
 type Source = 'environment' | 'token-file' | 'keys' | 'process' | 'sso' | 'login' | 'role-source' | 'host';
 
+/** A profile, with only the settings of the one way in which it signs in. */
+export interface Link {
+  name: string;
+  settings: Section;
+}
+
 /** How a run signs in. */
 export interface Identity {
   source: Source;
-  /** Whether the profile says how to sign in, so that no other way may be tried in its place. */
-  fromProfile: boolean;
-  /** The MFA device of each role that asks for a code. */
-  mfaSerials: string[];
+  /** The profile and, behind each role, its source. Empty where no profile says how to sign in. */
+  chain: Link[];
   /** What to do when the credentials have expired. */
   renewal: string;
 }
 
-/** The setting that marks each source, in the order in which the SDK tries them. */
-const SOURCE_BY_SETTING: [string, Source][] = [
-  ['credential_source', 'role-source'],
-  ['aws_access_key_id', 'keys'],
-  ['web_identity_token_file', 'token-file'],
-  ['credential_process', 'process'],
-  ['sso_session', 'sso'],
-  ['sso_start_url', 'sso'],
-  ['login_session', 'login'],
-];
+const ROLE_SETTINGS = ['role_arn', 'role_session_name', 'external_id', 'mfa_serial', 'duration_seconds'];
+const SSO_SETTINGS = ['sso_session', 'sso_start_url', 'sso_region', 'sso_account_id', 'sso_role_name'];
 
-/** The profile and, behind each role, its source. A source profile that has keys of its own is the last. */
-function chainOf({ profileName, profiles }: Settings): Map<string, Profile> {
-  const chain = new Map<string, Profile>();
-  let name: string | undefined = profileName;
-  while (name && !chain.has(name)) {
-    const profile: Profile = profiles.get(name) ?? {};
-    const last = chain.size > 0 && profile.aws_access_key_id;
-    chain.set(name, last ? { aws_access_key_id: profile.aws_access_key_id } : profile);
-    name = !last && profile.role_arn ? profile.source_profile : undefined;
+const pick = (section: Section, ...names: string[]): Section =>
+  Object.fromEntries(names.map((name) => [name, section[name]]));
+
+const broken = (name: string, fault: string) =>
+  new SignInFailure(`Could not sign in: profile ${name} ${fault}.`, 'Mend it in ~/.aws/config or ~/.aws/credentials.');
+
+function keysIn(name: string, section: Section): Section {
+  if (!section.aws_secret_access_key) throw broken(name, 'has aws_access_key_id, but no aws_secret_access_key');
+  const aws_session_token = section.aws_security_token || section.aws_session_token;
+  return { ...pick(section, 'aws_access_key_id', 'aws_secret_access_key'), aws_session_token };
+}
+
+/** A profile's own credentials, in the AWS CLI's order. The SDK would try keys first, which may be another account's. */
+function ownSource(name: string, profile: Section, { files }: Settings): [Source, Section] | undefined {
+  const filed = files.credentials.get(name) ?? {};
+  if (profile.web_identity_token_file) {
+    if (!profile.role_arn) throw broken(name, 'has a web identity token, but no role_arn or AWS_ROLE_ARN');
+    return ['token-file', pick(profile, 'web_identity_token_file', 'role_arn', 'role_session_name')];
   }
-  return chain;
+  if (profile.sso_account_id || profile.sso_role_name) {
+    const session = profile.sso_session;
+    if (session && !files.ssoSessions.has(session)) throw broken(name, `names sso-session ${session}, which is absent`);
+    return ['sso', pick(profile, ...SSO_SETTINGS)];
+  }
+  if (filed.aws_access_key_id) return ['keys', keysIn(name, filed)];
+  if (profile.login_session) return ['login', pick(profile, 'login_session', 'region')];
+  if (profile.credential_process) return ['process', pick(profile, 'credential_process')];
+  return profile.aws_access_key_id ? ['keys', keysIn(name, profile)] : undefined;
+}
+
+const assumesRole = (profile: Section) => Boolean(profile.role_arn) && !profile.web_identity_token_file;
+
+/** Follows a role to its source. A source profile that has keys is the last, even if it names a role as well. */
+function chainFrom(name: string, settings: Settings, roles: Link[]): [Source, Link[]] {
+  const profile = settings.files.profiles.get(name);
+  if (!profile) throw broken(roles.at(-1)?.name ?? name, `names source_profile ${name}, which is absent`);
+  if (roles.length > 0 && (profile.aws_access_key_id || !assumesRole(profile))) {
+    const own = ownSource(name, profile, settings);
+    if (!own) throw broken(name, 'is the source of a role, but has no credentials');
+    return [own[0], [...roles, { name, settings: own[1] }]];
+  }
+  if (roles.some((role) => role.name === name)) throw broken(name, 'is in a cycle of source profiles');
+  if (!profile.source_profile === !profile.credential_source) {
+    throw broken(name, 'names a role, and needs either source_profile or credential_source');
+  }
+  const chain = [...roles, { name, settings: pick(profile, ...ROLE_SETTINGS, 'credential_source', 'region') }];
+  return profile.source_profile ? chainFrom(profile.source_profile, settings, chain) : ['role-source', chain];
+}
+
+function sourceOf(settings: Settings, profileFlag: string | undefined): [Source, Link[]] {
+  if (usesEnvironmentKeys(profileFlag)) return ['environment', []];
+  const name = settings.profileName;
+  const profile = { ...settings.files.profiles.get(name) };
+  if (assumesRole(profile)) return chainFrom(name, settings, []);
+  for (const setting of profileFlag ? [] : ['web_identity_token_file', 'role_arn', 'role_session_name']) {
+    profile[setting] = variable(`AWS_${setting.toUpperCase()}`) ?? profile[setting];
+  }
+  const own = ownSource(name, profile, settings);
+  return own ? [own[0], [{ name, settings: own[1] }]] : ['host', []];
 }
 
 function renewalOf(source: Source, profileName: string): string {
@@ -55,17 +101,12 @@ function renewalOf(source: Source, profileName: string): string {
   return renewals[source];
 }
 
-export function identityOf(settings: Settings, profileFlag: string | undefined): Identity {
-  const chain = [...chainOf(settings)];
-  const [rootName, root] = chain.at(-1) as [string, Profile];
-  const outside = (source: Source) => ({ source, fromProfile: false, mfaSerials: [], renewal: renewalOf(source, '') });
-  const assumesRole = chain.some(([, profile]) => profile.role_arn);
-  if (usesEnvironmentKeys(profileFlag)) return outside('environment');
-  if (!profileFlag && !assumesRole && variable('AWS_WEB_IDENTITY_TOKEN_FILE')) return outside('token-file');
+/** The MFA device of each role that asks for a code. */
+export const mfaSerialsOf = (chain: Link[]): string[] => chain.flatMap(({ settings }) => settings.mfa_serial || []);
 
-  const source = SOURCE_BY_SETTING.find(([setting]) => root[setting])?.[1] ?? (assumesRole ? 'keys' : undefined);
-  if (!source) return outside('host');
-  const mfaSerials = chain.flatMap(([, { role_arn, mfa_serial }]) => (role_arn && mfa_serial ? [mfa_serial] : []));
-  const again = mfaSerials.length > 0 ? 'Run the command again, with a new MFA code. If that fails too:\n' : '';
-  return { source, fromProfile: true, mfaSerials, renewal: again + renewalOf(source, rootName) };
+export function identityOf(settings: Settings, profileFlag: string | undefined): Identity {
+  const [source, chain] = sourceOf(settings, profileFlag);
+  const again =
+    mfaSerialsOf(chain).length > 0 ? 'Run the command again, with a new MFA code. If that fails too:\n' : '';
+  return { source, chain, renewal: again + renewalOf(source, chain.at(-1)?.name ?? '') };
 }

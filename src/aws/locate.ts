@@ -1,10 +1,10 @@
-import { partition } from '@aws-sdk/core/client';
 import { UserError } from '../output/errors.ts';
 import { didYouMean } from '../output/suggest.ts';
 import { parseArn, type QueueAddress } from './address.ts';
 import { failedAs } from './failure.ts';
 import { allPages } from './paging.ts';
 import type { Reference } from './reference.ts';
+import { partitionOf } from './sdk-internals.ts';
 import type { Aws, CallOptions } from './session.ts';
 
 export interface LocatedQueue extends QueueAddress {
@@ -17,7 +17,7 @@ export interface LocatedQueue extends QueueAddress {
 /** The address behind a queue URL. Its ARN is a guess, until the queue's attributes confirm it. */
 export function queueAt(url: string, region: string, own = true): LocatedQueue {
   const [account, name = ''] = url.split('/').slice(-2);
-  return { name, url, arn: `arn:${partition(region).name}:sqs:${region}:${account}:${name}`, own };
+  return { name, url, arn: `arn:${partitionOf(region).name}:sqs:${region}:${account}:${name}`, own };
 }
 
 /** Without `MaxResults`, SQS stops at 1,000 queues and does not say so. */
@@ -35,7 +35,7 @@ export async function locateQueue(aws: Aws, reference: Reference, options?: Call
   const { name, account, url } = reference;
   // With no account to check, an emulator's URL would lead to a real queue of the same name.
   if (url && !account && !aws.endpoint) throw new UserError(`${url} is not a URL of AWS.`, endpointHint(url));
-  if (reference.kind === 'alarm') throw await notFound(aws, reference, options);
+  if (reference.kind === 'alarm') throw notFound(aws, reference, await ownQueues(aws, options));
 
   async function urlIn(QueueOwnerAWSAccountId?: string) {
     try {
@@ -58,19 +58,44 @@ export async function locateQueue(aws: Aws, reference: Reference, options?: Call
   const named = (await inNamedAccount) ?? mine;
   if (named.url) return { ...queueAt(named.url, aws.region, false), ownerUnknown };
   const denial = settled(named);
-  if (!denial) throw await notFound(aws, reference, options);
+  if (!denial) return withoutGetQueueUrl(aws, reference, options);
   if (!account) throw denial;
-  // A policy may grant GetQueueAttributes and not GetQueueUrl. SQS reads only the path of the URL.
-  const likelyUrl = url ?? `https://sqs.${aws.region}.amazonaws.com/${account}/${name}`;
-  return { ...queueAt(likelyUrl, aws.region, false), ownerUnknown };
+  return { ...queueAt(likelyUrl(aws, reference), aws.region, false), ownerUnknown };
+}
+
+/** A policy may grant GetQueueAttributes and not GetQueueUrl. SQS reads only the path of the URL. */
+const likelyUrl = ({ region }: Aws, { url, account, name }: Reference): string =>
+  url ?? `https://sqs.${region}.${partitionOf(region).dnsSuffix}/${account}/${name}`;
+
+/** None, if they cannot be listed. */
+const ownQueues = async (aws: Aws, options?: CallOptions): Promise<LocatedQueue[]> =>
+  (await listQueueUrls(aws, undefined, options).catch(() => [])).map((url) => queueAt(url, aws.region));
+
+/** SQS answers a denied GetQueueUrl as if the queue did not exist, so the queue is looked for in other ways. */
+async function withoutGetQueueUrl(aws: Aws, reference: Reference, options?: CallOptions): Promise<LocatedQueue> {
+  const { name, account } = reference;
+  const queues = await ownQueues(aws, options);
+  const listed = queues.find(({ arn, name: its }) => its === name && (!account || parseArn(arn).account === account));
+  const likely = account && { ...queueAt(likelyUrl(aws, reference), aws.region, false), ownerUnknown: !queues[0] };
+  const queue = listed ?? likely;
+  if (!queue) throw notFound(aws, reference, queues);
+  try {
+    // A deleted queue stays on the list for a minute.
+    const input = { QueueUrl: queue.url, AttributeNames: ['QueueArn' as const] };
+    const arn = (await aws.read('GetQueueAttributes', input, options)).Attributes?.QueueArn ?? '';
+    // An emulator may answer for its queue of that name, whatever account is asked for.
+    if (listed || parseArn(arn).account === account) return queue;
+  } catch (error) {
+    if (!failedAs(error, 'not-found', 'denied', 'rejected')) throw error;
+    if (listed && error.kind === 'denied') return listed;
+  }
+  throw notFound(aws, reference, queues);
 }
 
 const endpointHint = (url: string) =>
   `A URL never decides which host is called. Add --endpoint-url ${new URL(url).origin}`;
 
-async function notFound(aws: Aws, { name, account, url }: Reference, options?: CallOptions): Promise<QueueNotFound> {
-  const urls = await listQueueUrls(aws, undefined, options).catch(() => []);
-  const queues = urls.map((other) => queueAt(other, aws.region));
+function notFound(aws: Aws, { name, account, url }: Reference, queues: LocatedQueue[]): QueueNotFound {
   const names = queues.map((queue) => queue.name);
   const place = `${account ? `account ${account}, ` : ''}${aws.region}`;
   const identity = aws.profile ? `profile ${aws.profile}` : 'the default credentials';
@@ -82,7 +107,7 @@ async function notFound(aws: Aws, { name, account, url }: Reference, options?: C
       return `These credentials are for account ${ownAccount}. Pass a --profile for account ${account}.`;
     }
     const suggestion = names.includes(name) ? undefined : didYouMean(name, names);
-    return suggestion ?? 'Check --region and --profile.\nSQS gives the same answer for a queue that you may not see.';
+    return suggestion ?? 'Check --region and --profile.\nSQS gives the same answer where sqs:GetQueueUrl is denied.';
   }
   return new QueueNotFound(`No queue named ${name} was found in ${place}, with ${identity}.`, hint());
 }

@@ -1,4 +1,5 @@
 import type { AwsCredentialIdentityProvider } from '@smithy/types';
+import { awsClock } from './clock.ts';
 import { MetricProtocol } from './metric-protocol.ts';
 import type { Network } from './network.ts';
 import { type Operation, serviceOf } from './operations.ts';
@@ -6,7 +7,6 @@ import { describeService, type Service } from './services.ts';
 import type { Settings } from './settings.ts';
 
 interface Client {
-  config: { systemClockOffset: number };
   send(command: unknown, options: { abortSignal: AbortSignal }): Promise<unknown>;
 }
 
@@ -20,22 +20,38 @@ const OWN_CONFIG: Partial<Record<Service, object>> = {
   cloudwatch: { protocol: MetricProtocol },
 };
 
+interface Connection {
+  settings: Settings;
+  sdkProfile: string;
+  credentials: AwsCredentialIdentityProvider;
+  network: Network;
+}
+
 /** The SDK's clients, each loaded and made at its first call. */
-export function sdkClients(settings: Settings, credentials: AwsCredentialIdentityProvider, network: Network) {
+export function sdkClients({ settings, sdkProfile, credentials, network }: Connection) {
   const loaded = new Map<Service, Exported>();
   const clients = new Map<string, Client>();
-  const clockOffset = () => clients.get(`sqs ${settings.region}`)?.config.systemClockOffset ?? 0;
+  const clock = awsClock();
+  const timed: Network = {
+    async handle(request, options) {
+      const sentAtMs = Date.now();
+      const reply = await network.handle(request, options);
+      clock.observe(reply.response.headers.date, sentAtMs, Date.now());
+      return reply;
+    },
+  };
 
   const configOf = (service: Service, region: string) => ({
     region,
-    profile: settings.profileName,
+    profile: sdkProfile,
     endpoint: settings.endpoints[service],
     ignoreConfiguredEndpointUrls: true,
     credentials,
-    requestHandler: network,
+    // Messages are stamped by SQS's clock.
+    requestHandler: service === 'sqs' ? timed : network,
     maxAttempts: 1,
     retryMode: 'standard',
-    systemClockOffset: clockOffset(),
+    systemClockOffset: clock.offsetMs(),
     ...OWN_CONFIG[service],
   });
 
@@ -48,5 +64,5 @@ export function sdkClients(settings: Settings, credentials: AwsCredentialIdentit
     return client.send(new exported[`${name}Command`](input), { abortSignal });
   }
 
-  return { send, clockOffset };
+  return { send, clockOffset: clock.offsetMs };
 }

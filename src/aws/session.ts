@@ -1,18 +1,16 @@
 import { type Call, caller } from './call.ts';
-import { signIn, type Terminal } from './credentials.ts';
+import { type Credentials, GIVEN_RENEWAL, givenProvider, signIn, type Terminal } from './credentials.ts';
 import { logDebug } from './debug.ts';
 import { profileInUse } from './environment.ts';
 import { identityOf } from './identity.ts';
-import { networkWith } from './network.ts';
+import { type Network, networkWith } from './network.ts';
 import { READS, type ReadOperation, serviceOf, type WriteOperation } from './operations.ts';
 import { sdkClients } from './sdk.ts';
+import { showProfile, silenceVersionWarning } from './sdk-internals.ts';
 import { describeService } from './services.ts';
-import { readSettings, type SettingFlags } from './settings.ts';
+import { readSettings, type SettingFlags, type Settings } from './settings.ts';
 
 export type { CallOptions } from './call.ts';
-
-/** AWS gives its time to the second, and a reply takes a moment to come, so a smaller difference means nothing. */
-const MIN_SKEW_MS = 10_000;
 
 export interface AwsOptions extends SettingFlags {
   /** Bounds the sign-in, and each call with its retries, in seconds. */
@@ -20,6 +18,10 @@ export interface AwsOptions extends SettingFlags {
   debug?: boolean | undefined;
   /** Absent where nobody could answer a prompt. */
   terminal?: Terminal | undefined;
+  /** Used in place of any that the environment or a profile gives. */
+  credentials?: Credentials | undefined;
+  /** Aborts the sign-in with its reason. After that, it fails every call as a timeout. */
+  signal?: AbortSignal | undefined;
 }
 
 /** One account and region, for reading. Every failure is an `AwsFailure`. */
@@ -39,20 +41,41 @@ export interface WritableAws extends Aws {
   write: Call<WriteOperation>;
 }
 
+/** The credentials, what to do when they expire, and the name under which the SDK finds the profile. */
+async function signedIn(options: AwsOptions, settings: Settings, network: Network) {
+  const { timeout: timeoutSeconds, terminal, credentials: given } = options;
+  const identity = given ? undefined : identityOf(settings, options.profile);
+  const sdkProfile = showProfile(settings.files, settings.profileName, identity?.chain ?? []);
+  if (!identity) return { credentials: givenProvider(given as Credentials), renewal: GIVEN_RENEWAL, sdkProfile };
+  const startedMs = performance.now();
+  const credentials = await signIn({ settings, identity, sdkProfile, network, timeoutSeconds, terminal });
+  if (options.debug) logDebug(startedMs, 'sign-in by', identity.source);
+  return { credentials, renewal: identity.renewal, sdkProfile };
+}
+
+/** Rejects with the signal's reason as soon as it is aborted. The SDK's providers take no signal. */
+function unlessAborted<Result>(signal: AbortSignal | undefined, work: () => Promise<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const abort = () => reject(signal?.reason);
+    signal?.addEventListener('abort', abort);
+    work()
+      .then(resolve, reject)
+      .finally(() => signal?.removeEventListener('abort', abort));
+  });
+}
+
 /** For the guard alone. */
 export async function connectForWriting(options: AwsOptions): Promise<WritableAws> {
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-  const { timeout: timeoutSeconds, terminal, debug = false } = options;
-  const profile = profileInUse(options.profile);
-  const settings = await readSettings(options);
-  const identity = identityOf(settings, options.profile);
+  silenceVersionWarning();
+  const { timeout: timeoutSeconds, signal, debug = false } = options;
+  const profile = options.credentials ? options.profile : profileInUse(options.profile);
+  const settings = await unlessAborted(signal, () => readSettings(options));
   const network = networkWith(settings.caBundle);
-  const startedMs = performance.now();
-  const credentials = await signIn({ settings, identity, network, timeoutSeconds, terminal });
-  if (debug) logDebug(startedMs, 'sign-in by', identity.source);
+  const { renewal, ...signer } = await unlessAborted(signal, () => signedIn(options, settings, network));
 
   const { region, endpoints } = settings;
-  const { send, clockOffset } = sdkClients(settings, credentials, network);
+  const { send, clockOffset } = sdkClients({ ...signer, settings, network });
   const call = caller({
     region,
     send,
@@ -62,7 +85,8 @@ export async function connectForWriting(options: AwsOptions): Promise<WritableAw
       return Boolean(endpoints.sqs) && !endpoints[service] && !describeService(service).essential;
     },
     timeoutSeconds,
-    renewal: identity.renewal,
+    renewal,
+    signal,
     debug,
   });
 
@@ -71,7 +95,7 @@ export async function connectForWriting(options: AwsOptions): Promise<WritableAw
     profile,
     endpoint: endpoints.sqs,
     timeoutSeconds,
-    now: () => Date.now() + (Math.abs(clockOffset()) < MIN_SKEW_MS ? 0 : clockOffset()),
+    now: () => Date.now() + clockOffset(),
     read: call,
     write: call,
   };

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { profileInUse, sharedEndpoint } from '../aws/environment.ts';
+import { plainEndpoint, printedEndpoints } from '../aws/endpoints.ts';
+import { profileInUse } from '../aws/environment.ts';
 import type { AwsOptions } from '../aws/session.ts';
 import { parseDuration, typedDuration } from '../output/durations.ts';
 import type { Invocation } from '../output/shell.ts';
@@ -45,23 +46,23 @@ export function addCommonOptions(program: Command): Command {
 }
 
 /** Parses a typed duration into seconds. */
-export function durationBetween(leastSeconds: number, mostSeconds: number) {
+export function durationBetween(minSeconds: number, maxSeconds: number) {
   return (typed: string): number => {
     const seconds = parseDuration(typed);
     if (seconds === undefined) throw new InvalidArgumentError('Write a duration such as 90s, 4m, 1h30m or 14d.');
-    if (seconds < leastSeconds || seconds > mostSeconds) {
-      const least = leastSeconds > 0 && leastSeconds < 1 ? `${leastSeconds}s` : typedDuration(leastSeconds);
-      throw new InvalidArgumentError(`It must be from ${least} to ${typedDuration(mostSeconds)}.`);
+    if (seconds < minSeconds || seconds > maxSeconds) {
+      const min = minSeconds > 0 && minSeconds < 1 ? `${minSeconds}s` : typedDuration(minSeconds);
+      throw new InvalidArgumentError(`It must be from ${min} to ${typedDuration(maxSeconds)}.`);
     }
     return seconds;
   };
 }
 
-export function wholeNumberBetween(least: number, most: number) {
+export function wholeNumberBetween(min: number, max: number) {
   return (typed: string): number => {
     const value = /^\d+$/.test(typed.trim()) ? Number(typed) : Number.NaN;
-    if (value >= least && value <= most) return value;
-    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
+    if (value >= min && value <= max) return value;
+    throw new InvalidArgumentError(`It must be a whole number from ${min} to ${max}.`);
   };
 }
 
@@ -80,7 +81,8 @@ export function invocationOf(options: Pick<AwsOptions, 'profile' | 'endpointUrl'
     program: process.env.npm_command === 'exec' ? ['npx', 'sqs-triage'] : ['sqs-triage'],
     region,
     profile: profileInUse(options.profile),
-    endpointUrl: sharedEndpoint(options.endpointUrl),
+    endpointUrl: plainEndpoint(options.endpointUrl),
+    endpoints: options.endpointUrl ? undefined : printedEndpoints(),
   };
 }
 

@@ -7,26 +7,39 @@ export interface Invocation {
   program: string[];
   region?: string | undefined;
   profile?: string | undefined;
+  /** From `--endpoint-url`, which beats `endpoints`. */
   endpointUrl?: string | undefined;
+  endpoints?: Endpoints | undefined;
+}
+
+/** The custom endpoints that the environment and a profile set. */
+interface Endpoints {
+  /** For `aws SERVICE`. Version 1 of the AWS CLI heeds only the flag for SQS. */
+  forAws(service: string, profile: string | undefined): string | undefined;
+  /** One flag where the services share an endpoint, or else the variables that set theirs, each as `NAME=URL`. */
+  forOurs(profile: string | undefined): { endpointUrl: string | undefined; variables: string[] };
 }
 
 /** These commands take no `--region`, because they never call AWS. */
 const OFFLINE_COMMANDS = ['explain', 'demo', 'permissions', 'history'];
 
-function contextFlags({ region, profile, endpointUrl }: Invocation): string[] {
-  const flags = { '--region': region, '--profile': profile, '--endpoint-url': endpointUrl };
+function contextFlags({ region, profile, endpointUrl }: Invocation, configured: string | undefined): string[] {
+  const flags = { '--region': region, '--profile': profile, '--endpoint-url': endpointUrl ?? configured };
   return Object.entries(flags).flatMap(([flag, value]) => (value ? [flag, value] : []));
 }
 
 export function ourWords(args: readonly string[], invocation: Invocation): string[] {
-  const offline = OFFLINE_COMMANDS.includes(args[0] ?? '');
-  return [...invocation.program, ...args, ...(offline ? [] : contextFlags(invocation))];
+  const { program, endpoints, profile } = invocation;
+  if (OFFLINE_COMMANDS.includes(args[0] ?? '')) return [...program, ...args];
+  const { endpointUrl, variables = [] } = endpoints?.forOurs(profile) ?? {};
+  const environment = variables.length > 0 ? ['env', ...variables] : [];
+  return [...environment, ...program, ...args, ...contextFlags(invocation, endpointUrl)];
 }
 
 export const awsWords = (args: readonly string[], invocation: Invocation): string[] => [
   'aws',
   ...args,
-  ...contextFlags(invocation),
+  ...contextFlags(invocation, invocation.endpoints?.forAws(args[0] ?? '', invocation.profile)),
 ];
 
 /** One line for a POSIX shell. */

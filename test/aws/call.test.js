@@ -1,6 +1,7 @@
 import { getEventListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, vi } from 'vitest';
+import { awsClock } from '../../src/aws/clock.ts';
 import { READS, WRITES } from '../../src/aws/operations.ts';
 import { connect, connectForWriting } from '../../src/aws/session.ts';
 import * as faults from '../support/faults.js';
@@ -113,6 +114,19 @@ test.for([2, -2])('a clock %i hours out is corrected, for writes too', async (ho
   await session.read('DescribeAlarms', {});
   expect(aws.calls.map(({ operation }) => operation)).toEqual(['CreateQueue', 'CreateQueue', 'DescribeAlarms']);
   expect(Math.abs(session.now() - awsNow())).toBeLessThan(60_000);
+});
+
+test.for([
+  ['is right', 0, 0],
+  ['is 9 s fast', -9000, 500],
+  ['is 3 s slow', 3000, 500],
+])("AWS's time is known to within a second when this clock %s", ([, offsetMs, errorMs]) => {
+  const clock = awsClock();
+  const reply = (atMs, byMs) => clock.observe(new Date(atMs + byMs).toUTCString(), atMs - 20, atMs + 20);
+  reply(1e12 - 60_000, 3_600_000);
+  for (const atMs of [1e12 + 300, 1e12 + 1700]) reply(atMs, offsetMs);
+  clock.observe(undefined, 0, 0);
+  expect(Math.abs(clock.offsetMs() - offsetMs)).toBeLessThanOrEqual(errorMs);
 });
 
 describe('pacing', () => {

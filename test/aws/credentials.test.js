@@ -6,7 +6,7 @@ import { awsError, EXPIRED } from '../support/faults.js';
 import { anHourAgo, cacheLoginToken, cacheSsoToken, inAnHour, MFA_CODE, writeAwsFile } from '../support/sign-in.js';
 import { keysProfile, legacySsoProfile, NO_KEYS, roleProfile, START_URL, ssoProfile, test } from './fixtures.js';
 
-// A process signs in once for each profile, so each test names its own.
+// A process signs in once for each set of settings, so each test names its own profile.
 
 /** The access key that signed a call to each service. */
 async function keyUsed(aws, options) {
@@ -170,7 +170,7 @@ describe('roles', () => {
 
   test.for([
     ['forbidden', 'base', /sts:AssumeRole/, 'role_arn'],
-    ['loop', 'loop', /cycle/, ''],
+    ['loop', 'loop', /cycle/, '~/.aws/config'],
     ['orphan', 'absent', /absent/, ''],
   ])('%s fails plainly', async ([profile, source, message, hint], { aws, configure }) => {
     configure(roleProfile(profile, source) + keysProfile('base'));

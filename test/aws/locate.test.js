@@ -90,3 +90,18 @@ test.for([
 ])('an ARN in %s is in %s', ([region, partition]) => {
   expect(queueAt(`https://host/${OTHER}/orders`, region).arn).toBe(`arn:${partition}:sqs:${region}:${OTHER}:orders`);
 });
+
+test('a denied GetQueueUrl, which SQS words as a missing queue, does not hide the queue', async ({ aws }) => {
+  const orders = await aws.createQueue('orders');
+  aws.intercept('GetQueueUrl', awsError('QueueDoesNotExist'));
+  for (const typed of Object.values(orders)) expect(await locate(aws, typed)).toEqual({ ...orders, own: true });
+
+  aws.intercept('ListQueues', DENIED);
+  expect(await locate(aws, orders.url)).toEqual({ ...orders, own: false, ownerUnknown: true });
+  await expect(locate(aws, 'orders')).rejects.toMatchObject({ hint: expect.stringContaining('sqs:GetQueueUrl') });
+});
+
+test('a deleted queue that is still listed is not found', async ({ aws }) => {
+  aws.intercept('ListQueues', { QueueUrls: [`${aws.endpoint}/${ACCOUNT}/orders`] });
+  await expect(locate(aws, 'orders')).rejects.toThrow('No queue named orders');
+});
