@@ -2,10 +2,17 @@
 import { accountOn } from '../test/check/account.js';
 import { startAws } from '../test/support/aws.js';
 import { BIN } from '../test/support/cli.js';
+import { DENIED } from '../test/support/faults.js';
 import { measure, verdict } from './support/measure.js';
 
 /** AWS's quotas, in calls a second. */
-const QUOTAS = { GetFunction: 100, ListEventSourceMappings: 15, DescribeAlarms: 9 };
+const QUOTAS = {
+  GetFunction: 100,
+  ListEventSourceMappings: 15,
+  DescribeAlarms: 9,
+  ListQueueTags: 30,
+  GetResources: 15,
+};
 const CRITICAL = 2;
 
 function busiestSecond(calls, name) {
@@ -13,9 +20,10 @@ function busiestSecond(calls, name) {
   return Math.max(0, ...times.map((start) => times.filter((at) => at >= start && at < start + 1000).length));
 }
 
-async function check(size, dlqs) {
+async function check(size, dlqs, bulkTags = true) {
   const aws = await startAws({ latencyMs: 50, keepInputs: false });
   const broken = accountOn(aws).addFleet(size, { dlqs });
+  if (!bulkTags) aws.intercept('GetResources', DENIED);
   const { seconds, megabytes, stdout } = await measure(BIN, ['check', '--all', '--json'], { env: aws.env }, CRITICAL);
   await aws.close();
 
@@ -30,6 +38,9 @@ async function check(size, dlqs) {
   return seconds;
 }
 
+console.log('With tag:GetResources denied:');
+await check(120, true, false);
+console.log('With it allowed:');
 await check(480, false);
 const [small, middle, large] = [await check(480, true), await check(1200, true), await check(4800, true)];
 verdict(middle < 10, `1,200 queues in ${middle} s (needs under 10)`);

@@ -73,6 +73,12 @@ export function accountOn(aws) {
     },
   }));
   aws.intercept('ListMessageMoveTasks', {});
+  aws.intercept('GetResources', ({ input: { ResourceARNList } }) => {
+    if (ResourceARNList.length > 100) return awsError('InvalidParameterException');
+    const tagged = ResourceARNList.map((arn) => queues.get(arn.split(':')[5])).filter((queue) => queue?.tags);
+    const listOf = (tags) => Object.entries(tags).map(([Key, Value]) => ({ Key, Value }));
+    return { ResourceTagMappingList: tagged.map(({ arn, tags }) => ({ ResourceARN: arn, Tags: listOf(tags) })) };
+  });
   aws.intercept('ListQueues', ({ input: { QueueNamePrefix = '', MaxResults, NextToken } }) => {
     const urls = [...queues.values()].filter(({ name }) => name.startsWith(QueueNamePrefix)).map(({ url }) => url);
     const [QueueUrls, next] = pageOf(urls, NextToken, MaxResults ?? 1000);

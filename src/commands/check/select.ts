@@ -1,3 +1,5 @@
+import { parseArn } from '../../aws/address.ts';
+import { bulkTags } from '../../aws/bulk-tags.ts';
 import { type LocatedQueue, listQueueUrls, locateQueue, queueAt } from '../../aws/locate.ts';
 import type { Reference } from '../../aws/reference.ts';
 import type { Aws } from '../../aws/session.ts';
@@ -42,6 +44,13 @@ export interface Site {
   whole?: boolean;
 }
 
+interface OpenSite extends Site {
+  /** The caller's account, once a queue has shown which that is. */
+  account?: string;
+  listed: boolean;
+  references: Reference[];
+}
+
 export type Connect = (place: Place) => Promise<Aws>;
 
 const HINT = 'Names and tags are case-sensitive. Check them, --region and --profile.';
@@ -53,14 +62,25 @@ function problemOf(error: unknown, place: Place, name?: string): Problem {
   return { ...place, name, message: error.message, hint: error.hint };
 }
 
+function siteOn(aws: Aws): OpenSite {
+  const direct = directLookups(aws);
+  const inBulk = bulkTags(aws);
+  const tags: Lookups['tags'] = async (queue) => {
+    const data = parseArn(queue.arn).account === site.account && (await inBulk(queue.arn));
+    return data ? { data } : direct.tags(queue);
+  };
+  const site: OpenSite = { aws, lookups: { ...direct, tags }, queues: [], listed: false, references: [] };
+  return site;
+}
+
 /** Connects in turn, since a sign-in may ask for a code. A region inside a URL or ARN adds a place of its own. */
 async function openSites({ places, references, globs }: Selection, connect: Connect, problems: Problem[]) {
-  const sites = new Map<string, (Site & { listed: boolean; references: Reference[] }) | undefined>();
+  const sites = new Map<string, OpenSite | undefined>();
   async function open(place: Place) {
     const key = JSON.stringify([place.region, place.profile]);
     if (!sites.has(key)) {
       const aws = await connect(place).then(impatient, (error) => void problems.push(problemOf(error, place)));
-      sites.set(key, aws && { aws, lookups: directLookups(aws), queues: [], listed: false, references: [] });
+      sites.set(key, aws && siteOn(aws));
     }
     return sites.get(key);
   }
@@ -76,7 +96,7 @@ async function openSites({ places, references, globs }: Selection, connect: Conn
 }
 
 /** A URL or ARN names one queue, so it is enough that one profile finds it. A bare name must be in every place. */
-async function addNamed(sites: (Site & { references: Reference[] })[], problems: Problem[]): Promise<void> {
+async function addNamed(sites: OpenSite[], problems: Problem[]): Promise<void> {
   const searches = await Promise.all(
     sites.flatMap((site) =>
       site.references.map(async (reference) => {
@@ -90,6 +110,7 @@ async function addNamed(sites: (Site & { references: Reference[] })[], problems:
   );
   const found = new Set(searches.flatMap(({ queue, reference }) => (queue && reference.account ? [reference] : [])));
   for (const { site, reference, queue, problem } of searches) {
+    if (queue?.own) site.account = parseArn(queue.arn).account;
     if (queue) site.queues.push({ ...queue, named: true });
     else if (!found.has(reference)) problems.push(problem);
   }
@@ -108,14 +129,15 @@ async function withTags({ aws, lookups }: Site, queues: LocatedQueue[], tags: Se
 }
 
 /** One region may well have no match. A pattern with none anywhere is a mistake, and must not pass. */
-async function addListed(sites: Site[], { globs, tags }: Selection, problems: Problem[]): Promise<void> {
+async function addListed(sites: OpenSite[], { globs, tags }: Selection, problems: Problem[]): Promise<void> {
   if (sites.length === 0) return;
   const unmatched = new Set(globs);
-  async function listIn(site: Site) {
+  async function listIn(site: OpenSite) {
     for (const glob of globs) {
       const pattern = globPattern(glob);
       const urls = await listQueueUrls(site.aws, prefixOf(glob) || undefined);
       const all = urls.map((url) => queueAt(url, site.aws.region)).filter(({ name }) => pattern.test(name));
+      if (all[0]) site.account = parseArn(all[0].arn).account;
       const matches = await withTags(site, all, tags, problems);
       if (glob === '*') site.whole = matches.length === all.length;
       if (matches.length > 0) unmatched.delete(glob);
