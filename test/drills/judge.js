@@ -73,6 +73,9 @@ export function judge(report, expected) {
     ...unfounded(findings, expected).map(({ rule }) => rule),
   ];
   if (unwanted.length > 0) return `should not report ${unwanted.join(', ')}`;
+  const steps = findings.flatMap(({ fix }) => fix.flatMap(({ command, aws }) => [command ?? [], aws ?? []].flat()));
+  const harmful = expected.neverFix && steps.find((line) => new RegExp(expected.neverFix).test(line));
+  if (harmful) return `should not advise ${harmful}`;
   const lack = cause && lacking(report, expected);
   return lack ? `${said}, but ${lack}` : undefined;
 }

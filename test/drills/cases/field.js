@@ -3,7 +3,7 @@
 import { admit } from '../sim/upstream.js';
 import { DAY, HOUR, MINUTE } from '../sim/world.js';
 import { incidents } from './incidents.js';
-import { ampleWorkers, breakAt, quickLambda, source, traits } from './setup.js';
+import { ampleWorkers, breakAt, durableLambda, quickLambda, source, traits } from './setup.js';
 
 const times = (count, action) => Array.from({ length: count }, action);
 
@@ -165,20 +165,7 @@ export const field = {
     const queue = source(world, { visibility: 60, maxReceives: 10 });
     const rate = world.random.between(0.2, 0.5);
     world.producer(queue, rate);
-    const lambda = quickLambda(world, queue, {
-      batchSize: 1,
-      timeout: 900,
-      seconds: world.random.around(20),
-      configuration: { Timeout: 10, DurableConfig: { ExecutionTimeout: 900 } },
-    });
-    const { Duration } = lambda.metrics;
-    const whole = world.series('AWS/Lambda', { FunctionName: lambda.name }, 'DurableExecutionDuration', true);
-    lambda.metrics.Duration = {
-      add(milliseconds, at) {
-        whole.add(milliseconds, at);
-        Duration.add(world.ink.between(200, 900), at);
-      },
-    };
+    const lambda = durableLambda(world, queue, { seconds: world.random.around(20) });
     breakAt(world, () => {
       lambda.seconds = world.random.around(100, 0.2);
     });

@@ -44,6 +44,21 @@ export function quickLambda(world, queue, settings) {
   });
 }
 
+/** A durable function. Its timeout and Duration cover single steps, and `seconds` the whole execution. */
+export function durableLambda(world, queue, settings) {
+  const configuration = { Timeout: 10, DurableConfig: { ExecutionTimeout: 900 } };
+  const lambda = quickLambda(world, queue, { batchSize: 1, timeout: 900, configuration, ...settings });
+  const { Duration } = lambda.metrics;
+  const whole = world.series('AWS/Lambda', { FunctionName: lambda.name }, 'DurableExecutionDuration', true);
+  lambda.metrics.Duration = {
+    add(milliseconds, at) {
+      whole.add(milliseconds, at);
+      Duration.add(world.ink.between(200, 900), at);
+    },
+  };
+  return lambda;
+}
+
 /** Workers with room for two to four times `rate`. */
 export function ampleWorkers(world, queue, rate, settings) {
   const median = world.random.between(0.5, 3);

@@ -46,6 +46,16 @@ export function lambdaApi(world, { epoch }) {
     ...lambda.configuration,
   });
 
+  /** Without a qualifier the answer is $LATEST, which a case may set apart from the version behind the alias. */
+  function configurationOf({ name, Qualifier }) {
+    const lambda = findFunction(name);
+    const qualifier = Qualifier ?? name.replace(/^.*function:/, '').split(':')[1] ?? '$LATEST';
+    return {
+      ...configuration(lambda),
+      ...(qualifier === '$LATEST' && lambda.latest && { ...lambda.latest, Version: qualifier }),
+    };
+  }
+
   const mapping = (lambda) => ({
     UUID: lambda.uuid,
     EventSourceArn: lambda.queue.arn,
@@ -91,12 +101,12 @@ export function lambdaApi(world, { epoch }) {
           name,
         ),
       ),
-    GetFunctionConfiguration: ({ name }) => configuration(findFunction(name)),
+    GetFunctionConfiguration: configurationOf,
     GetFunctionConcurrency: ({ name }) => concurrency(findFunction(name)),
-    GetFunction({ name }) {
-      const lambda = findFunction(name);
+    GetFunction(input) {
+      const lambda = findFunction(input.name);
       return {
-        Configuration: configuration(lambda),
+        Configuration: configurationOf(input),
         Concurrency: lambda.reserved === undefined ? undefined : concurrency(lambda),
       };
     },
