@@ -35,6 +35,12 @@ export async function locateQueue(aws: Aws, reference: Reference, options?: Call
   const { name, account, url } = reference;
   // With no account to check, an emulator's URL would lead to a real queue of the same name.
   if (url && !account && !aws.endpoint) throw new UserError(`${url} is not a URL of AWS.`, endpointHint(url));
+  if (reference.kind === 'function') {
+    throw new UserError(
+      `${name} is a function, and a queue is needed here.`,
+      'Its diagnosis names the queue that it reads.',
+    );
+  }
   if (reference.kind === 'alarm') throw notFound(aws, reference, await ownQueues(aws, options));
 
   async function urlIn(QueueOwnerAWSAccountId?: string) {

@@ -61,6 +61,39 @@ test.each([
 });
 
 test.each([
+  [
+    `https://${CONSOLE}/cloudwatch/home#alarmsV2:alarm/prod$2Forders$20age?~(search~'x)`,
+    'prod/orders age',
+    'eu-west-1',
+  ],
+  [`${CONSOLE}/cloudwatch/home#s=Alarms&alarm=prod%2Forders`, 'prod/orders', 'eu-west-1'],
+  ['ALARM: "orders-age" in EU (Ireland)', 'orders-age', 'eu-west-1'],
+  ['[EXT] Fwd: OK: “old in queue” in US East\r\n (N. Virginia)\r\n', 'old in queue', 'us-east-1'],
+  ['ALARM: stuck in flight in South America (São Paulo)', 'stuck in flight', 'sa-east-1'],
+  ['ALARM: "orders-age" in AWS GovCloud (US-West)', 'orders-age', 'us-gov-west-1'],
+  ['ALARM: "orders-age"', 'orders-age', undefined],
+  ['ALARM: stuck in flight', 'ALARM: stuck in flight', undefined],
+  [`🚨 CloudWatch Alarm | orders-age | us-east-2 | Account: ${ID}`, 'orders-age', 'us-east-2'],
+])('%j is the alarm %j in %s', (typed, name, region) => {
+  const reference = parseReference(typed);
+  expect([reference.kind, reference.name, reference.region]).toEqual(['alarm', name, region]);
+});
+
+test.each([
+  [`arn:aws:lambda:eu-west-1:${ID}:function:handler`, 'handler'],
+  [`arn:aws:lambda:eu-west-1:${ID}:function:handler:$LATEST`, 'handler:$LATEST'],
+  [`https://${CONSOLE}/lambda/home?region=eu-west-1#/functions/handler/aliases/live?tab=monitoring`, 'handler:live'],
+  [
+    `https://${CONSOLE}/cloudwatch/home#logsV2:log-groups/log-group/$252Faws$252Flambda$252Fhandler/log-events`,
+    'handler',
+  ],
+  ['/aws/lambda/handler', 'handler'],
+])('%j is the function %s', (typed, name) => {
+  expect(parseReference(typed)).toMatchObject({ kind: 'function', name });
+});
+
+test.each([
+  ['ALARM: "orders-age" in Atlantis (North)', /Atlantis/],
   [' "" ', /blank/],
   [`arn:aws:sns:eu-west-1:${ID}:orders`, /not the ARN of a queue/],
   ['arn:aws:sqs:eu-west-1::orders', /not the ARN of a queue/],

@@ -1,6 +1,6 @@
 import { pageOf } from './paging.js';
 
-const MOST_DATAPOINTS = 100_800;
+const MAX_DATAPOINTS = 100_800;
 
 /** Short names for tests to publish a queue's metrics by. */
 export const QUEUE_METRICS = {
@@ -42,7 +42,7 @@ export function cloudWatchStub() {
   }
 
   return {
-    /** `MetricAlarm`s as AWS gives them. */
+    /** `MetricAlarm`s and `CompositeAlarm`s as AWS gives them. */
     alarms,
 
     /**
@@ -63,7 +63,7 @@ export function cloudWatchStub() {
 
     operations: {
       GetMetricData({ MetricDataQueries, StartTime, EndTime, NextToken }) {
-        const size = Math.floor(MOST_DATAPOINTS / ((EndTime - StartTime) / MetricDataQueries[0].MetricStat.Period));
+        const size = Math.floor(MAX_DATAPOINTS / ((EndTime - StartTime) / MetricDataQueries[0].MetricStat.Period));
         const [queries, next] = pageOf(MetricDataQueries, NextToken, size);
         const MetricDataResults = queries.map(({ Id, MetricStat }) => ({
           Id,
@@ -73,10 +73,16 @@ export function cloudWatchStub() {
         return { MetricDataResults, NextToken: next };
       },
 
-      DescribeAlarms({ AlarmNames, MaxRecords = 50, NextToken }) {
-        const matching = alarms.filter(({ AlarmName }) => AlarmNames?.includes(AlarmName) ?? true);
-        const [MetricAlarms, next] = pageOf(matching, NextToken, MaxRecords);
-        return { MetricAlarms, NextToken: next };
+      DescribeAlarms({ AlarmNames, AlarmNamePrefix = '', AlarmTypes, MaxRecords = 50, NextToken }) {
+        const matching = alarms
+          .filter(({ AlarmName }) => AlarmNames?.includes(AlarmName) ?? AlarmName.startsWith(AlarmNamePrefix))
+          .filter(({ AlarmRule }) => !AlarmRule || AlarmTypes?.includes('CompositeAlarm'));
+        const [page, next] = pageOf(matching, NextToken, MaxRecords);
+        return {
+          MetricAlarms: page.filter(({ AlarmRule }) => !AlarmRule),
+          CompositeAlarms: page.filter(({ AlarmRule }) => AlarmRule),
+          NextToken: next,
+        };
       },
     },
   };
