@@ -78,12 +78,12 @@ const MASKS: [RegExp, string | ((found: string) => string)][] = [
   [/(?<![\d:-])(?!\d{4}-\d\d-\d\d\b)[+(]?\d(?:[ ().-]{0,2}\d){8,}|\d{6,}/g, '<number>'],
 ];
 
-/** A secret that the bound cuts in two no longer has its shape, so the last word or number goes too. */
-function head(text: string): string {
-  if (text.length <= MAX_READ_CHARS) return text;
-  const read = text.slice(0, MAX_READ_CHARS);
+/** The start of a text. A secret that is cut in two no longer has its shape, so the last word or number goes too. */
+export function clip(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const read = text.slice(0, maxChars);
   const end = Math.max(read.lastIndexOf(' '), read.lastIndexOf('\n'), read.lastIndexOf('",'), 0);
-  return `${read.slice(0, end).replace(/[\d ]{1,24}$/, '')} …`.trimStart();
+  return `${read.slice(0, end).replace(/[\d ]{1,24}$/, '')} …`;
 }
 
 /**
@@ -91,7 +91,7 @@ function head(text: string): string {
  * addresses, card numbers or long ids. A secret that has no label and reads like a word cannot be told from one.
  */
 export function mask(text: string): string {
-  let masked = head(text);
+  let masked = clip(text, MAX_READ_CHARS);
   for (const [pattern, hidden] of MASKS) {
     masked = typeof hidden === 'string' ? masked.replace(pattern, hidden) : masked.replace(pattern, hidden);
   }

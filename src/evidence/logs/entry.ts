@@ -1,0 +1,100 @@
+import { culpritOf, type Exception, exceptionsIn, linesOf, namesException } from './exceptions.ts';
+import type { Failure } from './failure.ts';
+import { type Fields, fieldsOf, parseFields, textAt } from './json.ts';
+import { isPlatformLine, isPlatformRecord, platformLine, platformRecord } from './platform.ts';
+import { isErrorLevel, splitPrefix } from './prefix.ts';
+import { exceptionsOf } from './structured.ts';
+
+const OUT_OF_MEMORY =
+  /^(?:java\.lang\.OutOfMemoryError|System\.OutOfMemoryException|MemoryError)$|JavaScript heap out of memory|^runtime: out of memory/;
+/** Python's runtime writes this beside a crash, sometimes on the same line. It names no cause. */
+const LAMBDA_WARNING = /^.{0,80}LAMBDA_WARNING: Unhandled exception[^\r\n[]*\s*/;
+const CRASH = /^(?:Invoke Error|Uncaught Exception|Unhandled Promise Rejection|panic:|fatal error:)/;
+/** Powertools for Java logs a failed record as a mere warning. */
+const JAVA_ITEM_FAILURE = /Error while processing message with messageId \S+ (.*), adding it to batch item failures/;
+
+interface Reading {
+  level: string | undefined;
+  /** What was logged, apart from any exception. */
+  said: string;
+  exceptions: Exception[];
+  /** The runtime wrote it, for an error that the handler let through. */
+  isThrown: boolean;
+  requestId: string | undefined;
+}
+
+/** A line below the error level counts only with a stack trace: "0 errors" and "retrying after Error" are not failures. */
+function failureOf({ level, said, exceptions, isThrown, requestId }: Reading): Failure | undefined {
+  const culprit = culpritOf(exceptions);
+  if (exceptions.length > 0 && !culprit) return undefined;
+  const isError = level === undefined ? namesException(said) : isErrorLevel(level);
+  if (!isThrown && !isError && !culprit?.frames.length) return undefined;
+  const error = culprit ?? { type: 'Error', message: said, frames: [] };
+  const isMemory = OUT_OF_MEMORY.test(error.type) || OUT_OF_MEMORY.test(error.message);
+  return { ...error, kind: isMemory ? 'memory' : isThrown ? 'thrown' : 'logged', requestId };
+}
+
+function readRecord(fields: Fields): Reading {
+  // pino and bunyan number their levels.
+  const numbered = typeof fields.level === 'number' ? (fields.level >= 50 ? 'error' : 'info') : undefined;
+  const level = numbered ?? textAt(fields, 'level', 'levelname', 'severity', 'log.level', 'LogLevel', 'Level', '@l');
+  const said = textAt(fields, 'message', 'msg', 'event', 'Message', '@m', '@mt');
+  const reason =
+    textAt(fields, 'error', 'err', 'errorMessage') ?? textAt(fieldsOf(fields.error ?? fields.err), 'message');
+  const exceptions = exceptionsOf(fields);
+  return {
+    level,
+    said: [said, reason].filter(Boolean).join(': '),
+    exceptions: exceptions.length > 0 ? exceptions : exceptionsIn(linesOf(textAt(fields, 'msg') ?? '')),
+    isThrown:
+      ('errorType' in fields && level === undefined) ||
+      (isErrorLevel(level) && 'errorType' in fieldsOf(fields.message)) ||
+      isJavaCrash(linesOf(said ?? '')),
+    requestId: textAt(fields, 'requestId', 'AWSRequestId', 'function_request_id', 'awsRequestId', 'aws_request_id'),
+  };
+}
+
+/** Java's runtime writes "message: class", and then the trace. */
+function isJavaCrash([first = '', second = '']: string[]): boolean {
+  const [type = ''] = second.split(':');
+  return type.includes('.') && first.endsWith(`: ${type}`);
+}
+
+function readText(text: string): Reading {
+  const { level, requestId, rest, isRuntimes } = splitPrefix(text);
+  const lines = linesOf(rest);
+  const [said = ''] = lines;
+  const [, itemFailure] = JAVA_ITEM_FAILURE.exec(said) ?? [];
+  if (itemFailure) return { level: 'error', said: itemFailure, exceptions: [], isThrown: false, requestId };
+  const isCrash = isJavaCrash(lines);
+  const traced = exceptionsIn(isCrash ? lines.slice(1) : lines);
+  const isThrown = isCrash || CRASH.test(said) || (isRuntimes && traced.some(({ type }) => said.startsWith(type)));
+  const reading = { level, said, exceptions: traced, isThrown, requestId };
+  const fields = parseFields(rest.slice(Math.max(0, rest.indexOf('{'))));
+  if (!fields) return reading;
+  const record = readRecord(fields);
+  const exceptions = record.exceptions.length > 0 ? record.exceptions : exceptionsOf(fields, 1);
+  if (exceptions.length === 0 && !rest.startsWith('{')) return reading;
+  return {
+    level: record.level ?? level,
+    said: record.said || said,
+    exceptions: reading.exceptions.length > 0 && namesException(said) ? reading.exceptions : exceptions,
+    isThrown: reading.isThrown || (level === undefined && record.isThrown),
+    requestId: requestId ?? record.requestId,
+  };
+}
+
+/** The failure that a log entry tells of, if it tells of one. An entry is one event, or the events of one trace. */
+export function failureIn(entry: string): Failure | undefined {
+  const fields = parseFields(entry);
+  if (fields && isPlatformRecord(fields)) return platformRecord(fields);
+  if (!fields) {
+    const start = linesOf(entry).slice(0, 2).join('\n');
+    return isPlatformLine(start) ? platformLine(start) : failureOf(readText(entry.replace(LAMBDA_WARNING, '')));
+  }
+  const record = readRecord(fields);
+  // Lambda's JSON format, and a logger that took over Go's, put another logger's whole record in the message.
+  const inner = parseFields(record.said);
+  const nested = inner && failureOf(readRecord(inner));
+  return nested ? { ...nested, requestId: nested.requestId ?? record.requestId } : failureOf(record);
+}
