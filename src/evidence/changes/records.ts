@@ -1,0 +1,97 @@
+import { type Fields, fieldsOf, parseFields, textAt } from '../logs/json.ts';
+import { ACTIONS, type Action, actionNamed, aspectsOf, CREATIONS, withoutVersion } from './actions.ts';
+import { isByAutoScaling, madeThrough, whoMade } from './actor.ts';
+import type { Change, ResourceKind, Setting } from './schema.ts';
+
+/** Something that the queue depends on, and whose changes are looked for. */
+export interface Resource {
+  kind: ResourceKind;
+  /** As a report gives it. */
+  name: string;
+  /**
+   * A queue's, function's, role's or pipe's name; `function:alias`; a mapping's UUID; a topic's or subscription's ARN;
+   * `bus/rule`; a key's id; `cluster/service`.
+   */
+  id: string;
+  /** What CloudTrail files its events under, where it does: a queue's URL, an alias's or a service's ARN. */
+  indexedAs?: string | undefined;
+  /** With this, a resource that was last changed before the onset costs no look-up. */
+  modifiedAt?: number | undefined;
+  region?: string | undefined;
+}
+
+/** A call that succeeded on one of the resources. It holds raw values, and never leaves this folder. */
+export interface Call {
+  at: number;
+  action: Action;
+  resource: Resource;
+  record: Fields;
+}
+
+export function callIn(json: string, resources: readonly Resource[]): Call | undefined {
+  const record = parseFields(json) ?? {};
+  const action = actionNamed(textAt(record, 'eventName') ?? '', [...ACTIONS, ...CREATIONS]);
+  const at = Math.floor(Date.parse(textAt(record, 'eventTime') ?? '') / 1000);
+  const parameters = fieldsOf(record.requestParameters);
+  if (!action || !at || record.errorCode || parameters.dryRun === true || isByAutoScaling(record)) return undefined;
+  const id = action.idOf(parameters, record);
+  const resource = resources.find((candidate) => candidate.kind === action.kind && candidate.id === id);
+  return resource && { at, action, resource, record };
+}
+
+function rawValue({ settings = {} }: Action, name: string, fields: unknown): string | undefined {
+  const { read = (all: Fields) => all[name] } = settings[name] ?? {};
+  const value = read(fieldsOf(fields)) ?? undefined;
+  return typeof value === 'object' ? JSON.stringify(value) : value?.toString();
+}
+
+/** Lambda's reply holds the whole configuration, so a deploy too shows what the memory and the timeout were. */
+function valueAfter(earlier: Call, { action }: Call, name: string): string | undefined {
+  const { requestParameters, responseElements } = earlier.record;
+  const isPlain = action.settings?.[name]?.value !== undefined;
+  return rawValue(action, name, requestParameters) ?? (isPlain ? rawValue(action, name, responseElements) : undefined);
+}
+
+/** The console and CloudFormation send every setting again, so those that an earlier call shows unchanged are left out. */
+function settingsOf(call: Call, earlier: Call[]): Setting[] {
+  return Object.entries(call.action.settings ?? {}).flatMap(([name, { value, alwaysChanges }]) => {
+    const to = rawValue(call.action, name, call.record.requestParameters);
+    const from = earlier.map((other) => valueAfter(other, call, name)).findLast((found) => found !== undefined);
+    const kept = (raw: string | undefined) => {
+      const match = raw === undefined ? undefined : value?.exec(raw);
+      return match ? (match[1] ?? match[0]) : undefined;
+    };
+    if (to === undefined || (from === to && !alwaysChanges)) return [];
+    return [{ name, from: from === to ? undefined : kept(from), to: kept(to) }];
+  });
+}
+
+/** The calls from `fromAt` on that changed something, oldest first. Those before it show the earlier values. */
+export function changesIn(calls: readonly Call[], fromAt: number): Change[] {
+  const ordered = calls.toSorted((a, b) => a.at - b.at);
+  return ordered.flatMap((call, index) => {
+    const { at, action, resource, record } = call;
+    if (at < fromAt || CREATIONS.includes(action)) return [];
+    const earlier = ordered.slice(0, index).filter((other) => other.resource === resource);
+    const settings = settingsOf(call, earlier);
+    const names = settings.map(({ name }) => name);
+    if (aspectsOf(action, names).length === 0) return [];
+    return {
+      at,
+      action: withoutVersion(action.eventName),
+      kind: resource.kind,
+      resource: resource.name,
+      id: resource.id,
+      who: whoMade(record),
+      via: madeThrough(record),
+      settings,
+    };
+  });
+}
+
+/** What a change touched. */
+export function aspectsChanged({ action, settings }: Change) {
+  const known = actionNamed(action);
+  const names = settings.map(({ name }) => name);
+  return known ? aspectsOf(known, names) : [];
+}

@@ -1,0 +1,47 @@
+import * as z from 'zod/mini';
+
+const time = z.number().check(z.minimum(0), z.maximum(1e10));
+
+export const RESOURCE_KINDS = [
+  'queue',
+  'function',
+  'alias',
+  'mapping',
+  'role',
+  'topic',
+  'subscription',
+  'rule',
+  'key',
+  'service',
+  'pipe',
+] as const;
+
+/** A call that changed something. These fields are all that is kept of CloudTrail's record. */
+export const change = z.object({
+  at: time,
+  /** The name of the call, without Lambda's API version. */
+  action: z.string(),
+  kind: z.enum(RESOURCE_KINDS),
+  /** Its name, as a report gives it. */
+  resource: z.string(),
+  /** What a command needs to address it. */
+  id: z.string(),
+  who: z.string(),
+  via: z.optional(z.enum(['Terraform', 'CloudFormation', 'Pulumi', 'console', 'CLI', 'script', 'AWS'])),
+  /** A value is absent where it could hold a secret, and `from` also where no earlier event shows it. */
+  settings: z.array(z.object({ name: z.string(), from: z.optional(z.string()), to: z.optional(z.string()) })),
+});
+
+export const changeSearch = z.object({
+  fromAt: time,
+  untilAt: time,
+  /** False if the time or the pages ran out, so that a change may have been missed. */
+  isComplete: z.boolean(),
+  /** Oldest first. */
+  changes: z.array(change),
+});
+
+export type Change = z.infer<typeof change>;
+export type ChangeSearch = z.infer<typeof changeSearch>;
+export type ResourceKind = Change['kind'];
+export type Setting = Change['settings'][number];
