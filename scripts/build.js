@@ -22,7 +22,7 @@ const trim = {
 
 await rm('dist', { recursive: true, force: true });
 const { metafile } = await build({
-  entryPoints: ['src/cli/main.ts'],
+  entryPoints: { main: 'src/cli/main.ts', index: 'src/index.ts' },
   outdir: 'dist',
   bundle: true,
   // Each command's code is a chunk of its own, so that `--help` and `explain` never load the SDK.

@@ -9,7 +9,8 @@ const BUILDS_ON = {
   evidence: ['aws'],
   steps: ['evidence'],
   engine: ['steps'],
-  messages: ['engine'],
+  collect: ['engine'],
+  messages: ['collect'],
   guard: ['messages'],
   cli: ['guard'],
   commands: ['cli'],
@@ -28,14 +29,16 @@ const importsOf = (file) =>
     lazy,
     target: path.startsWith('.') ? join(dirname(file), path) : undefined,
   }));
+/** Collection follows what the rules declare, so it stands above the engine. */
+const folderOf = (file) => (/^evidence.collect.(one|snapshots|trail)/.test(file) ? 'collect' : file.split(sep)[0]);
 const mayImport = (from, to) => from === to || BUILDS_ON[from].some((below) => mayImport(below, to));
 
 function* faultsIn(file) {
-  const [folder] = file.split(sep);
+  const folder = folderOf(file);
   if (ENTRIES.includes(file)) return;
   if (!BUILDS_ON[folder]) return yield 'is in a folder that scripts/check-imports.js does not know';
   for (const { path, type, target } of importsOf(file)) {
-    const [into = folder] = target?.split(sep) ?? [];
+    const into = folderOf(target ?? file);
     if (into !== '..' && !mayImport(folder, into)) yield `may not import ${into}`;
     if (/^@(aws-sdk|smithy)\//.test(path) && !type && folder !== 'aws') yield 'may not import the SDK';
     if (path.startsWith('node:') && PURE.includes(folder)) yield `is pure, and may not import ${path}`;

@@ -1,11 +1,12 @@
-import { RULES } from '../engine/rules/index.ts';
+import { RULES, type RuleId } from '../engine/rules/index.ts';
 import { UserError } from '../output/errors.ts';
 import { didYouMean } from '../output/suggest.ts';
 
 /** A rule's id as typed, in any letter case. A mistyped one must not quietly ignore nothing. */
-export function ruleIdOf(typed: string): string {
+export function ruleIdOf(typed: string): RuleId {
   const id = typed.trim().toLowerCase();
   const ids = RULES.map((rule) => rule.id);
-  if (ids.includes(id)) return id;
+  const known = ids.find((candidate) => candidate === id);
+  if (known) return known;
   throw new UserError(`There is no rule "${typed}".`, didYouMean(id, ids) ?? 'Run "sqs-triage explain" for the list.');
 }

@@ -1,5 +1,4 @@
-import { observe } from '../engine/diagnosis/observe.ts';
-import { rank } from '../engine/diagnosis/rank.ts';
+import { analyse } from '../engine/analyse.ts';
 import type { Finding } from '../engine/diagnosis/types.ts';
 import type { Preferences } from '../engine/signals/preferences.ts';
 import { readSignals, type Signals } from '../engine/signals/signals.ts';
@@ -17,8 +16,10 @@ export function signalsNow(snapshot: Snapshot, preferences: Preferences = {}): S
 }
 
 /** What is wrong with the queue right now. A tag that quietens a report does not make a change safe. */
-export const troubleIn = (signals: Signals): Finding[] =>
-  rank(observe(signals).observed, signals).filter(({ severity }) => severity !== 'advice');
+export const troubleIn = ({ snapshot, preferences }: Signals): Finding[] =>
+  analyse(snapshot, { ...preferences, ignoreNothing: true }).diagnosis.findings.filter(
+    ({ severity }) => severity !== 'advice',
+  );
 
 /** The refusal `id`, if one of these findings is there. */
 export function refusalFor(id: string, snapshot: Snapshot, [finding]: Finding[]): Refusal[] {
@@ -50,7 +51,7 @@ export function failingDeliveries(snapshot: Snapshot): Refusal[] {
 
 /** CloudWatch answered, and has nothing: the queue is idle or new. That stops nothing, and must not read as a pass. */
 export function noMetricsNotes(snapshot: Snapshot): string[] {
-  if ('missing' in snapshot.queue.metrics || signalsNow(snapshot).minutes.length > 0) return [];
+  if ('missing' in snapshot.queue.metrics || signalsNow(snapshot).minutes?.length) return [];
   return [
     `${snapshot.queue.name} has no recent metrics, as when idle or new, so nothing shows that its consumer works.`,
   ];

@@ -53,14 +53,14 @@ export const showFunctionMetric = (
 ): Step => showMetric(text, ['AWS/Lambda', `Name=FunctionName,Value=${name}`], FUNCTION_METRICS[metric], period);
 
 export function tailLogs(
-  consumer: { name: string; function: { logGroup?: string | undefined } | undefined },
+  consumer: { name: string; logGroup: string | undefined },
   { sinceAt, now }: Period,
   text = 'The logs have the exception:',
 ): Step {
   const minutes = Math.ceil(Math.max(0, now - (sinceAt ?? now - HOUR)) / MINUTE) + 5;
   return {
     text,
-    aws: ['logs', 'tail', consumer.function?.logGroup ?? `/aws/lambda/${consumer.name}`, '--since', `${minutes}m`],
+    aws: ['logs', 'tail', consumer.logGroup ?? `/aws/lambda/${consumer.name}`, '--since', `${minutes}m`],
   };
 }
 

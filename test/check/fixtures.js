@@ -15,7 +15,7 @@ export const test = testOn('local-aws-sqs').extend({
   async look({ aws }, use) {
     // The clock stands still unless a test moves it, so that no series shifts between two calls.
     vi.useFakeTimers({ toFake: ['Date'], now: START_MS });
-    await use(async (names = [], { failOn = 'warning', keep, ...wishes } = {}) => {
+    await use(async (names = [], { failOn = 'warning', keep, ...preferences } = {}) => {
       // A session of its own, or looks that are minutes apart by the clock would wait for each other's quota.
       const session = { ...(await connect(aws.options)), now: () => Date.now() };
       const usage = { metrics: 0, sqsCalls: 0 };
@@ -23,7 +23,7 @@ export const test = testOn('local-aws-sqs').extend({
       const seen = await scan({
         selection: { places: [{}], references, globs: names.length > 0 ? [] : ['*'], tags: [] },
         connect: async () => metered(session, usage),
-        wishes: { ignores: [], ...wishes },
+        preferences: { ignores: [], ...preferences },
         audit: failOn === 'advice',
         progress() {},
         keep,

@@ -4,7 +4,7 @@ import { parseReference } from '../../src/aws/reference.ts';
 import { connect } from '../../src/aws/session.ts';
 import { locateQueueOrAlarm } from '../../src/commands/diagnose/target.ts';
 import { snapshotOf } from '../../src/evidence/collect/one.ts';
-import { collect } from '../../src/evidence/collect/snapshots.ts';
+import { collector } from '../../src/evidence/collect/snapshots.ts';
 import { snapshotSchema } from '../../src/evidence/snapshot/schema.ts';
 import { ACCOUNT } from '../support/aws.js';
 import {
@@ -167,10 +167,9 @@ describe.concurrent('a snapshot', () => {
     const session = await connect(aws.options);
     const names = ['a', 'b', 'c.fifo'];
     await Promise.all(names.map((name) => aws.createQueue(name)));
-    const snapshots = await collect(
-      session,
-      await Promise.all(names.map((name) => locateQueue(session, parseReference(name)))),
-    );
+    const queues = await Promise.all(names.map((name) => locateQueue(session, parseReference(name))));
+    const { take } = collector(session);
+    const snapshots = await Promise.all(queues.map((queue) => take(queue)));
     expect(snapshots.map(({ queue }) => 'deduplicated' in queue.metrics.data)).toEqual([false, false, true]);
     expect(aws.calls.filter(({ service }) => service === 'cloudwatch')).toHaveLength(3);
   });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { diagnose } from '../../src/engine/diagnosis/diagnose.ts';
 import { aQueue, DENIED, HOUR, UNPOLLED } from '../rules/a-queue.js';
+import { diagnose } from '../rules/diagnose.js';
 import * as stories from '../rules/stories.js';
 
 const { abandoned, badDeploy, burstDraining, doubling, looping, outrun, poisoned, scheduled } = stories;
@@ -122,10 +122,10 @@ describe('missing data', () => {
         Object.assign(snapshot, { consumers: DENIED, alarms: DENIED }, { queue: { ...snapshot.queue, tags: DENIED } }),
       ),
     );
-    expect(diagnosis.status).toBe('ok');
+    expect(diagnosis).toMatchObject({ status: 'ok', verdict: 'No fault shows in what could be read.' });
     expect(diagnosis.unchecked).toEqual([
       {
-        reason: 'Lambda triggers, alarms and tags (needs a permission)',
+        reason: 'Lambda triggers, tags and alarms (needs a permission)',
         rules: expect.arrayContaining(['mapping-disabled']),
       },
     ]);

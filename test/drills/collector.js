@@ -18,5 +18,8 @@ export async function collect(name, options, { region, now, send }) {
     }
   }
   const aws = { region, timeoutSeconds: TIMEOUT_SECONDS, now: () => now * 1000, read };
-  return snapshotOf(aws, await locateQueueOrAlarm(aws, parseReference(name)), { ...options, allAlarms: true });
+  return snapshotOf(aws, await locateQueueOrAlarm(aws, parseReference(name)), {
+    allAlarms: true,
+    follow: { preferences: options },
+  });
 }

@@ -119,7 +119,7 @@ class Story {
         dlq: undefined,
         sources: [queue],
         consumers: { data: [] },
-        history: { data: {} },
+        history: { data: { sent: [] } },
       });
     });
   }
@@ -284,6 +284,7 @@ class Story {
     );
     const snapshot = {
       snapshotVersion: 1,
+      trail: 'as-needed',
       takenAt,
       minutes,
       hours,

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, expect, test } from 'vitest';
 import { INCIDENTS, incidentAt } from '../../src/commands/demo/incidents.ts';
-import { diagnose } from '../../src/engine/diagnosis/diagnose.ts';
 import { loadSnapshot, saveSnapshot } from '../../src/evidence/snapshot/file.ts';
 import { snapshotSchema } from '../../src/evidence/snapshot/schema.ts';
+import { diagnose } from '../rules/diagnose.js';
 import { temporaryFolder } from '../support/cli.js';
 
 const VERSION_1 = fileURLToPath(new URL('../fixtures/snapshot-v1.json', import.meta.url));

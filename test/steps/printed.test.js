@@ -6,9 +6,9 @@ import { parse } from '@cdktf/hcl2json';
 import { split } from 'shlex';
 import { afterAll, describe, expect, test } from 'vitest';
 import { formsOf } from '../../src/commands/diagnose/report/steps.ts';
-import { diagnose } from '../../src/engine/diagnosis/diagnose.ts';
 import { resource } from '../../src/steps/hcl.ts';
 import { everyFiringStory } from '../rules/cases.js';
+import { diagnose } from '../rules/diagnose.js';
 import { runCli, runProgram } from '../support/cli.js';
 import { listen } from '../support/emulators.js';
 

@@ -189,8 +189,8 @@ function judgeTarget(
 
 /** A standard DLQ counts its retention from the first send, so it drops at once a message that is older. */
 function expiresOnArrival(snapshot: Snapshot, { dlq, attributes }: Target): Refusal[] {
-  const { queue, age } = signalsNow(snapshot);
-  if (!attributes || isFifo(queue) || queue.held === 0 || age.seconds < attributes.retentionSeconds) return [];
+  const { queue, age = { seconds: 0 } } = signalsNow(snapshot);
+  if (!attributes || isFifo(queue) || queue.depth === 0 || age.seconds < attributes.retentionSeconds) return [];
   const reason = `${dlq.name} keeps messages for ${duration(attributes.retentionSeconds)} from their first send, and the oldest in ${queue.name} is ${duration(age.seconds)} old: it would expire on arrival.`;
   return [{ id: 'expires-in-dlq', reason, next: [setRetention(dlq)] }];
 }

@@ -1,10 +1,10 @@
+import type { Analysis } from '../../engine/analyse.ts';
 import type { Finding } from '../../engine/diagnosis/types.ts';
-import { LEAST_MINUTES } from '../../engine/signals/context.ts';
-import { mapPart } from '../../evidence/collect/snapshots.ts';
+import { MIN_MINUTES } from '../../engine/signals/context.ts';
+import { mapPart } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { MINUTE } from '../../output/durations.ts';
-import type { Report } from '../diagnose/report/report.ts';
-import { type Entry, entryOf, type Reading, reportOn, type Wishes } from './assess.ts';
+import { analyseAs, type CheckPreferences, type Entry, entryOf, type Reading } from './assess.ts';
 import { atLeast, DEAD_LETTER_RULES, keeping } from './findings.ts';
 
 const ALL_OLD = 'Nothing new is wrong.';
@@ -19,7 +19,10 @@ function since(snapshot: Snapshot, fromAt: number): Snapshot {
   const first = (fromAt - snapshot.minutes.startAt) / MINUTE;
   const metrics = mapPart(snapshot.queue.metrics, (series) =>
     Object.fromEntries(
-      Object.entries(series).map(([name, points]) => [name, points.map((value, at) => (at < first ? null : value))]),
+      Object.entries(series).map(([name, points = []]) => [
+        name,
+        points.map((value, at) => (at < first ? null : value)),
+      ]),
     ),
   );
   return { ...snapshot, queue: { ...snapshot.queue, metrics } };
@@ -31,29 +34,29 @@ export class Baseline {
   private startedAt = 0;
   private readonly earlier = new Map<string, Seen[]>();
 
-  constructor(private readonly wishes: Wishes) {}
+  constructor(private readonly preferences: CheckPreferences) {}
 
   get firstMinuteAt(): number {
     return Math.ceil(this.startedAt / MINUTE) * MINUTE;
   }
 
   private findingsSinceStart({ queue, snapshot }: Reading): Finding[] {
-    const wishes = { ...this.wishes, recentMinutes: LEAST_MINUTES };
-    return reportOn(queue, since(snapshot, this.firstMinuteAt), wishes)?.diagnosis.findings ?? [];
+    const preferences = { ...this.preferences, recentMinutes: MIN_MINUTES };
+    return analyseAs(queue, since(snapshot, this.firstMinuteAt), preferences).diagnosis.findings;
   }
 
-  remember(reading: Reading, report: Report | undefined): Entry {
+  remember(reading: Reading, analysis: Analysis): Entry {
     this.startedAt ||= reading.snapshot.takenAt;
     // With no minutes to go by, old dead letters show as themselves, and not as whatever is adding to them.
-    const all = [...(report?.diagnosis.findings ?? []), ...this.findingsSinceStart(reading)];
+    const all = [...analysis.diagnosis.findings, ...this.findingsSinceStart(reading)];
     const seen = all.map(({ rule, severity }) => ({ rule, severity }));
     this.earlier.set(reading.queue.arn, seen);
-    return keeping(entryOf(reading, report), [], ALL_OLD);
+    return keeping(entryOf(reading, analysis), [], ALL_OLD);
   }
 
   /** The entry without its old trouble. At the `last` look, a queue that is still failing does not pass as old. */
-  onlyNew(reading: Reading, report: Report | undefined, last: boolean): Entry {
-    const entry = entryOf(reading, report);
+  onlyNew(reading: Reading, analysis: Analysis, last: boolean): Entry {
+    const entry = entryOf(reading, analysis);
     const { findings } = entry.diagnosis;
     const before = this.earlier.get(reading.queue.arn) ?? [];
     const lately = this.findingsSinceStart(reading);

@@ -67,7 +67,7 @@ export const check = defineCommand({
     ['check orders --soak 10m', 'after a deploy: fail as soon as something new goes wrong'],
     ['check --prefix prod- --fail-on advice', 'audit the configuration, in CI'],
   ],
-  calls: [],
+  calls: ['GetResources'],
   flags: addFlags,
   load: () => import('./run.ts'),
 });

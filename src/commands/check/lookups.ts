@@ -1,18 +1,17 @@
 import pLimit from 'p-limit';
-import { parseArn, parseFunctionArn } from '../../aws/address.ts';
+import { parseArn, parseFunctionArn, type QueueAddress } from '../../aws/address.ts';
 import type { Aws } from '../../aws/session.ts';
 import { readAlarms } from '../../evidence/alarms/calls.ts';
 import { attempt } from '../../evidence/collect/attempt.ts';
 import type { Lookups } from '../../evidence/collect/lookups.ts';
-import { mapPart } from '../../evidence/collect/snapshots.ts';
 import { readMappings } from '../../evidence/lambda/calls.ts';
-import { dataOf } from '../../evidence/snapshot/part.ts';
+import { dataOf, mapPart } from '../../evidence/snapshot/part.ts';
 import type { Part } from '../../evidence/snapshot/schema.ts';
 import { groupBy } from './group.ts';
 import type { SelectedQueue, Site } from './select.ts';
 
 /** Each queue costs up to two of Lambda's ten calls a second. A page of the whole list costs one, for 100 mappings. */
-const MOST_ASKED_SINGLY = 4;
+const MAX_ASKED_SINGLY = 4;
 /** Alarms only lead to advice. Unless that counts, a check of a few queues does not wait for a list of thousands. */
 const ALARM_PATIENCE_MS = { least: 2000, forEachQueue: 20 };
 /** More calls than this would only wait for their turn, and take memory meanwhile. */
@@ -49,7 +48,7 @@ function withKnownSources(queues: SelectedQueue[], lookups: Lookups): Lookups {
 /** The look-ups for each queue of a site. Mappings and alarms are listed once for them all. */
 export function sharedLookups({ aws, queues, whole, lookups: direct }: Site, allAlarms: boolean) {
   const own = queues.filter((queue) => queue.own);
-  const listed = queues.length > MOST_ASKED_SINGLY ? withListedMappings(aws, direct) : direct;
+  const listed = queues.length > MAX_ASKED_SINGLY ? withListedMappings(aws, direct) : direct;
   const lookups = whole ? withKnownSources(own, listed) : listed;
   const patienceMs = ALARM_PATIENCE_MS.least + ALARM_PATIENCE_MS.forEachQueue * queues.length;
   const signal = allAlarms ? undefined : AbortSignal.timeout(patienceMs);
@@ -62,7 +61,7 @@ export function sharedLookups({ aws, queues, whole, lookups: direct }: Site, all
   // Functions are read at a fixed pace, which is the slowest part of a scan, so that starts now for every batch.
   for (const { arn } of own) void functionArnsOf(arn).then((arns) => arns.map(lookups.function));
 
-  return (queue: SelectedQueue): Lookups => ({
+  return (queue: QueueAddress): Lookups => ({
     ...lookups,
     async alarms() {
       const { arn = queue.arn, attributes } = dataOf(await lookups.attributes(queue)) ?? {};

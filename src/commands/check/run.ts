@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
 import { parseReference } from '../../aws/reference.ts';
 import { type Aws, connect } from '../../aws/session.ts';
 import { EXIT_BY_STATUS } from '../../cli/exit-codes.ts';
@@ -11,7 +10,7 @@ import { print, screenOf } from '../../cli/terminal.ts';
 import type { Severity } from '../../engine/rules/rule.ts';
 import type { Context } from '../../guard/action.ts';
 import { UserError } from '../../output/errors.ts';
-import type { Ignore, Wishes } from './assess.ts';
+import type { CheckPreferences, Ignore } from './assess.ts';
 import { costOf, metered } from './cost.ts';
 import { GLOB, globPattern, hasWildcard } from './glob.ts';
 import { jsonLines } from './json.ts';
@@ -84,11 +83,9 @@ async function printLines(lines: Iterable<string>): Promise<void> {
 }
 
 export async function run(typed: string[], options: CheckOptions): Promise<number> {
-  // Each batch's series are soon garbage, and by default V8 lets the heap grow fourfold before it collects.
-  setFlagsFromString('--heap-growing-percent=50');
   const { failOn, maxAge, processingTime, interval } = options;
   const selection = selectionOf(typed, options);
-  const wishes: Wishes = {
+  const preferences: CheckPreferences = {
     ignores: options.ignore?.map(ignoreOf) ?? [],
     maxAgeSeconds: maxAge,
     processingSeconds: processingTime,
@@ -104,7 +101,12 @@ export async function run(typed: string[], options: CheckOptions): Promise<numbe
       now,
       async look({ recentMinutes, keep } = {}) {
         const onProgress = (done: number, total: number) => looked || progress('Checking', done, total);
-        const seen = await scan({ ...fixed, wishes: { ...wishes, recentMinutes }, progress: onProgress, keep });
+        const seen = await scan({
+          ...fixed,
+          preferences: { ...preferences, recentMinutes },
+          progress: onProgress,
+          keep,
+        });
         looked = true;
         return outcomeOf(seen, failOn, now());
       },
@@ -113,7 +115,7 @@ export async function run(typed: string[], options: CheckOptions): Promise<numbe
         return sleep(Math.max(0, Math.min(interval, leftSeconds)) * 1000);
       },
     };
-    if (options.soak !== undefined) return soak(options.soak, wishes, looks);
+    if (options.soak !== undefined) return soak(options.soak, preferences, looks);
     return options.wait === undefined ? looks.look() : wait(options.wait, looks);
   }
 
@@ -122,6 +124,8 @@ export async function run(typed: string[], options: CheckOptions): Promise<numbe
   const invocation = invocationOf(options);
   if (options.json) await printLines(jsonLines(outcome, cost, invocation));
   else
-    print(renderCheck(outcome, cost, { screen: screenOf(options), invocation, wishes, piped: !process.stdout.isTTY }));
+    print(
+      renderCheck(outcome, cost, { screen: screenOf(options), invocation, preferences, piped: !process.stdout.isTTY }),
+    );
   return EXIT_BY_STATUS[outcome.status];
 }

@@ -1,13 +1,18 @@
 import pLimit from 'p-limit';
+import type { LocatedQueue } from '../../aws/locate.ts';
+import type { Analysis } from '../../engine/analyse.ts';
+import { passesScreens } from '../../engine/screens/all.ts';
+import { COUNTER_INPUTS } from '../../engine/screens/flows.ts';
+import type { Look } from '../../engine/screens/screen.ts';
+import { readSignals, type Signals } from '../../engine/signals/signals.ts';
 import { collector } from '../../evidence/collect/snapshots.ts';
-import type { Report } from '../diagnose/report/report.ts';
-import { type Entry, entryOf, type Reading, reportOn, type Wishes } from './assess.ts';
+import { deepen } from '../../evidence/collect/trail.ts';
+import type { Input } from '../../evidence/sources.ts';
+import { analyseAs, type CheckPreferences, type Entry, entryOf, preferencesOf, type Reading } from './assess.ts';
 import { sharedLookups } from './lookups.ts';
-import type { ReportFrom } from './retries.ts';
-import { screen, settingsOnly } from './screen.ts';
 import { type Connect, type Problem, type SelectedQueue, type Selection, type Site, select } from './select.ts';
 
-/** A call takes 280 series of six hours, so each of the screen's steps fills one or two. */
+/** A call takes 280 series of six hours, so each of the screens' steps fills one or two. */
 const BATCH_QUEUES = 280;
 /** A full snapshot takes 10 to 20 more series by the minute, so this many fill a call or two. */
 const FULL_QUEUES = 25;
@@ -17,12 +22,12 @@ const AT_ONCE = 2;
 export interface ScanOptions {
   selection: Selection;
   connect: Connect;
-  wishes: Wishes;
+  preferences: CheckPreferences;
   /** Advice counts. It rests on every series, past incidents included, so no queue can be screened out. */
   audit: boolean;
   progress(done: number, total: number): void;
   /** What to keep of each queue. */
-  keep?: ((reading: Reading, report: Report | undefined) => Entry) | undefined;
+  keep?: ((reading: Reading, analysis: Analysis) => Entry) | undefined;
 }
 
 export interface Scan {
@@ -35,49 +40,62 @@ const chunksOf = <Item>(items: Item[], size: number): Item[][] =>
 
 /** Screens every queue that is selected, and gives each that does not pass the same snapshot and rules as `diagnose`. */
 export async function scan(options: ScanOptions): Promise<Scan> {
-  const { selection, connect, wishes, audit, progress, keep = entryOf } = options;
+  const { selection, connect, audit, progress, keep = entryOf } = options;
   const { sites, problems } = await select(selection, connect);
   const total = sites.reduce((count, { queues }) => count + queues.length, 0);
   const entries: Entry[] = [];
   const [inBatchTurn, inFullTurn] = [pLimit(AT_ONCE), pLimit(AT_ONCE)];
+  const preferences = preferencesOf(options.preferences);
 
-  async function scanBatch({ aws }: Site, queues: SelectedQueue[], lookupsOf: ReturnType<typeof sharedLookups>) {
-    const { readers, snapshot: take } = collector(aws);
-    const readersOf = (queue: SelectedQueue) => ({ ...readers, lookups: lookupsOf(queue) });
+  function scanSite(site: Site) {
+    const { aws } = site;
     const place = { region: aws.region, profile: aws.profile };
-    const finish = (reading: Omit<Reading, 'place'>, report: Report | undefined) =>
-      progress(entries.push(keep({ ...reading, place }, report)), total);
+    const lookupsOf = sharedLookups(site, audit);
+    const answers = new Map();
+    const finish = (reading: Omit<Reading, 'place'>, analysis: Analysis) =>
+      progress(entries.push(keep({ ...reading, place }, analysis)), total);
 
-    // Each step ends for all the queues before the next begins, so that their requests for series share calls.
-    const settings = await Promise.all(
-      queues.map(async (queue) => ({ queue, snapshot: await take(queue, settingsOnly(readersOf(queue))) })),
-    );
-    const doubtful = await Promise.all(
-      settings.map(async ({ queue, snapshot }) => {
-        const report = reportOn(queue, snapshot, wishes);
-        const reportFrom: ReportFrom = async (using) => reportOn(queue, await take(queue, using), wishes);
-        const pass = report && queue.own && !audit ? await screen(report, readersOf(queue), reportFrom) : undefined;
-        if (report && !pass) return [queue];
-        finish({ queue, snapshot, pass }, report);
-        return [];
-      }),
-    );
-    await inFullTurn.map(chunksOf(doubtful.flat(), FULL_QUEUES), (chunk) =>
-      Promise.all(
-        chunk.map(async (queue) => {
-          const snapshot = await take(queue, readersOf(queue));
-          finish({ queue, snapshot, pass: undefined }, reportOn(queue, snapshot, wishes));
+    return inBatchTurn.map(chunksOf(site.queues, BATCH_QUEUES), async (queues) => {
+      const { take } = collector(aws, { answers });
+      const takeAll = (queue: LocatedQueue) => take(queue, { lookups: lookupsOf(queue) });
+      const takeOnly = (queue: SelectedQueue, inputs: Input[]) =>
+        take(queue, { lookups: lookupsOf(queue), inputs: new Set(inputs) });
+
+      function lookAt(queue: SelectedQueue, seen: Map<string, Promise<Signals>>): Look {
+        return (...inputs) => {
+          const key = inputs.join();
+          const signals =
+            seen.get(key) ?? takeOnly(queue, inputs).then((part) => readSignals(part, preferences) as Signals);
+          seen.set(key, signals);
+          return signals;
+        };
+      }
+
+      // Each step ends for all the queues before the next begins, so that their requests for series share calls.
+      const settings = await Promise.all(queues.map(async (queue) => ({ queue, snapshot: await takeOnly(queue, []) })));
+      const doubtful = await Promise.all(
+        settings.map(async ({ queue, snapshot }) => {
+          const analysis = analyseAs(queue, snapshot, options.preferences);
+          const seen = new Map<string, Promise<Signals>>();
+          if (audit || !queue.own || !(await passesScreens(analysis, lookAt(queue, seen)))) return [queue];
+          const counters = (await seen.get(COUNTER_INPUTS.join()))?.counters ?? [];
+          finish({ queue, snapshot, pass: { counters } }, analysis);
+          return [];
         }),
-      ),
-    );
+      );
+      await inFullTurn.map(chunksOf(doubtful.flat(), FULL_QUEUES), (chunk) =>
+        Promise.all(
+          chunk.map(async (queue) => {
+            const trail = { preferences, depth: 'no-search', answers, lookups: lookupsOf(queue) } as const;
+            const snapshot = await deepen(aws, queue, await takeAll(queue), takeAll, trail);
+            finish({ queue, snapshot, pass: undefined }, analyseAs(queue, snapshot, options.preferences));
+          }),
+        ),
+      );
+    });
   }
 
   progress(0, total);
-  await Promise.all(
-    sites.map((site) => {
-      const lookupsOf = sharedLookups(site, audit);
-      return inBatchTurn.map(chunksOf(site.queues, BATCH_QUEUES), (queues) => scanBatch(site, queues, lookupsOf));
-    }),
-  );
+  await Promise.all(sites.map(scanSite));
   return { entries, problems };
 }

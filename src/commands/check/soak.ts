@@ -1,16 +1,16 @@
-import { LEAST_MINUTES } from '../../engine/signals/context.ts';
+import type { Analysis } from '../../engine/analyse.ts';
+import { METRIC_LAG_SECONDS, MIN_MINUTES } from '../../engine/signals/context.ts';
 import { RECENT_MINUTES } from '../../engine/signals/preferences.ts';
 import { between, sum } from '../../engine/stats/series.ts';
 import { clockTime, MINUTE } from '../../output/durations.ts';
 import { plural } from '../../output/words.ts';
-import type { Report } from '../diagnose/report/report.ts';
-import type { Entry, Reading, Wishes } from './assess.ts';
+import type { CheckPreferences, Entry, Reading } from './assess.ts';
 import { Baseline } from './baseline.ts';
 import { foundNothing, type Outcome } from './outcome.ts';
 import type { Looks } from './wait.ts';
 
 /** By when a minute is complete in CloudWatch: as a rule, and at the latest. */
-const LAG_SECONDS = { usual: 4 * MINUTE, most: 10 * MINUTE };
+const LAG_SECONDS = { usual: 2 * METRIC_LAG_SECONDS, most: 10 * MINUTE };
 const NO_DELIVERY = 'No message was delivered and deleted, so the soak shows nothing.';
 
 /** What the minutes since the start show of one queue. */
@@ -33,21 +33,25 @@ function unproven(entry: Entry, why: string): Entry {
 }
 
 /** Judges the complete minutes of the next `seconds`, and ends as soon as something new goes wrong. */
-export async function soak(seconds: number, wishes: Wishes, { look, now, pause }: Looks): Promise<Outcome> {
+export async function soak(
+  seconds: number,
+  preferences: CheckPreferences,
+  { look, now, pause }: Looks,
+): Promise<Outcome> {
   const wanted = Math.ceil(seconds / MINUTE);
   // The minute under way is not judged.
   const endAt = now() + (wanted + 1) * MINUTE;
-  const baseline = new Baseline(wishes);
+  const baseline = new Baseline(preferences);
 
   /** The last look also asks each queue for proof. */
   async function judge(judged: number, last: boolean) {
     const all: Evidence[] = [];
-    function keep(reading: Reading, report: Report | undefined): Entry {
-      const entry = baseline.onlyNew(reading, report, last);
-      const known = reading.pass?.minutes ?? report?.signals.minutes ?? [];
+    function keep(reading: Reading, analysis: Analysis): Entry {
+      const entry = baseline.onlyNew(reading, analysis, last);
+      const known = reading.pass?.counters ?? analysis.signals?.counters ?? [];
       const minutes = between(known, baseline.firstMinuteAt);
       const deleted = sum(minutes, 'received') > 0 ? sum(minutes, 'deleted') : 0;
-      const working = !report?.signals.isParked;
+      const working = !analysis.signals?.isParked;
       const idle = known.length === 0 && !entry.blind && now() >= endAt + LAG_SECONDS.usual;
       all.push({ minutes: minutes.length, deleted, awaited: working && !idle && minutes.length < wanted });
 
@@ -57,7 +61,7 @@ export async function soak(seconds: number, wishes: Wishes, { look, now, pause }
       const short = `Its metrics cover only ${minutes.length} of the soak's ${wanted} minutes.`;
       return minutes.length < wanted ? unproven(entry, short) : entry;
     }
-    const outcome = await look({ keep, recentMinutes: Math.min(RECENT_MINUTES, Math.max(LEAST_MINUTES, judged)) });
+    const outcome = await look({ keep, recentMinutes: Math.min(RECENT_MINUTES, Math.max(MIN_MINUTES, judged)) });
     return {
       outcome,
       judged: all.reduce((most, { minutes }) => Math.max(most, minutes), 0),
@@ -66,7 +70,7 @@ export async function soak(seconds: number, wishes: Wishes, { look, now, pause }
     };
   }
 
-  const first = await look({ keep: (reading, report) => baseline.remember(reading, report) });
+  const first = await look({ keep: (reading, analysis) => baseline.remember(reading, analysis) });
   if (foundNothing(first)) return first;
   let state = { outcome: first, judged: 0, deleted: 0, awaited: true };
   while (state.awaited && !hasFailed(state.outcome) && now() < endAt + LAG_SECONDS.most) {

@@ -26,8 +26,8 @@ function causeOf({ cause, diagnosis, dlq, standing, blind = '' }: Row): string {
     (other) => other === cause || (!other.causedBy && (standing === 'advice' || other.severity !== 'advice')),
   );
   const doubt = cause.confidence === 'possible' ? 'perhaps ' : '';
-  const held = cause.subject === dlq?.name && dlq.held > 0 ? `; ${count(dlq.held)} in DLQ` : '';
-  return `${doubt}${cause.title}${held} (${causes.map(({ rule }) => rule).join(', ')})`;
+  const depth = cause.subject === dlq?.name && dlq.depth > 0 ? `; ${count(dlq.depth)} in DLQ` : '';
+  return `${doubt}${cause.title}${depth} (${causes.map(({ rule }) => rule).join(', ')})`;
 }
 
 /** The queues that need attention. On a terminal that is too narrow for them all, each cause goes under its queue. */

@@ -1,27 +1,27 @@
+import { SCREENED } from '../../evidence/snapshot/part.ts';
 import { typedDuration } from '../../output/durations.ts';
 import { printable } from '../../output/printable.ts';
 import { type Screen, wrap } from '../../output/screen.ts';
 import { type Invocation, ourWords, queueArgument, shellLines } from '../../output/shell.ts';
 import { count, list, plural } from '../../output/words.ts';
 import { badge } from '../diagnose/report/text.ts';
-import type { Wishes } from './assess.ts';
+import type { CheckPreferences } from './assess.ts';
 import type { Cost } from './cost.ts';
 import { groupBy } from './group.ts';
 import { type Outcome, type Row, STANDINGS } from './outcome.ts';
-import { SKIPPED } from './screen.ts';
 import type { Problem } from './select.ts';
 import { placeOf, tableOf } from './table.ts';
 
 export interface TextOptions {
   screen: Screen;
   invocation: Invocation;
-  wishes: Wishes;
+  preferences: CheckPreferences;
   /** A script reads it, and wants a line for each queue however long. */
   piped: boolean;
 }
 
-const MOST_NAMES = 3;
-const MOST_NOTES = 10;
+const MAX_NAMES = 3;
+const MAX_NOTES = 10;
 
 const saying = (problem: Problem) => [placeOf(problem), problem.message].filter(Boolean).join(': ');
 
@@ -44,7 +44,7 @@ export function summaryOf({ rows, problems }: Outcome): string {
 }
 
 const namesOf = (rows: Row[]) =>
-  rows.length > MOST_NAMES ? plural(rows.length, 'queue') : list(rows.map(({ diagnosis }) => diagnosis.queue.name));
+  rows.length > MAX_NAMES ? plural(rows.length, 'queue') : list(rows.map(({ diagnosis }) => diagnosis.queue.name));
 
 /** Counts the queues that each sentence is true of, and names a few. */
 function tallied(label: string, rows: Row[], sentencesOf: (row: Row) => string[]): string[] {
@@ -58,13 +58,13 @@ function remarksOf({ rows, problems, note }: Outcome): string[] {
   const unchecked = ({ diagnosis, standing }: Row) =>
     standing === 'unknown'
       ? []
-      : diagnosis.unchecked.map(({ reason }) => reason).filter((reason) => !reason.includes(SKIPPED.reason));
+      : diagnosis.unchecked.map(({ reason }) => reason).filter((reason) => !reason.includes(SCREENED.missing.reason));
   const inSummary = rows.every(({ standing }) => standing === 'ok');
   return [
     ...problems.flatMap((problem) => [saying(problem), ...(problem.hint?.split('\n') ?? [])]).slice(inSummary ? 1 : 0),
     ...(note ? [note] : []),
     ...[...groupBy(rows, ({ diagnosis }) => diagnosis.notes)]
-      .slice(0, MOST_NOTES)
+      .slice(0, MAX_NOTES)
       .map(([text, all]) => `${namesOf(all)}: ${text}`),
     ...tallied('From before the soak', rows, ({ earlier = [] }) => earlier),
     ...tallied('Below --fail-on', rows, below),
@@ -73,13 +73,13 @@ function remarksOf({ rows, problems, note }: Outcome): string[] {
   ];
 }
 
-function nextStep([worst]: Row[], { screen, invocation, wishes }: TextOptions): string[] {
+function nextStep([worst]: Row[], { screen, invocation, preferences }: TextOptions): string[] {
   if (!worst?.diagnosis.queue.arn || worst.standing === 'ok') return [];
   const stated = (flag: string, seconds?: number) => (seconds ? [flag, typedDuration(Math.ceil(seconds))] : []);
   const flags = [
     ...(worst.standing === 'advice' ? ['--verbose'] : []),
-    ...stated('--max-age', wishes.maxAgeSeconds),
-    ...stated('--processing-time', wishes.processingSeconds),
+    ...stated('--max-age', preferences.maxAgeSeconds),
+    ...stated('--processing-time', preferences.processingSeconds),
   ];
   const { queue } = worst.diagnosis;
   // By name alone, another account's queue would be looked for in the caller's.

@@ -1,4 +1,4 @@
-import { LEAST_MINUTES } from '../../engine/signals/context.ts';
+import { METRIC_LAG_SECONDS, MIN_MINUTES } from '../../engine/signals/context.ts';
 import { duration, MINUTE } from '../../output/durations.ts';
 import { foundNothing, type Outcome } from './outcome.ts';
 import type { ScanOptions } from './scan.ts';
@@ -14,7 +14,7 @@ export interface Looks {
 }
 
 /** By now the metrics hold three complete minutes from after the fix. */
-const SETTLED_SECONDS = (LEAST_MINUTES + 2) * MINUTE;
+const SETTLED_SECONDS = MIN_MINUTES * MINUTE + METRIC_LAG_SECONDS;
 
 /** Looks until all is well, or the time is up. */
 export async function wait(seconds: number, { look, now, pause }: Looks): Promise<Outcome> {
@@ -24,7 +24,7 @@ export async function wait(seconds: number, { look, now, pause }: Looks): Promis
   while (outcome.status !== 'ok' && now() < startedAt + seconds) {
     await pause(`Waiting: ${summaryOf(outcome)}`, startedAt + seconds - now());
     // An incident is usually over after ten clean minutes. Someone who has just fixed it has reason to accept fewer.
-    outcome = await look({ recentMinutes: now() - startedAt >= SETTLED_SECONDS ? LEAST_MINUTES : undefined });
+    outcome = await look({ recentMinutes: now() - startedAt >= SETTLED_SECONDS ? MIN_MINUTES : undefined });
   }
   const waited = duration(Math.round(now() - startedAt));
   return { ...outcome, note: outcome.status === 'ok' ? `Well after ${waited}.` : `Not well after ${waited}.` };

@@ -22,6 +22,14 @@ export const diagnose = defineCommand({
         .addOption(processingTimeOption())
         .addOption(maxAgeOption())
         .option('--ignore <rule>', 'set a rule aside; repeat it for more', listOf)
+        .addOption(
+          new Option('--why <rule>', 'why a rule fired or did not, with the numbers')
+            .argParser(filled)
+            .conflicts('watch'),
+        )
+        .option('--quick', 'leave out the trail: logs, changes, producers and ECS')
+        .option('--log-group <name>', 'where a consumer that AWS cannot see writes its logs', filled)
+        .option('--consumer <ecs:cluster/service>', 'the ECS service that consumes the queue', filled)
         .option('--since <duration>', 'look further back than 6h', durationBetween(1, 14 * DAY))
         .option('--save <file>', 'also save the snapshot, which holds no message or secret', filled)
         .addOption(

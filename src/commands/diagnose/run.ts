@@ -4,22 +4,31 @@ import { connect } from '../../aws/session.ts';
 import { EXIT_BY_STATUS } from '../../cli/exit-codes.ts';
 import { invocationOf } from '../../cli/options.ts';
 import { ruleIdOf } from '../../cli/rule-ids.ts';
-import { print, withSpinner } from '../../cli/terminal.ts';
+import { print, screenOf, withSpinner } from '../../cli/terminal.ts';
+import { whyOf } from '../../engine/diagnosis/why.ts';
 import type { Preferences, Symptom } from '../../engine/signals/preferences.ts';
 import { deadlineOf, snapshotOf } from '../../evidence/collect/one.ts';
 import { USUAL_WINDOW_SECONDS } from '../../evidence/collect/snapshots.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { isoTime } from '../../output/durations.ts';
 import { UserError } from '../../output/errors.ts';
-import { reportOf } from './report/report.ts';
+import { printableJson } from '../../output/printable.ts';
+import type { Invocation } from '../../output/shell.ts';
+import { diagnosisJson } from './report/json.ts';
+import { type Report, reportOf } from './report/report.ts';
 import { formatOf, render, type ShowOptions } from './show.ts';
 import { locateQueueOrAlarm } from './target.ts';
+import { whyText } from './why.ts';
 
 export interface DiagnoseOptions extends ShowOptions {
   symptom?: Symptom;
   processingTime?: number;
   maxAge?: number;
   ignore?: string[];
+  why?: string;
+  quick?: boolean;
+  logGroup?: string;
+  consumer?: string;
   since?: number;
   save?: string;
   from?: string;
@@ -43,12 +52,18 @@ async function fromFile(path: string, typed: string | undefined): Promise<Snapsh
   );
 }
 
-async function fromAws(typed: string, options: DiagnoseOptions) {
+async function fromAws(typed: string, options: DiagnoseOptions, preferences: Preferences) {
   const reference = parseReference(typed);
   const aws = await connect({ ...options, region: reference.region ?? options.region });
   const signal = deadlineOf(aws);
   const queue = await locateQueueOrAlarm(aws, reference, { signal });
-  const wanted = { windowSeconds: Math.max(USUAL_WINDOW_SECONDS, options.since ?? 0), allAlarms: options.verbose };
+  const { logGroup, consumer, quick } = options;
+  const follow = { preferences, logGroup, consumer, depth: quick ? ('quick' as const) : undefined };
+  const wanted = {
+    follow,
+    windowSeconds: Math.max(USUAL_WINDOW_SECONDS, options.since ?? 0),
+    allAlarms: options.verbose,
+  };
   return {
     snapshot: await snapshotOf(aws, queue, { ...wanted, signal }),
     again: () => snapshotOf(aws, queue, wanted),
@@ -59,19 +74,37 @@ async function fromAws(typed: string, options: DiagnoseOptions) {
 export async function run([typed]: string[], options: DiagnoseOptions): Promise<number> {
   const preferences = preferencesOf(options);
   const format = formatOf(options);
+  const asked = options.why === undefined ? undefined : ruleIdOf(options.why);
+
+  function show(report: Report, invocation: Invocation): void {
+    const why = asked && whyOf(asked, report);
+    if (!why) print(render(report, options, invocation));
+    else if (format !== 'json') print(whyText(why, report.diagnosis.takenAt, screenOf(options)));
+    else {
+      const { finding, ...rest } = why;
+      print(
+        printableJson({
+          ...diagnosisJson(report.diagnosis, invocation),
+          why: { ...rest, evidence: finding?.evidence ?? [] },
+        }),
+      );
+    }
+  }
   if (options.from !== undefined) {
     const snapshot = await fromFile(options.from, typed);
     const report = reportOf(snapshot, preferences);
     const taken = `From a snapshot taken at ${isoTime(snapshot.takenAt).slice(0, 16)}Z; times count from then.`;
     report.diagnosis.notes.push(...(format === 'json' ? [] : [taken]));
-    print(render(report, options, invocationOf(options, parseArn(snapshot.queue.arn).region)));
+    show(report, invocationOf(options, parseArn(snapshot.queue.arn).region));
     return EXIT_BY_STATUS[report.diagnosis.status];
   }
   if (typed === undefined) {
     throw new UserError('Name the queue to diagnose.', 'To find out which queue is sick, run: sqs-triage check --all');
   }
 
-  const { snapshot, again, region } = await withSpinner('Reading the queue', options, () => fromAws(typed, options));
+  const { snapshot, again, region } = await withSpinner('Reading the queue', options, () =>
+    fromAws(typed, options, preferences),
+  );
   const invocation = invocationOf(options, region);
   const report = reportOf(snapshot, preferences);
   if (options.save !== undefined) {
@@ -85,6 +118,6 @@ export async function run([typed]: string[], options: DiagnoseOptions): Promise<
     const { watch } = await import('./watch.ts');
     return watch(report, async () => reportOf(await again(), preferences), options, invocation);
   }
-  print(render(report, options, invocation));
+  show(report, invocation);
   return EXIT_BY_STATUS[report.diagnosis.status];
 }

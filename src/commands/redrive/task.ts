@@ -129,7 +129,7 @@ export function taskResult(task: MoveTask, dlq: QueueRecord, { aws, counts }: Co
 
 /** Which comes first: the job's end, the first expiry in the DLQ, or AWS's limit on a task. */
 function deadlineNote(dlq: Snapshot, seconds: number): string {
-  const { queue, age, minutes, now } = signalsNow(dlq);
+  const { queue, age = { seconds: 0, arrivedAt: 0 }, minutes = [], now } = signalsNow(dlq);
   const expirySeconds = (minutes.length > 0 ? age.arrivedAt : now) + queue.retentionSeconds - now;
   // On a standard DLQ a message's clock has run since it was first sent, which no metric shows.
   const bound = isFifo(queue) && minutes.length > 0 ? 'in' : 'within';

@@ -1,5 +1,4 @@
 import type { Signals } from '../../engine/signals/signals.ts';
-import { proposedVisibilitySeconds } from '../../engine/signals/visibility.ts';
 import { peak } from '../../engine/stats/series.ts';
 import type { Attributes, Snapshot } from '../../evidence/snapshot/schema.ts';
 import { nothingToDo, type Proposal, type Refusal, refuse, type Settled } from '../../guard/action.ts';
@@ -30,11 +29,11 @@ export interface VisibilityOptions {
 
 export function proposeVisibility(snapshot: Snapshot, options: VisibilityOptions): Proposal | Settled {
   const signals = signalsNow(snapshot, { processingSeconds: options.processingSeconds });
-  const { queue, consumers } = signals;
+  const { queue, lambdas: consumers = [] } = signals;
   const blind = [...lambdaUnchecked(snapshot), ...metricsUnchecked(snapshot)];
   const current = queue.visibilitySeconds;
   const auto = options.seconds === 'auto';
-  const seconds = options.seconds === 'auto' ? proposedVisibilitySeconds(signals) : options.seconds;
+  const seconds = options.seconds === 'auto' ? signals.proposedVisibility : options.seconds;
   if (seconds === undefined) {
     return refuse(
       { action: ACTION, queue, summary: 'Choose a visibility timeout.' },
@@ -79,7 +78,7 @@ export function proposeVisibility(snapshot: Snapshot, options: VisibilityOptions
 }
 
 /** A function's timeout bounds its work, so that counts as knowing. */
-const isWorkKnown = ({ consumers, preferences, processingSeconds }: Signals) =>
+const isWorkKnown = ({ lambdas: consumers = [], preferences, processingSeconds }: Signals) =>
   preferences.processingSeconds !== undefined ||
   (consumers.length > 0 ? consumers.every((consumer) => consumer.function) : Boolean(processingSeconds));
 
@@ -87,9 +86,9 @@ const isWorkKnown = ({ consumers, preferences, processingSeconds }: Signals) =>
 const SLOW_END_FACTOR = 2;
 
 function tooShort(signals: Signals, seconds: number): Refusal[] {
-  const { queue, consumers, preferences, processingSeconds = 0 } = signals;
+  const { queue, lambdas: consumers = [], preferences, processingSeconds = 0 } = signals;
   const twice = 'so messages would be delivered again while they are worked on';
-  const next = proposedVisibilitySeconds(signals)
+  const next = signals.proposedVisibility
     ? [{ text: 'Take the value that fits:', command: [ACTION, queueArgument(queue), 'auto'] }]
     : [];
   const timeout = peak(consumers, (consumer) => consumer.function?.timeoutSeconds ?? 0);
@@ -134,7 +133,7 @@ function tooLong({ queue, repeats, flows }: Signals, seconds: number): Refusal[]
   }
   // A failed delivery stays in flight for the whole timeout, but no more can than there are messages.
   const failing = ((repeats?.perMinute ?? 0) * seconds) / MINUTE;
-  const inFlight = Math.min(failing, queue.held + (flows.sent * seconds * Math.max(1, receives)) / MINUTE);
+  const inFlight = Math.min(failing, queue.depth + ((flows?.sent ?? 0) * seconds * Math.max(1, receives)) / MINUTE);
   if (inFlight >= MOST_IN_FLIGHT) {
     refusals.push({
       id: 'in-flight-limit',

@@ -1,6 +1,6 @@
-import { dataOf } from '../../evidence/snapshot/part.ts';
 import { MOST_RETENTION_SECONDS } from '../../steps/queue.ts';
 import { missingAlarms } from '../rules/hygiene/alarm-missing.ts';
+import type { RuleId } from '../rules/index.ts';
 import type { Signals } from '../signals/signals.ts';
 import type { Diagnosis } from './types.ts';
 
@@ -9,7 +9,7 @@ export type Mark = 'passed' | 'failed' | 'question' | 'not checked' | 'not visib
 interface Item {
   text: string;
   /** The item fails if any of these fired. */
-  rules: string[];
+  rules: RuleId[];
   /** What it takes to judge it at all. Without that, the item does not apply. */
   about?: 'lambda' | 'work' | 'dlq';
   /** The mark where no rule fired, if that is not simply a pass. */
@@ -70,8 +70,7 @@ const VISIBLE: Item[] = [
     about: 'work',
     rules: ['short-polling'],
     // A consumer can ask for a wait of its own on each receive.
-    judge: ({ queue, consumers }) =>
-      queue.waitTimeSeconds === 0 && consumers.length === 0 ? 'not visible' : undefined,
+    judge: ({ queue, lambdas }) => (queue.waitTimeSeconds === 0 && !lambdas?.length ? 'not visible' : undefined),
   },
   { text: 'Messages are encrypted at rest', rules: ['unencrypted'] },
   { text: 'The access policy is narrow', rules: ['policy-public', 'policy-too-broad'] },
@@ -79,8 +78,8 @@ const VISIBLE: Item[] = [
     text: 'Concurrency is capped, if something downstream must be protected',
     about: 'lambda',
     rules: [],
-    judge: ({ consumers }) =>
-      consumers.every((consumer) => consumer.maximumConcurrency ?? consumer.maximumPollers) ? 'passed' : 'question',
+    judge: ({ lambdas }) =>
+      lambdas?.every((consumer) => consumer.maximumConcurrency ?? consumer.maximumPollers) ? 'passed' : 'question',
   },
 ];
 
@@ -110,12 +109,12 @@ export function checklistOf(
   signals: Signals,
   { findings, ignored, unchecked }: Diagnosis,
 ): { text: string; mark: Mark }[] {
-  const { snapshot, consumers, deadLetters, isParked, queue } = signals;
+  const { lambdas, deadLetters, isParked, queue } = signals;
   const fired = [...findings.filter(({ endedAt }) => endedAt === undefined).map(({ rule }) => rule), ...ignored];
   const blind = unchecked.flatMap(({ rules }) => rules);
   const applies = {
     work: !isParked,
-    lambda: dataOf(snapshot.consumers) ? consumers.length > 0 : undefined,
+    lambda: lambdas && lambdas.length > 0,
     dlq: deadLetters ? true : queue.redrive ? undefined : false,
   };
   const visible = VISIBLE.flatMap(({ text, rules, about, judge }): { text: string; mark: Mark }[] => {

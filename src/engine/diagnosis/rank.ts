@@ -10,7 +10,9 @@ const SEVERITIES: Severity[] = ['critical', 'warning', 'advice'];
 /** Onsets are estimates, so an effect may seem to begin this long before its cause. */
 const ONSET_SLACK_SECONDS = 30 * MINUTE;
 
-const weightOf = ({ severity }: { severity: Severity }) => SEVERITIES.indexOf(severity);
+/** Worst first. */
+export const bySeverity = (a: { severity: Severity }, b: { severity: Severity }): number =>
+  SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
 
 function canCause(cause: Observed, effect: Observed): boolean {
   const inTime = (cause.sinceAt ?? 0) <= (effect.sinceAt ?? Infinity) + ONSET_SLACK_SECONDS;
@@ -23,32 +25,35 @@ function canCause(cause: Observed, effect: Observed): boolean {
 }
 
 /** What was changed shortly before the onset. A failure shows only once a visibility timeout has run out. */
-function changeAt(sinceAt: number | undefined, { changes, queue, now }: Signals): string | undefined {
+function changeAt(sinceAt: number | undefined, { modifications = [], queue, now }: Signals): string | undefined {
   if (sinceAt === undefined) return undefined;
   const earliestAt = sinceAt - 15 * MINUTE - Math.min(queue.visibilitySeconds, 30 * MINUTE);
-  const near = changes.filter(({ at }) => at >= earliestAt && at <= sinceAt + 5 * MINUTE);
+  const near = modifications.filter(({ at }) => at >= earliestAt && at <= sinceAt + 5 * MINUTE);
   return list(near.map(({ what, at }) => `${what} was changed at ${clockTime(at, now)}`)) || undefined;
 }
 
 const round = (value: number) => (value >= 1000 ? Math.round(value) : Number(value.toPrecision(4)));
 
-function findingOf(
+export function findingOf(
   observed: Observed,
   signals: Signals,
-  causedBy: string | undefined,
+  causedBy: Finding['causedBy'],
   buysTime: (Step | undefined)[],
 ): Finding {
-  const { rule, severity, confidence, symptom, rootCause, sinceAt, endedAt, deadline, headline } = observed;
+  const { rule, severity, confidence, symptom, rootCause, sinceAt, endedAt, deadline } = observed;
+  const state = endedAt !== undefined ? 'over' : observed.recovering ? 'recovering' : 'ongoing';
+  const headline = observed.headline ?? (state === 'ongoing' ? rule : (rule.past ?? rule));
   const steps = (candidates: Observed['fix']) =>
     [...new Set(candidates)].filter((step) => step !== undefined && step !== false);
   return {
     rule: rule.id,
+    state,
     category: rule.category,
     severity,
     confidence,
     subject: observed.subject ?? signals.queue.name,
-    effect: headline?.effect ?? rule.effect,
-    title: headline?.cause ?? rule.cause,
+    effect: headline.effect,
+    title: headline.cause,
     symptom,
     rootCause,
     evidence: Object.entries(observed.evidence ?? {}).flatMap(([name, measured]) =>
@@ -59,6 +64,7 @@ function findingOf(
     change: changeAt(sinceAt, signals),
     deadline: endedAt === undefined ? deadline : undefined,
     causedBy,
+    onRedrive: rule.onRedrive,
     confirm: steps(observed.confirm),
     fix: steps([...buysTime, ...observed.fix]),
   };
@@ -80,10 +86,10 @@ export function rank(observed: readonly Observed[], signals: Signals): Finding[]
     .filter((found) => !causes.has(found))
     .map((root) => {
       const effects = observed.filter((found) => found !== root && rootOf(found) === root);
-      const [worst = root] = [root, ...effects].sort((a, b) => weightOf(a) - weightOf(b));
+      const [worst = root] = [root, ...effects].sort(bySeverity);
       return { root, effects, severity: worst.severity, lifted: [root, ...effects].some(({ lifted }) => lifted) };
     })
-    .sort((a, b) => weightOf(a) - weightOf(b) || Number(b.lifted) - Number(a.lifted));
+    .sort((a, b) => bySeverity(a, b) || Number(b.lifted) - Number(a.lifted));
 
   return families.flatMap(({ root, effects, severity }) => [
     findingOf(

@@ -1,20 +1,20 @@
-import { RULES } from '../rules/index.ts';
+import { RULES, type RuleId } from '../rules/index.ts';
 import type { Category } from '../rules/rule.ts';
 import type { Symptom } from '../signals/preferences.ts';
 
 const inCategory = (...categories: Category[]) =>
   RULES.filter(({ category }) => categories.includes(category)).map(({ id }) => id);
 
-const STOPPED = [...inCategory('stuck'), 'fifo-group-blocked', 'fifo-few-groups', 'received-not-deleted'];
-const DEAD_LETTERS = ['poison-messages', 'dead-letters-waiting', 'redrive-failed', 'redrive-bouncing'];
+const STOPPED: RuleId[] = [...inCategory('stuck'), 'fifo-group-blocked', 'fifo-few-groups', 'received-not-deleted'];
+const DEAD_LETTERS: RuleId[] = ['poison-messages', 'dead-letters-waiting', 'redrive-failed', 'redrive-bouncing'];
 
 interface Meaning {
-  /** The findings that explain it. They go first, and their advice becomes a warning where it is felt. */
-  explainedBy: string[];
+  /** The findings that explain it. They go first, and their advice becomes a warning where messages meet it. */
+  explainedBy: RuleId[];
   /** Trouble that accounts for it well enough that no invisible cause need be supposed. */
-  accountedBy: string[];
+  accountedBy: RuleId[];
   /** The finding when nothing visible explains it. */
-  invisibleCause?: string;
+  invisibleCause?: RuleId;
 }
 
 export const MEANINGS: Record<Symptom, Meaning> = {

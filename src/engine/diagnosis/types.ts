@@ -1,11 +1,13 @@
 import type { QueueAddress } from '../../aws/address.ts';
 import type { Step } from '../../steps/step.ts';
-import type { Category, Confidence, Deadline, Evidence, Severity } from '../rules/rule.ts';
+import type { RuleId } from '../rules/index.ts';
+import type { Category, Confidence, Deadline, Evidence, Rule, Severity } from '../rules/rule.ts';
 
 export type Status = 'ok' | 'warning' | 'critical' | 'unknown';
 
 export interface Finding {
-  rule: string;
+  rule: RuleId;
+  state: 'ongoing' | 'recovering' | 'over';
   category: Category;
   severity: Severity;
   confidence: Confidence;
@@ -24,7 +26,8 @@ export interface Finding {
   /** What was changed at about the onset. */
   change?: string | undefined;
   deadline?: Deadline | undefined;
-  causedBy?: string | undefined;
+  causedBy?: RuleId | undefined;
+  onRedrive?: Rule['onRedrive'] | undefined;
   confirm: Step[];
   fix: Step[];
 }
@@ -40,6 +43,8 @@ export interface Diagnosis {
   status: Status;
   /** One sentence. */
   verdict: string;
+  /** Why it cannot be called well, whatever is set aside: evidence that could hide harm is missing. */
+  blind?: string | undefined;
   /** The root cause is first; advice is last. */
   findings: Finding[];
   unchecked: Unchecked[];

@@ -11,11 +11,10 @@ import {
   setRetention,
 } from '../../steps/queue.ts';
 import type { Step } from '../../steps/step.ts';
-import type { Consumer } from '../signals/consumers.ts';
+import type { Lambda } from '../signals/lambdas.ts';
 import { type Queue, secondsToDlq } from '../signals/queue.ts';
-import type { Signals } from '../signals/signals.ts';
-import type { Spell } from '../stats/episodes.ts';
-import type { Deadline, Observation, Severity } from './rule.ts';
+import type { Episode } from '../stats/episodes.ts';
+import type { Deadline, Given, Observation, Severity } from './rule.ts';
 
 export const note = (text: string): Step => ({ text });
 
@@ -26,14 +25,14 @@ export function when(at: number, now: number): string {
   return at - now > DAY / 2 ? wait : `${wait} (${clockTime(at, now)})`;
 }
 
-export function firstExpiry({ expiry, now }: Signals): Deadline | undefined {
+export function firstExpiry({ expiry, now }: Given<never, 'expiry'>): Deadline | undefined {
   if (!expiry) return undefined;
   const text = expiry.reached ? 'Messages are expiring now.' : `Messages start to expire ${when(expiry.at, now)}.`;
   return { at: Math.max(expiry.at, now), text };
 }
 
 /** On a standard DLQ the clock runs from the first send, which no metric shows. */
-export function deadLetterExpiry({ deadLetters, now }: Signals): Deadline | undefined {
+export function deadLetterExpiry({ deadLetters, now }: Given<never, 'deadLetters'>): Deadline | undefined {
   const at = deadLetters?.expiresAt;
   if (!deadLetters || at === undefined) return undefined;
   return {
@@ -45,35 +44,41 @@ export function deadLetterExpiry({ deadLetters, now }: Signals): Deadline | unde
 export const keepLonger = (queue: Queue): Step | undefined =>
   queue.retentionSeconds < MOST_RETENTION_SECONDS ? setRetention(queue) : undefined;
 
-/** A spell that is easing no longer stops messages, and one that is over is history. */
-export function gravity(
-  spell: Spell<unknown>,
+/** An episode that is recovering no longer stops messages, and one that is over is history. */
+export function courseOf(
+  episode: Episode<unknown>,
   severity: Severity,
-): Pick<Observation, 'severity' | 'sinceAt' | 'endedAt'> {
+): Pick<Observation, 'severity' | 'sinceAt' | 'endedAt' | 'recovering'> {
   return {
-    severity: spell.state === 'easing' ? 'warning' : severity,
-    sinceAt: spell.sinceAt,
-    endedAt: spell.state === 'over' ? spell.untilAt : undefined,
+    severity: episode.state === 'recovering' ? 'warning' : severity,
+    recovering: episode.state === 'recovering',
+    sinceAt: episode.sinceAt,
+    endedAt: episode.state === 'over' ? episode.untilAt : undefined,
   };
 }
 
-export const easing = (spell: Spell<unknown>, now: number): string =>
-  spell.state === 'easing' ? ` None since ${clockTime(spell.untilAt, now)}: it may be over.` : '';
+export const noneSince = (episode: Episode<unknown>, now: number): string =>
+  episode.state === 'recovering' ? ` None since ${clockTime(episode.untilAt, now)}: it may be over.` : '';
 
 export const logsOfConsumers = (
-  { enabledConsumers, now }: Signals,
+  { consumers = [], now }: Given<never, 'consumers'>,
   sinceAt: number | undefined,
   text?: string,
-): Step[] => enabledConsumers.slice(0, 2).map((consumer) => tailLogs(consumer, { sinceAt, now }, text));
+): Step[] =>
+  consumers
+    .filter(({ enabled, logGroup }) => enabled && logGroup)
+    .slice(0, 2)
+    .map((consumer) => tailLogs(consumer, { sinceAt, now }, text));
 
-export const pauseTrigger = ({ queue, consumers }: Signals, consumer: Consumer): Step | undefined =>
-  consumer.enabled ? pause(queue, consumer, consumers.length > 1) : undefined;
+export const pauseTrigger = ({ queue, lambdas = [] }: Given<never, 'lambdas'>, consumer: Lambda): Step | undefined =>
+  consumer.enabled ? pause(queue, consumer, lambdas.length > 1) : undefined;
 
 /** Through the source where the DLQ is shared, so that no other queue's messages are replayed. */
-export function redriveBack({ deadLetters, queue }: Signals, text?: string): Step | undefined {
-  if (!deadLetters?.accountable || deadLetters.dlq.held === 0 || deadLetters.sourceNames.length === 0) return undefined;
+export function redriveBack({ deadLetters, queue }: Given<never, 'deadLetters'>, text?: string): Step | undefined {
+  if (!deadLetters?.accountable || deadLetters.dlq.depth === 0 || deadLetters.sourceNames.length === 0)
+    return undefined;
   const { dlq, sourceNames } = deadLetters;
-  if (sourceNames.length === 1)
+  if (sourceNames.length === 1 && !deadLetters.shared)
     return { ...redrive(dlq, text), aws: ['sqs', 'start-message-move-task', '--source-arn', dlq.arn] };
   const source = dlq.arn === queue.arn ? deadLetters.sources[0]?.queue : queue;
   return (
@@ -93,9 +98,9 @@ export const fittingReceives = (queue: Queue): number =>
   );
 
 /** A DLQ that was put on the function by mistake will do for the queue, if it is a queue of the same type and account. */
-export function attachIfMissing({ queue, consumers }: Signals): Step | undefined {
+export function attachIfMissing({ queue, lambdas = [] }: Given<never, 'lambdas'>): Step | undefined {
   if (queue.redrive) return undefined;
-  const candidates = consumers
+  const candidates = lambdas
     .flatMap((consumer) => consumer.function?.deadLetterArn ?? [])
     .map((arn) => addressOf(arn, queue));
   const existing = candidates.find(
@@ -110,5 +115,5 @@ export const outlastsRetention = (queue: Queue): boolean =>
   queue.redrive !== undefined && secondsToDlq(queue) >= queue.retentionSeconds;
 
 /** The queue and, when it is another, its DLQ. */
-export const withItsDlq = ({ queue, deadLetters }: Signals): Queue[] =>
+export const withItsDlq = ({ queue, deadLetters }: Given<never, 'deadLetters'>): Queue[] =>
   deadLetters && deadLetters.dlq.arn !== queue.arn ? [queue, deadLetters.dlq] : [queue];

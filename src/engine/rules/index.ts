@@ -51,7 +51,7 @@ import { tooOld } from './stuck/too-old.ts';
 import { underCapacity } from './stuck/under-capacity.ts';
 
 /** Every rule, by rank: where several causes fit, the one nearer the trigger comes first. */
-export const RULES: readonly Rule[] = [
+const RANKED = [
   mappingDisabled,
   mappingNotPolling,
   recursionStopped,
@@ -103,3 +103,7 @@ export const RULES: readonly Rule[] = [
   atLeastOnce,
   failuresSwallowed,
 ];
+
+export type RuleId = (typeof RANKED)[number]['id'];
+
+export const RULES: readonly Rule<RuleId>[] = RANKED;

@@ -1,23 +1,33 @@
+import type { Clue } from '../../evidence/collect/job.ts';
+import type { Input, SeriesInput } from '../../evidence/sources.ts';
 import type { Step } from '../../steps/step.ts';
-import type { Signals } from '../signals/signals.ts';
+import type { Screen } from '../screens/screen.ts';
+import type { Basics } from '../signals/define.ts';
+import type { Sample } from '../signals/readings.ts';
+import type { Known, SignalName } from '../signals/signals.ts';
 
 export type Category = 'duplicates' | 'stuck' | 'dead-letters' | 'loss' | 'fifo' | 'hygiene';
 export type Severity = 'critical' | 'warning' | 'advice';
 export type Confidence = 'confirmed' | 'likely' | 'possible';
 
-/** A part of the snapshot that a rule reads. While one is missing, a rule that found nothing is "not checked". */
-export type Need =
-  | 'metrics'
-  | 'history'
-  | 'mappings'
-  | 'functions'
-  | 'functionMetrics'
-  | 'dlq'
-  | 'dlqMetrics'
-  | 'sources'
-  | 'moveTasks'
-  | 'alarms'
-  | 'tags';
+/** A signal, or an input such as `queue.sent`. */
+export type Declared = SignalName | Input;
+
+type Values<Names extends Declared, Unknown> = {
+  [Name in Extract<Names, SignalName | SeriesInput>]: (Name extends SignalName ? Known[Name] : Sample[]) | Unknown;
+};
+
+/** What a rule, or a function that serves rules, is given: only what it declares. */
+export type Given<Needs extends Declared, Uses extends Declared = never> = Basics &
+  Values<Needs, never> &
+  Values<Uses, undefined>;
+
+export interface Headline {
+  /** What people see, as a short sentence with no full stop. */
+  effect: string;
+  /** Why, as a clause. */
+  cause: string;
+}
 
 export const UNITS = ['messages', 'per-minute', 'seconds', 'share', 'count', 'dollars-per-month'] as const;
 
@@ -43,27 +53,28 @@ export interface Observation {
   sinceAt?: number | undefined;
   /** The incident is over: it is advice, whatever it was. */
   endedAt?: number | undefined;
+  /** The latest minutes are clean, but too few to call it over. */
+  recovering?: boolean | undefined;
   deadline?: Deadline | undefined;
   /** The step that pushes the deadline back. It comes before every other fix, those of a cause included. */
   buysTime?: Step | undefined;
   /** Advice that messages meet now, or a series that has risen: `--symptom` makes it a warning. */
-  felt?: boolean;
+  affectsMessages?: boolean;
   /** The queue that it is about, where that is not the one diagnosed. */
   subject?: string;
   /** Where the rule's own effect and cause would mislead. */
-  headline?: { effect: string; cause: string } | undefined;
+  headline?: Headline | undefined;
   confirm: (Step | undefined)[];
   fix: (Step | false | undefined)[];
 }
 
 /** One row of the playbook. */
-export interface Rule {
-  id: string;
+export interface Rule<Id = string, Other = Id, Needs extends Declared = Declared, Uses extends Declared = Declared>
+  extends Headline {
+  id: Id;
   category: Category;
-  /** What people see, as a short sentence with no full stop. */
-  effect: string;
-  /** Why, as a clause. */
-  cause: string;
+  /** The headline once it is recovering or over. */
+  past?: Headline;
   /** How it shows, and how severe that is. */
   sign: string;
   /** The look-alikes on which it stays quiet. */
@@ -72,20 +83,46 @@ export interface Rule {
   fix: string;
   /** Topics of `explain` that go with it. */
   topics?: string[];
-  needs: Need[];
+  /** While one of these is unknown, the rule does not run, and is listed as not checked. */
+  needs: readonly Needs[];
+  /** One of these that is unknown is given as `undefined`. That may lower a finding, and must never raise one. */
+  uses?: readonly Uses[];
+  /**
+   * How `check` rules out anything above advice: all of these screens pass, besides the rule itself on the settings
+   * and live counts. `itself`: it reads all that the rule declares, and runs it.
+   */
+  screens: Screen[] | 'itself';
+  /** What in the logs and in CloudTrail could explain it. */
+  clues?: Clue[];
+  /** Above advice, it refuses a redrive into the queue under this id, or is noted in the plan. */
+  onRedrive?:
+    | 'consumer-failing'
+    | 'consumer-throttled'
+    | 'consumer-gone'
+    | 'filter-discarding'
+    | 'cannot-drain'
+    | 'note';
   /** Rules whose findings this one can bring about. */
-  explains?: string[];
+  explains?: readonly Other[];
   /** Rules that are a better account of the same sign. While one of them fires, this one is silent. */
-  yieldsTo?: string[];
+  yieldsTo?: readonly Other[];
   /** Its sign takes a while to fade, so it also yields to those rules for a time after they are over. */
   lingers?: boolean;
-  evaluate(signals: Signals): Observation | undefined;
+  evaluate(given: Given<Needs, Uses> & { isUnknown(name: Uses): boolean }): Observation | undefined;
 }
 
-export const defineRule = (rule: Rule): Rule => rule;
+/** The ids that a rule names are checked against all the ids in `index.ts`. */
+export const defineRule = <
+  const Id extends string,
+  const Other extends string = never,
+  const Needs extends Declared = never,
+  const Uses extends Declared = never,
+>(
+  rule: Rule<Id, Other, Needs, Uses>,
+) => rule as unknown as Rule<Id, NoInfer<Other>>;
 
 /** What a consumer that takes nothing leads to. */
-export const BACKLOG_EFFECTS = ['under-capacity', 'too-old', 'retention-expiry'];
+export const BACKLOG_EFFECTS = ['under-capacity', 'too-old', 'retention-expiry'] as const;
 
 /** What failed deliveries lead to. */
 export const FAILURE_EFFECTS = [
@@ -94,7 +131,7 @@ export const FAILURE_EFFECTS = [
   'fifo-group-blocked',
   'dead-letters-waiting',
   'dlq-expiry',
-];
+] as const;
 
 /** The causes that fail messages with nothing wrong in them, so that their repeats and dead letters are no poison. */
 export const FAILING_GOOD_MESSAGES = [
@@ -106,4 +143,4 @@ export const FAILING_GOOD_MESSAGES = [
   'visibility-too-short',
   'whole-batch-retry',
   'received-not-deleted',
-];
+] as const;

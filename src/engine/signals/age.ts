@@ -1,6 +1,8 @@
 import { HOUR, MINUTE } from '../../output/durations.ts';
 import { between, median, peak, quantile, ratio, runsOf, shareOf, sum, trailing, valuesOf } from '../stats/series.ts';
 import type { Context } from './context.ts';
+import { HOURS, MINUTES } from './context.ts';
+import { defineSignal } from './define.ts';
 import type { Minute } from './minutes.ts';
 
 export interface Age {
@@ -34,7 +36,7 @@ function earlierPeaks(rows: readonly { ageSeconds: number }[], seconds: number):
   return humps.filter((hump) => hump.at(-1) !== rows.at(-1) && peak(hump, 'ageSeconds') >= seconds / 1.5).length;
 }
 
-function waitsItsTurn({ minutes, hours, queue }: Context, arrivedAt: number): boolean {
+function waitsItsTurn({ minutes, hours = [], queue }: Context, arrivedAt: number): boolean {
   const byHour = arrivedAt < (minutes[0]?.at ?? 0);
   const arrivedWith = byHour
     ? sum(between(hours, arrivedAt - HOUR, arrivedAt + 1), 'sent')
@@ -54,8 +56,8 @@ function waitsItsTurn({ minutes, hours, queue }: Context, arrivedAt: number): bo
   );
 }
 
-export function readAge(context: Context): Age {
-  const { minutes, hours, now } = context;
+function readAge(context: Context): Age {
+  const { minutes, hours = [], now } = context;
   const latest = minutes.at(-1);
   const seconds = latest?.ageSeconds ?? 0;
   const arrivedAt = latest ? arrivalOf(latest) : now;
@@ -85,3 +87,11 @@ export function readAge(context: Context): Age {
     waitsItsTurn: waitsItsTurn(context, arrivedAt),
   };
 }
+
+export const AGE = defineSignal({
+  name: 'age',
+  about: 'the age of the oldest message, and its shape',
+  needs: [MINUTES],
+  uses: [HOURS],
+  read: readAge,
+});

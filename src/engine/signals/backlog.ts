@@ -1,9 +1,12 @@
 import { HOUR, MINUTE } from '../../output/durations.ts';
 import { between, latestWith, mean, partsOf, ratio, shareOf, sum } from '../stats/series.ts';
 import type { Age } from './age.ts';
-import { type Context, LEAST_MINUTES } from './context.ts';
+import { AGE } from './age.ts';
+import { type Context, HOURS, MIN_MINUTES, MINUTES } from './context.ts';
+import { defineSignal } from './define.ts';
 import { type Hour, onsetByHour } from './hours.ts';
 import type { Minute } from './minutes.ts';
+import { POLLING } from './polling.ts';
 import { type Balance, onsetOf, totalOver } from './trends.ts';
 
 /** Arrivals have outrun deletes for a quarter of an hour or more. */
@@ -24,8 +27,8 @@ export interface Backlog {
 
 const GROWTH_WINDOWS = [15, 30, 60, 120, 240];
 /** A smaller backlog is within the jitter of the count. */
-export const LEAST_WAITING = 10;
-const WAITING: Balance = { of: ({ waitingGrowth }) => waitingGrowth };
+export const MIN_WAITING = 10;
+const WAITING_BALANCE: Balance = { of: ({ waitingGrowth }) => waitingGrowth };
 
 const arrivals = ({ sent, deduplicated }: Minute | Hour) => Math.max(0, sent - deduplicated);
 
@@ -33,18 +36,18 @@ const shortfall = (row: Minute | Hour) => arrivals(row) - row.deleted;
 
 /** The shortest recent window in which deletes clearly outran arrivals. A scheduled consumer is judged by whole cycles. */
 function drainingWindow({ minutes }: Context, pauseSeconds: number): Minute[] | undefined {
-  return [LEAST_MINUTES, 10, 30, 60]
+  return [MIN_MINUTES, 10, 30, 60]
     .map((length) => minutes.slice(-Math.max(length, Math.ceil((1.2 * pauseSeconds) / MINUTE))))
     .find((window) => {
       // Sends come at random, so a surplus within their scatter is no trend.
       const scatter = Math.sqrt(sum(window, 'sent') + sum(window, 'deleted'));
-      return sum(window, 'deleted') - sum(window, arrivals) > 2.5 * scatter && sum(window, 'heldGrowth') < 0;
+      return sum(window, 'deleted') - sum(window, arrivals) > 2.5 * scatter && sum(window, 'depthGrowth') < 0;
     });
 }
 
 function grewThroughout(minutes: Minute[], length: number): boolean {
   const window = minutes.slice(-length);
-  const { total, uncertainty } = totalOver(minutes, WAITING, length);
+  const { total, uncertainty } = totalOver(minutes, WAITING_BALANCE, length);
   if (total <= Math.max(uncertainty, 2 * Math.sqrt(sum(window, 'sent')))) return false;
   // A bulk load arrives in a few minutes. A shortfall adds to the backlog all along.
   const parts = partsOf(window, length > 15 ? 6 : 3);
@@ -53,11 +56,11 @@ function grewThroughout(minutes: Minute[], length: number): boolean {
 }
 
 function readGrowth(context: Context, age: Age): Growth | undefined {
-  const { minutes, hours, queue } = context;
+  const { minutes, hours = [], queue } = context;
   const latest = latestWith(minutes, 10, 'deleted', 5);
   const deletedNow = mean(latest, 'deleted');
   // Under a minute of work is no backlog, whatever its size.
-  if (queue.waiting < LEAST_WAITING || queue.waiting < deletedNow || deletedNow === 0 || age.isUsualPeak)
+  if (queue.waiting < MIN_WAITING || queue.waiting < deletedNow || deletedNow === 0 || age.isUsualPeak)
     return undefined;
 
   const length = GROWTH_WINDOWS.find((length) => length <= minutes.length && grewThroughout(minutes, length));
@@ -71,7 +74,7 @@ function readGrowth(context: Context, age: Age): Growth | undefined {
   const perMinute = Math.max(0, mean(window, 'waitingGrowth'));
 
   const sinceAt =
-    (overflowing ? undefined : onsetOf(minutes, WAITING.of, perMinute)) ??
+    (overflowing ? undefined : onsetOf(minutes, WAITING_BALANCE.of, perMinute)) ??
     onsetByHour(hours, shortfall, 60 * mean(window, shortfall));
   const before = between(minutes, 0, sinceAt ?? 0).slice(-60);
   const hourBefore = between(hours, 0, (sinceAt ?? 0) - HOUR).at(-1);
@@ -84,7 +87,7 @@ function readGrowth(context: Context, age: Age): Growth | undefined {
   };
 }
 
-export function readBacklog(context: Context, age: Age, pauseSeconds = 0): Backlog {
+function readBacklog(context: Context, age: Age, pauseSeconds = 0): Backlog {
   const draining = drainingWindow(context, pauseSeconds) ?? [];
   const net = mean(draining, 'deleted') - mean(draining, arrivals);
   // Traffic ebbs and flows by a tenth or so, which does not end a shortfall of hours.
@@ -96,3 +99,11 @@ export function readBacklog(context: Context, age: Age, pauseSeconds = 0): Backl
 /** How many times today's capacity would keep up, and clear the backlog within an hour. */
 export const capacityFactor = (growth: Growth, waiting: number): number =>
   Math.max(1.1, ratio(growth.sentPerMinute + waiting / 60, growth.deletedPerMinute));
+
+export const BACKLOG = defineSignal({
+  name: 'backlog',
+  about: 'whether the backlog grows or drains',
+  needs: [MINUTES, AGE, POLLING],
+  uses: [HOURS],
+  read: (given) => readBacklog(given, given.age, given.polling.pauseSeconds),
+});

@@ -1,17 +1,78 @@
-import type { Hour } from './hours.ts';
-import type { Minute } from './minutes.ts';
-import type { Queue } from './queue.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import { seriesIn } from '../../evidence/sources.ts';
+import { MINUTE } from '../../output/durations.ts';
+import { between, mean } from '../stats/series.ts';
+import { type Basics, defineSignal, Gap } from './define.ts';
+import { type Hour, readHours } from './hours.ts';
+import { type Minute, readMinutes } from './minutes.ts';
 
-/** What every signal is computed from. */
-export interface Context {
-  now: number;
-  queue: Queue;
-  /** Empty when the metrics are missing, or say nothing of the present. */
+/** What most signals are computed from. */
+export interface Context extends Basics {
+  /** Empty for an idle queue. */
   minutes: Minute[];
-  hours: Hour[];
-  /** How many complete minutes count as "now". */
-  recentMinutes: number;
+  /** Absent when the history is unknown. */
+  hours?: Hour[] | undefined;
 }
 
 /** A critical that rests on a rate needs this many complete minutes. */
-export const LEAST_MINUTES = 3;
+export const MIN_MINUTES = 3;
+/** A minute is usually complete in CloudWatch this long after it ends. */
+export const METRIC_LAG_SECONDS = 2 * MINUTE;
+/** A queue that wakes takes this long to publish. Metrics that are older say nothing of the present. */
+const STALE_SECONDS = 15 * MINUTE;
+
+export const NO_RECENT_POINTS = new Gap(
+  'metrics',
+  { cause: 'not-found', reason: 'no recent data points; a queue that was idle takes up to 15 minutes to publish' },
+  true,
+);
+
+function currentMinutes({ snapshot, queue, now }: Basics & { snapshot: Snapshot }): Minute[] | Gap {
+  const all = readMinutes(dataOf(snapshot.queue.metrics) ?? {}, snapshot.minutes);
+  if (all.length >= MIN_MINUTES && between(all, now - STALE_SECONDS, now).length > 0) return between(all, 0, now);
+  return queue.depth > 0 ? NO_RECENT_POINTS : [];
+}
+
+export type Counts = Pick<Minute, 'at' | 'sent' | 'received' | 'deleted'>;
+
+const COUNTER_SERIES = seriesIn('queue', ['sent', 'received', 'deleted']);
+
+export const COUNTERS = defineSignal({
+  name: 'counters',
+  about: 'sends, receives and deletes, by the minute',
+  needs: COUNTER_SERIES,
+  read: (given): Counts[] | Gap => currentMinutes(given),
+});
+
+export const MINUTES = defineSignal({
+  name: 'minutes',
+  about: "the queue's counters and gauges, by the minute",
+  needs: [...COUNTER_SERIES, ...seriesIn('queue', ['waiting', 'inFlight', 'ageSeconds'])],
+  uses: seriesIn('queue', ['delayed', 'emptyReceives', 'deduplicated', 'groupsInFlight']),
+  read: currentMinutes,
+});
+
+export const HOURS = defineSignal({
+  name: 'hours',
+  about: 'the last eight days, by the hour',
+  needs: ['history.sent'],
+  uses: [COUNTERS, ...seriesIn('history', ['received', 'deleted', 'emptyReceives', 'ageSeconds', 'deduplicated'])],
+  read: ({ snapshot, queue, counters, now }) =>
+    readHours(dataOf(snapshot.history), snapshot.hours, queue.createdAt ?? 0, counters?.at(-1)?.at ?? now),
+});
+
+export const FLOWS = defineSignal({
+  name: 'flows',
+  about: 'the recent rates, each a minute',
+  needs: [MINUTES],
+  read({ minutes, recentMinutes }) {
+    const recent = minutes.slice(-recentMinutes);
+    return {
+      sent: mean(recent, 'sent'),
+      received: mean(recent, 'received'),
+      deleted: mean(recent, 'deleted'),
+      emptyReceives: mean(recent, 'emptyReceives'),
+    };
+  },
+});

@@ -1,12 +1,18 @@
-import { dataOf } from '../../evidence/snapshot/part.ts';
+import { isFifo } from '../../aws/address.ts';
+import { dataOf, whyMissing } from '../../evidence/snapshot/part.ts';
 import type { MoveTask, Points, Snapshot } from '../../evidence/snapshot/schema.ts';
+import { seriesIn } from '../../evidence/sources.ts';
 import { MINUTE } from '../../output/durations.ts';
 import { peak, sum } from '../stats/series.ts';
 import type { Context } from './context.ts';
-import { REPEATS } from './deliveries.ts';
+import { HOURS, MINUTES } from './context.ts';
+import { defineSignal } from './define.ts';
+import { REPEAT_BALANCE } from './deliveries.ts';
 import { accountsFor, arrivalsFromSource, inflowOf } from './dlq-inflow.ts';
+import { ENABLED_LAMBDAS } from './lambdas.ts';
 import { type Minute, readMinutes } from './minutes.ts';
 import { type Queue, readQueue, secondsToDlq } from './queue.ts';
+import { ROLE } from './roles.ts';
 import { type Balance, ongoing, type Trend, totalOver } from './trends.ts';
 
 /** A queue that feeds the DLQ. */
@@ -26,6 +32,8 @@ export interface DeadLetters {
   /** The sources that were read, the likeliest first. */
   sources: Source[];
   sourceNames: string[];
+  /** Seen from a source: others feed it too, or may. */
+  shared: boolean;
   /** Growth of the DLQ, plus its deletes, less its sends: what redrive policies moved in. */
   inflow: Balance;
   /** Messages are being dead-lettered now. From a source's side, only its own count. */
@@ -48,7 +56,7 @@ export interface DeadLetters {
 const CONSUMED_WITHIN_SECONDS = 20 * MINUTE;
 
 function sourceOf(queue: Queue, minutes: Minute[]): Source {
-  const { total, perMinute, uncertainty } = totalOver(minutes, REPEATS, 30);
+  const { total, perMinute, uncertainty } = totalOver(minutes, REPEAT_BALANCE, 30);
   const lately = minutes.slice(-30);
   const sent = sum(lately, 'sent');
   return {
@@ -67,14 +75,15 @@ function oldestArrival(ages: Points = [], snapshot: Snapshot): number | undefine
   return seconds && snapshot.takenAt - at < 20 * MINUTE ? at - seconds : undefined;
 }
 
-export function readDeadLetters(snapshot: Snapshot, context: Context, isDlq: boolean): DeadLetters | undefined {
+function readDeadLetters(snapshot: Snapshot, context: Context, isDlq: boolean): DeadLetters | undefined {
   const record = isDlq ? snapshot.queue : snapshot.dlq;
   const dlq = readQueue(record);
   if (!record || !dlq) return undefined;
   const { minutes, recentMinutes } = context;
   const series = dataOf(record.metrics);
   const sourceNames = dataOf(record.sourceNames) ?? (isDlq ? [] : [context.queue.name]);
-  const shared = !isDlq && sourceNames.some((name) => name !== context.queue.name);
+  // A DLQ whose sources could not be listed may have others.
+  const shared = !isDlq && ('missing' in record.sourceNames || sourceNames.some((name) => name !== context.queue.name));
   const sources = isDlq
     ? snapshot.sources.flatMap((source) => {
         const queue = readQueue(source);
@@ -86,17 +95,18 @@ export function readDeadLetters(snapshot: Snapshot, context: Context, isDlq: boo
   const timeline = minutes.length > 0 ? minutes : (sources[0]?.minutes ?? []);
   const inflow = inflowOf(record, dlq, timeline);
   const lately = (points: Points = []) => sum(timeline.slice(-30), ({ index }) => points[index] ?? 0);
-  const oldestArrivedAt = dlq.held > 0 ? oldestArrival(series?.ageSeconds, snapshot) : undefined;
+  const oldestArrivedAt = dlq.depth > 0 ? oldestArrival(series?.ageSeconds, snapshot) : undefined;
   // Someone who moves out part of a DLQ also deletes from it, and leaves old messages behind.
-  const consumed =
-    lately(series?.deleted) > 0 && context.now - (oldestArrivedAt ?? context.now) < CONSUMED_WITHIN_SECONDS;
+  const consumed = series
+    ? lately(series?.deleted) > 0 && context.now - (oldestArrivedAt ?? context.now) < CONSUMED_WITHIN_SECONDS
+    : dlq.inFlight > 0;
   const seen = isDlq
     ? ongoing(timeline, inflow, { recentMinutes, least: () => 1 })
     : arrivalsFromSource(context, inflow, shared);
   // A count can blip with no message behind it, and a DLQ of many jitters: some source must be failing.
   const plausible =
     !isDlq || sources.length < sourceNames.length || sources.some(({ repeatsPerMinute }) => repeatsPerMinute > 0);
-  const arrivals = (dlq.held > 0 || consumed) && plausible && (sourceNames.length > 0 || !isDlq) ? seen : undefined;
+  const arrivals = (dlq.depth > 0 || consumed) && plausible && (sourceNames.length > 0 || !isDlq) ? seen : undefined;
 
   // A standard DLQ counts retention from the first send, and the message spent at least this long in its source.
   const spentSeconds =
@@ -107,6 +117,7 @@ export function readDeadLetters(snapshot: Snapshot, context: Context, isDlq: boo
     dlq,
     sources,
     sourceNames,
+    shared,
     inflow,
     arrivals,
     sentLately: lately(series?.sent),
@@ -118,3 +129,42 @@ export function readDeadLetters(snapshot: Snapshot, context: Context, isDlq: boo
     moveTasks: dataOf(record.moveTasks) ?? [],
   };
 }
+
+export const DEAD_LETTERS = defineSignal({
+  name: 'deadLetters',
+  about: 'what the DLQ holds and gains',
+  needs: ['dlqSettings', ROLE],
+  uses: [
+    MINUTES,
+    HOURS,
+    ENABLED_LAMBDAS,
+    'sourceNames',
+    'moveTasks',
+    ...seriesIn('dlq', ['waiting', 'inFlight', 'ageSeconds', 'sent', 'deleted']),
+    ...seriesIn('sources', ['inFlight', 'sent', 'received', 'deleted']),
+  ],
+  read({ snapshot, role, minutes = [], enabledLambdas = [], ...given }) {
+    // A DLQ that Lambda consumes is a work queue as well, and its own DLQ is the one that matters.
+    const isDlq = role !== 'work' && !(enabledLambdas.length > 0 && given.queue.redrive);
+    return readDeadLetters(snapshot, { ...given, minutes }, isDlq);
+  },
+});
+
+export const UNREACHABLE_DLQ = defineSignal({
+  name: 'unreachableDlq',
+  about: 'the redrive policy names a DLQ that cannot be used',
+  needs: [DEAD_LETTERS],
+  read({ queue, snapshot: { dlq }, deadLetters }) {
+    if (!queue.redrive || !dlq) return undefined;
+    const because = (why: 'not-found' | 'other-type' | 'not-allowed') => ({
+      why,
+      dlq: { name: dlq.name, arn: dlq.arn, url: dlq.url },
+    });
+    if (whyMissing(dlq.attributes)?.cause === 'not-found') return because('not-found');
+    if (isFifo(dlq) !== queue.fifo) return because('other-type');
+    const allow = deadLetters?.dlq.arn === dlq.arn && !deadLetters.arrivals ? deadLetters.dlq.redriveAllow : undefined;
+    const excluded =
+      allow?.permission === 'denyAll' || (allow?.permission === 'byQueue' && !allow.sourceArns.includes(queue.arn));
+    return excluded ? because('not-allowed') : undefined;
+  },
+});

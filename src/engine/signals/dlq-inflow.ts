@@ -3,7 +3,7 @@ import type { QueueRecord } from '../../evidence/snapshot/schema.ts';
 import { HOUR, MINUTE } from '../../output/durations.ts';
 import { between, ratio, sum } from '../stats/series.ts';
 import type { Context } from './context.ts';
-import { UNDELETED } from './deliveries.ts';
+import { UNDELETED_BALANCE } from './deliveries.ts';
 import type { Minute } from './minutes.ts';
 import { type Queue, secondsToDlq } from './queue.ts';
 import { type Balance, ongoing, type Trend, totalOver } from './trends.ts';
@@ -29,7 +29,7 @@ export function inflowOf(record: QueueRecord, dlq: Queue, minutes: readonly Minu
   let uncounted = 0;
   for (let index = 0; index <= (minutes.at(-1)?.index ?? -1); index += 1) {
     const point = waiting[index];
-    const live = isAsleep && index >= unpublished ? dlq.held : undefined;
+    const live = isAsleep && index >= unpublished ? dlq.depth : undefined;
     const next = typeof point === 'number' ? point + (inFlight[index] ?? 0) : (live ?? level);
     if (next !== undefined && level !== undefined)
       uncounted += next - level + (deleted[index] ?? 0) - (sent[index] ?? 0);
@@ -52,7 +52,7 @@ export function arrivalsFromSource(context: Context, inflow: Balance, shared: bo
   const demands = { recentMinutes, least: () => 1 };
   const intoDlq = ongoing(minutes, inflow, demands);
   // The source's own ledger sees what a large DLQ's jitter hides, and tells its dead letters from other sources'.
-  const outOfSource = ongoing(minutes, UNDELETED, { recentMinutes, least: () => 2 });
+  const outOfSource = ongoing(minutes, UNDELETED_BALANCE, { recentMinutes, least: () => 2 });
   const spentReceives = (trend: Trend | undefined) =>
     trend && mostDeadLettered(queue, minutes, trend.minutes[0]?.at ?? 0) >= 0.5 * trend.total ? trend : undefined;
   if (shared) return spentReceives(outOfSource);
@@ -65,13 +65,13 @@ export function arrivalsFromSource(context: Context, inflow: Balance, shared: bo
 }
 
 /** Whether this source can have sent a fair part of what a shared DLQ holds, going by the week's flows. */
-export function accountsFor({ queue, minutes, hours }: Context, dlq: Queue, oldestArrivedAt = 0): boolean {
+export function accountsFor({ queue, minutes, hours = [] }: Context, dlq: Queue, oldestArrivedAt = 0): boolean {
   const earlier = between(hours, oldestArrivedAt - 2 * HOUR, (minutes[0]?.at ?? Infinity) - HOUR + 1);
   const later = between(minutes, oldestArrivedAt - HOUR);
-  const { total, uncertainty } = totalOver(later, UNDELETED, later.length);
+  const { total, uncertainty } = totalOver(later, UNDELETED_BALANCE, later.length);
   const undeletedEarlier = sum(earlier, ({ sent, deduplicated, deleted }) => sent - deduplicated - deleted);
   const undeleted = (total > uncertainty ? total : 0) + Math.max(0, undeletedEarlier);
   const repeats = sum(later, 'repeats') + sum(earlier, ({ received, deleted }) => received - deleted);
   const mostSent = Math.min(undeleted, 1.5 * ratio(repeats, queue.redrive?.maxReceives ?? 1));
-  return mostSent >= Math.min(dlq.held, Math.max(FAIR_PART.messages, FAIR_PART.share * dlq.held));
+  return mostSent >= Math.min(dlq.depth, Math.max(FAIR_PART.messages, FAIR_PART.share * dlq.depth));
 }

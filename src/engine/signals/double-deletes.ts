@@ -1,11 +1,15 @@
 import { HOUR, MINUTE } from '../../output/durations.ts';
 import { between, mean, peak, sum } from '../stats/series.ts';
 import type { Context } from './context.ts';
+import { HOURS, MINUTES } from './context.ts';
 import type { DeadLetters } from './dead-letters.ts';
+import { DEAD_LETTERS } from './dead-letters.ts';
+import { defineSignal } from './define.ts';
 import { type Hour, onsetByHour } from './hours.ts';
 import type { Minute } from './minutes.ts';
 import { tasksSince } from './redrives.ts';
 import type { Role } from './roles.ts';
+import { ROLE } from './roles.ts';
 import { type Balance, ongoing, type Trend } from './trends.ts';
 
 /** More deletes than there were messages: two consumers each finished the same one. */
@@ -17,8 +21,8 @@ export interface DoubleDeletes extends Trend {
 }
 
 /** SQS's own rare second copies stay far below this share. */
-const LEAST_DOUBLE_SHARE = 0.005;
-const LEAST_DOUBLES = 4;
+const MIN_DOUBLE_SHARE = 0.005;
+const MIN_DOUBLES = 4;
 
 function doubleDeletesIn(
   context: Context,
@@ -26,14 +30,14 @@ function doubleDeletesIn(
   deadLetters: DeadLetters | undefined,
 ): DoubleDeletes | undefined {
   // A message that is dead-lettered and then deleted late has also left twice.
-  const inflow = deadLetters?.arrivals && deadLetters.sourceNames.length <= 1 ? deadLetters.inflow.of : () => 0;
+  const inflow = deadLetters?.arrivals && !deadLetters.shared ? deadLetters.inflow.of : () => 0;
   const balance: Balance = {
     of: (minute) => (minute.afterGap ? 0 : inflow(minute) - minute.undeleted),
-    movement: ({ heldGrowth }) => heldGrowth,
+    movement: ({ depthGrowth }) => depthGrowth,
   };
   // At a message an hour the window holds too few to go by, but the day's exact counters bear a couple out.
-  const day = context.hours.slice(-24);
-  const doubledAllDay = sum(day, 'deleted') >= 1.25 * sum(day, 'sent') + LEAST_DOUBLES;
+  const day = (context.hours ?? []).slice(-24);
+  const doubledAllDay = sum(day, 'deleted') >= 1.25 * sum(day, 'sent') + MIN_DOUBLES;
   const least = (window: Minute[]) => {
     const fromAt = (window[0]?.at ?? 0) - 5 * MINUTE;
     const untilAt = (window.at(-1)?.at ?? 0) + 2 * MINUTE;
@@ -50,7 +54,7 @@ function doubleDeletesIn(
     const beyondOneStep = mean(window, 'deleted') < 1 ? 0 : 1.5 * peak(window, balance.of);
     return (
       1.25 * redriven +
-      Math.max(doubledAllDay ? 2 : LEAST_DOUBLES, LEAST_DOUBLE_SHARE * sum(window, 'deleted'), beyondOneStep)
+      Math.max(doubledAllDay ? 2 : MIN_DOUBLES, MIN_DOUBLE_SHARE * sum(window, 'deleted'), beyondOneStep)
     );
   };
   const trend = ongoing(minutes, balance, { recentMinutes: context.recentMinutes, least });
@@ -63,7 +67,7 @@ function doubleDeletesIn(
 }
 
 /** On FIFO a late delete fails, and into a DLQ messages arrive with no send: neither has a ledger to go by. */
-export function readDoubleDeletes(
+function readDoubleDeletes(
   context: Context,
   role: Role,
   deadLetters: DeadLetters | undefined,
@@ -73,11 +77,22 @@ export function readDoubleDeletes(
   const current = doubleDeletesIn(context, minutes, deadLetters);
   const surplus = ({ deleted, sent }: Hour) => deleted - sent;
   if (current)
-    return { ...current, sinceAt: current.sinceAt ?? onsetByHour(context.hours, surplus, 60 * current.perMinute) };
+    return {
+      ...current,
+      sinceAt: current.sinceAt ?? onsetByHour(context.hours ?? [], surplus, 60 * current.perMinute),
+    };
   const oldest = Math.max(recentMinutes, minutes.length - (6 * HOUR) / MINUTE);
   for (let length = minutes.length - recentMinutes; length >= oldest; length -= 2 * recentMinutes) {
     const past = doubleDeletesIn(context, minutes.slice(Math.max(0, length - 120), length), deadLetters);
-    if (past && past.total >= 5 * LEAST_DOUBLES) return { ...past, endedAt: minutes[length]?.at ?? context.now };
+    if (past && past.total >= 5 * MIN_DOUBLES) return { ...past, endedAt: minutes[length]?.at ?? context.now };
   }
   return undefined;
 }
+
+export const DOUBLE_DELETES = defineSignal({
+  name: 'doubleDeletes',
+  about: 'there are more deletes than messages',
+  needs: [MINUTES, ROLE, DEAD_LETTERS, 'dlq.waiting'],
+  uses: [HOURS],
+  read: (given) => readDoubleDeletes(given, given.role, given.deadLetters),
+});

@@ -1,7 +1,16 @@
 import { MINUTE } from '../../output/durations.ts';
+import { isCurrent } from '../stats/episodes.ts';
 import { latestWith, mean, peak } from '../stats/series.ts';
 import type { Age } from './age.ts';
+import { AGE } from './age.ts';
+import { BACKLOG } from './backlog.ts';
 import type { Context } from './context.ts';
+import { MINUTES } from './context.ts';
+import { DEAD_LETTERS } from './dead-letters.ts';
+import { defineSignal } from './define.ts';
+import { GROUP_BLOCKED, LOOP } from './loops.ts';
+import { NEGLECTED, POLLING } from './polling.ts';
+import { STALL } from './stalls.ts';
 
 /** When the oldest message will pass the retention period, if nothing changes. */
 export interface Expiry {
@@ -21,8 +30,8 @@ export interface Obstacle {
   nextRunAt: number | undefined;
 }
 
-export function readExpiry({ minutes, queue, now }: Context, age: Age, obstacle: Obstacle): Expiry | undefined {
-  if (queue.held === 0 || minutes.length === 0) return undefined;
+function readExpiry({ minutes, queue, now }: Context, age: Age, obstacle: Obstacle): Expiry | undefined {
+  if (queue.depth === 0 || minutes.length === 0) return undefined;
   const arrivedAt = Math.min(age.arrivedAt, obstacle.loopingSinceAt ?? Infinity);
   const soonestAt = arrivedAt + queue.retentionSeconds;
   if (age.seconds >= 0.97 * queue.retentionSeconds - MINUTE / 2)
@@ -46,3 +55,22 @@ export function readExpiry({ minutes, queue, now }: Context, age: Age, obstacle:
     nearly && queue.waiting < deletedPerSecond * age.climbSeconds && queue.waiting < deletedPerSecond * 5 * MINUTE;
   return (drainsFirst && !passedOver) || (deletedPerSecond === 0 && !nearly) ? undefined : { at, reached: false };
 }
+
+export const EXPIRY = defineSignal({
+  name: 'expiry',
+  about: 'when the oldest message will pass the retention period',
+  needs: [MINUTES, AGE, POLLING, NEGLECTED, BACKLOG, LOOP, GROUP_BLOCKED, STALL],
+  uses: [DEAD_LETTERS],
+  read(given) {
+    const { queue, now, polling, neglected, loop, groupBlocked, stall, deadLetters, isUnknown } = given;
+    const noDlq = !deadLetters && !isUnknown(DEAD_LETTERS);
+    const neverLeaves = noDlq && (loop !== undefined || groupBlocked || isCurrent(stall));
+    const { silence, onSchedule, pauseSeconds = 0 } = polling;
+    return readExpiry(given, given.age, {
+      stuck: (neglected !== undefined && queue.inFlight === 0) || neverLeaves,
+      loopingSinceAt: neverLeaves ? loop?.sinceAt : undefined,
+      growing: given.backlog.growth !== undefined,
+      nextRunAt: onSchedule ? (silence?.sinceAt ?? now) + pauseSeconds : undefined,
+    });
+  },
+});

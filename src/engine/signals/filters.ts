@@ -1,7 +1,7 @@
 import { MINUTE } from '../../output/durations.ts';
 import { between, latestWith, mean, quantile, ratio, sum } from '../stats/series.ts';
-import type { Consumer, ConsumerMinute } from './consumers.ts';
-import { type Context, LEAST_MINUTES } from './context.ts';
+import { type Context, MIN_MINUTES } from './context.ts';
+import type { Lambda, LambdaMinute } from './lambdas.ts';
 import { onsetOf } from './trends.ts';
 
 /** A filter now lets through far less than it did. */
@@ -17,22 +17,22 @@ export interface Collapse {
 }
 
 /** Fewer expected invocations than this could all be missing by chance. */
-const LEAST_EXPECTED = 8;
+const MIN_EXPECTED = 8;
 const COLLAPSED_SHARE = 0.2;
 /** A filter that has passed none of this many messages matches nothing. */
-const LEAST_UNMATCHED = 100;
+const MIN_UNMATCHED = 100;
 
 /** What a small count shows for sure, so that one lucky hour does not set the usual level. */
 const atLeast = (count: number) => Math.max(count / 4, count - 1.5 * Math.sqrt(count));
 
-export function readCollapse(consumer: Consumer, { hours }: Context): Collapse | undefined {
+export function readCollapse(consumer: Lambda, { hours = [] }: Pick<Context, 'hours'>): Collapse | undefined {
   const { countsEvents, batchSize } = consumer;
   // An invocation is published only when it ends, so in the latest minutes its absence proves nothing.
   const lateMinutes = countsEvents ? 0 : Math.floor((consumer.function?.timeoutSeconds ?? 0) / MINUTE);
   const minutes = consumer.minutes.slice(0, -lateMinutes || undefined);
   const passed = countsEvents
-    ? ({ polled, filteredOut }: ConsumerMinute) => Math.max(0, polled - filteredOut)
-    : ({ invocations }: ConsumerMinute) => invocations;
+    ? ({ polled, filteredOut }: LambdaMinute) => Math.max(0, polled - filteredOut)
+    : ({ invocations }: LambdaMinute) => invocations;
   const early = minutes.slice(0, Math.ceil(minutes.length / 4));
   const hourly = hours
     .filter(({ deleted }) => deleted > 0)
@@ -44,8 +44,8 @@ export function readCollapse(consumer: Consumer, { hours }: Context): Collapse |
 
   const windows =
     usual > 0
-      ? [countsEvents ? LEAST_MINUTES : 2 * LEAST_MINUTES, 15].map((least) =>
-          latestWith(minutes, least, 'deleted', (2 * LEAST_EXPECTED) / usual),
+      ? [countsEvents ? MIN_MINUTES : 2 * MIN_MINUTES, 15].map((least) =>
+          latestWith(minutes, least, 'deleted', (2 * MIN_EXPECTED) / usual),
         )
       : [minutes];
   for (const window of windows) {
@@ -53,15 +53,15 @@ export function readCollapse(consumer: Consumer, { hours }: Context): Collapse |
     const expected = usual * deleted;
     const collapsed =
       usual > 0
-        ? expected >= LEAST_EXPECTED && sum(window, passed) < COLLAPSED_SHARE * expected
-        : deleted >= LEAST_UNMATCHED && sum(window, passed) === 0;
+        ? expected >= MIN_EXPECTED && sum(window, passed) < COLLAPSED_SHARE * expected
+        : deleted >= MIN_UNMATCHED && sum(window, passed) === 0;
     const proven = countsEvents ? sum(window, 'filteredOut') > deleted / 2 : invocations * batchSize < 0.8 * deleted;
     // More traffic, or a batching window, also means fewer invocations for each message: the batches are fuller.
     const sameBatches =
       !countsEvents && consumer.windowSeconds === 0 && mean(window, 'deleted') < 1.5 * mean(early, 'deleted');
     if (!collapsed || !(proven || sameBatches)) continue;
-    const shortfall = (minute: ConsumerMinute) => usual * minute.deleted - passed(minute);
-    const sinceAt = onsetOf(minutes, (minute) => shortfall(minute as ConsumerMinute), mean(window, shortfall));
+    const shortfall = (minute: LambdaMinute) => usual * minute.deleted - passed(minute);
+    const sinceAt = onsetOf(minutes, (minute) => shortfall(minute as LambdaMinute), mean(window, shortfall));
     const since = between(minutes, sinceAt ?? 0);
     const total = sum(since, 'deleted');
     return {
@@ -77,7 +77,7 @@ export function readCollapse(consumer: Consumer, { hours }: Context): Collapse |
 }
 
 /** Whether something besides the one mapping takes messages from the queue. */
-export function hasUnseenRival({ minutes, countsEvents, filtered, batchSize }: Consumer): boolean {
+export function hasUnseenRival({ minutes, countsEvents, filtered, batchSize }: Lambda): boolean {
   const window = latestWith(minutes, 30, 'deleted', 50);
   const deleted = sum(window, 'deleted');
   if (deleted < 20) return false;
@@ -86,5 +86,5 @@ export function hasUnseenRival({ minutes, countsEvents, filtered, batchSize }: C
 }
 
 /** Whether the filter is, or may be, dropping messages: with an invocation for each delete it cannot be. */
-export const mayDiscard = ({ minutes, countsEvents }: Consumer): boolean =>
+export const mayDiscard = ({ minutes, countsEvents }: Lambda): boolean =>
   countsEvents ? sum(minutes, 'filteredOut') > 0 : sum(minutes, 'invocations') < 0.9 * sum(minutes, 'deleted');

@@ -1,8 +1,11 @@
 import { MINUTE } from '../../output/durations.ts';
 import { between, mean, median, shareOf, sum } from '../stats/series.ts';
 import type { Age } from './age.ts';
-import { LEAST_WAITING } from './backlog.ts';
+import { AGE } from './age.ts';
+import { MIN_WAITING } from './backlog.ts';
 import type { Context } from './context.ts';
+import { MINUTES } from './context.ts';
+import { defineSignal } from './define.ts';
 
 /** Messages that were received long ago, and have neither been deleted nor come back. */
 export interface Hold {
@@ -11,9 +14,9 @@ export interface Hold {
 }
 
 /** One or two may just be waiting out a retry. */
-const LEAST_HELD = 3;
+const MIN_HELD = 3;
 
-export function readHold({ minutes, queue }: Context, age: Age): Hold | undefined {
+function readHold({ minutes, queue }: Context, age: Age): Hold | undefined {
   const farPastUsual = age.usualSeconds !== undefined && age.seconds > 3 * age.usualSeconds + 10 * MINUTE;
   if (!farPastUsual || age.isUsualPeak || !age.isStuck || queue.inFlight === 0) return undefined;
   const since = between(minutes, age.arrivedAt + 2 * MINUTE);
@@ -31,13 +34,20 @@ export function readHold({ minutes, queue }: Context, age: Age): Hold | undefine
     pollersIdle &&
     !crawling &&
     !age.waitsItsTurn &&
-    (queue.waiting >= LEAST_WAITING || messages >= LEAST_HELD)
+    (queue.waiting >= MIN_WAITING || messages >= MIN_HELD)
   ) {
     return { messages: Math.max(1, messages), sinceAt: age.arrivedAt };
   }
   // Behind a backlog, the age is that of a message that waits, and more are in flight because every worker is busy.
-  const backlogged = median(latest, 'waiting') > Math.max(LEAST_HELD, mean(latest, 'deleted'));
-  return !backlogged && messages >= Math.max(LEAST_HELD, 2 * Math.sqrt(usual), 0.1 * usual)
+  const backlogged = median(latest, 'waiting') > Math.max(MIN_HELD, mean(latest, 'deleted'));
+  return !backlogged && messages >= Math.max(MIN_HELD, 2 * Math.sqrt(usual), 0.1 * usual)
     ? { messages, sinceAt: age.arrivedAt }
     : undefined;
 }
+
+export const HOLD = defineSignal({
+  name: 'hold',
+  about: 'messages were received long ago, and were neither deleted nor returned',
+  needs: [MINUTES, AGE],
+  read: (given) => readHold(given, given.age),
+});

@@ -1,7 +1,10 @@
 import { MINUTE } from '../../output/durations.ts';
 import { between, median, peak, ratio, sum } from '../stats/series.ts';
 import type { Context } from './context.ts';
+import { MINUTES } from './context.ts';
 import type { DeadLetters } from './dead-letters.ts';
+import { DEAD_LETTERS } from './dead-letters.ts';
+import { defineSignal } from './define.ts';
 import { mostDeadLettered } from './dlq-inflow.ts';
 import type { Minute } from './minutes.ts';
 import { tasksSince } from './redrives.ts';
@@ -17,7 +20,7 @@ export interface Drop {
   outlivedRetention: boolean;
 }
 
-const LEAST_DROP = 5;
+const MIN_DROP = 5;
 /** Five standard deviations, in terms of the median step. */
 const JITTER_FACTOR = 7.5;
 /** Minutes on each side of a fall, so that the ledger is taken between two still ones. */
@@ -27,7 +30,7 @@ const MARGIN = 3;
 function leakAcross(window: Minute[], fall: Minute, fastestDeletes: number) {
   const [first = fall, ...rest] = window;
   const last = rest.at(-1) ?? fall;
-  const leak = first.held - last.held + sum(rest, ({ sent, deduplicated, deleted }) => sent - deduplicated - deleted);
+  const leak = first.depth - last.depth + sum(rest, ({ sent, deduplicated, deleted }) => sent - deduplicated - deleted);
   // A gauge is sampled at no fixed second, so it is off by as much as the backlog moved in that minute.
   const movement = sum([first, last], (edge) =>
     edge === fall ? edge.deleted + edge.sent : Math.abs(edge.sent - edge.deleted),
@@ -38,20 +41,20 @@ function leakAcross(window: Minute[], fall: Minute, fastestDeletes: number) {
   const unseenDeletes = missingMinutes > 0 && !knownPace ? Infinity : 1.5 * missingMinutes * fastestDeletes;
   return {
     leak: leak - unseenDeletes,
-    uncertainty: 2 * movement + 2 * Math.sqrt(peak(window, 'held')) + 0.01 * sum(window, 'sent'),
+    uncertainty: 2 * movement + 2 * Math.sqrt(peak(window, 'depth')) + 0.01 * sum(window, 'sent'),
   };
 }
 
-export function readDrop({ minutes, queue, now }: Context, deadLetters: DeadLetters | undefined): Drop | undefined {
+function readDrop({ minutes, queue, now }: Context, deadLetters: DeadLetters | undefined): Drop | undefined {
   const isDlq = deadLetters?.dlq.arn === queue.arn;
   const fastestDeletes = peak(minutes, 'deleted');
   for (let index = minutes.length - 1; index > 0; index -= 1) {
     const [before, fall] = [minutes[index - 1], minutes[index]];
-    if (!before || !fall || before.held - fall.held < Math.max(LEAST_DROP, 0.1 * before.held)) continue;
+    if (!before || !fall || before.depth - fall.depth < Math.max(MIN_DROP, 0.1 * before.depth)) continue;
     const window = minutes.slice(Math.max(0, index - MARGIN), index + MARGIN + 1);
     const { leak, uncertainty } = leakAcross(window, fall, fastestDeletes);
     const jitter = median(minutes.slice(Math.max(0, index - 30), index + 30), ({ undeleted }) => Math.abs(undeleted));
-    const least = Math.max(LEAST_DROP, uncertainty + JITTER_FACTOR * jitter, 0.3 * (before.held - fall.held));
+    const least = Math.max(MIN_DROP, uncertainty + JITTER_FACTOR * jitter, 0.3 * (before.depth - fall.depth));
     if (leak < least) continue;
 
     const [fromAt, untilAt] = [(window[0]?.at ?? 0) - MINUTE, (window.at(-1)?.at ?? 0) + 3 * MINUTE];
@@ -87,3 +90,15 @@ export function expiredSoFar({ minutes, queue }: Context): {
     sinceAt: expiring.length < minutes.length ? expiring[0]?.at : undefined,
   };
 }
+
+export const DROP = defineSignal({
+  name: 'drop',
+  about: 'the backlog fell by more than deletes and dead letters explain',
+  needs: [MINUTES, DEAD_LETTERS, 'dlq.waiting'],
+  uses: ['moveTasks'],
+  // A redrive empties a DLQ just as a purge does.
+  read: (given) =>
+    given.deadLetters?.dlq.arn === given.queue.arn && given.isUnknown('moveTasks')
+      ? undefined
+      : readDrop(given, given.deadLetters),
+});

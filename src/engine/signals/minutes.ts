@@ -14,8 +14,8 @@ export interface Minute extends Record<QueueMetric, number> {
   afterGap: boolean;
   polls: number;
   /** Waiting, in flight and delayed. */
-  held: number;
-  heldGrowth: number;
+  depth: number;
+  depthGrowth: number;
   inFlightGrowth: number;
   waitingGrowth: number;
   /** Deliveries that ended in no delete. */
@@ -27,7 +27,7 @@ export interface Minute extends Record<QueueMetric, number> {
 const FLOWS = ['sent', 'received', 'deleted'] as const;
 const COUNTERS = [...FLOWS, 'emptyReceives'] as const;
 /** Series arrive at their own pace, but never this many minutes apart. */
-const MOST_SKEW = 4;
+const MAX_SKEW = 4;
 /** A counter that usually reads this much does not fall to zero by chance. */
 const BUSY = 5;
 
@@ -39,7 +39,7 @@ function unfinishedIndex(series: QueueSeries): number {
     (name) => series[name]?.findLastIndex(isPoint) ?? -1,
   );
   const newest = Math.max(...ends);
-  return Math.min(...ends.filter((end) => newest - end <= MOST_SKEW));
+  return Math.min(...ends.filter((end) => newest - end <= MAX_SKEW));
 }
 
 /**
@@ -89,7 +89,7 @@ export function readMinutes(series: QueueSeries, span: Span): Minute[] {
       continue;
 
     const delayed = point('delayed') ?? previous?.delayed ?? 0;
-    const held = waiting + inFlight + delayed;
+    const depth = waiting + inFlight + delayed;
     const emptyReceives = point('emptyReceives') ?? 0;
     const deduplicated = point('deduplicated') ?? 0;
     minutes.push({
@@ -106,16 +106,16 @@ export function readMinutes(series: QueueSeries, span: Span): Minute[] {
       delayed,
       ageSeconds:
         point('ageSeconds') ??
-        (held > 0 && latest?.ageSeconds ? latest.ageSeconds + (index - latest.index) * MINUTE : 0),
+        (depth > 0 && latest?.ageSeconds ? latest.ageSeconds + (index - latest.index) * MINUTE : 0),
       groupsInFlight: point('groupsInFlight') ?? previous?.groupsInFlight ?? 0,
       polls: received + emptyReceives,
-      held,
-      heldGrowth: held - (previous?.held ?? held),
+      depth,
+      depthGrowth: depth - (previous?.depth ?? depth),
       inFlightGrowth: inFlight - (previous?.inFlight ?? inFlight),
       waitingGrowth: waiting - (previous?.waiting ?? waiting),
       repeats: previous ? received - deleted - (inFlight - previous.inFlight) : 0,
       // Deduplicated sends may or may not count as sent. Taking them off never invents a loss.
-      undeleted: previous ? sent - deduplicated - deleted - (held - previous.held) : 0,
+      undeleted: previous ? sent - deduplicated - deleted - (depth - previous.depth) : 0,
     });
   }
   return minutes;

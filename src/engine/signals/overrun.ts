@@ -1,9 +1,18 @@
 import { MINUTE } from '../../output/durations.ts';
 import { between, peak, quantile, sum, valuesOf } from '../stats/series.ts';
-import type { Consumer } from './consumers.ts';
-import { workSeconds } from './deliveries.ts';
+import type { Context } from './context.ts';
+import { MINUTES } from './context.ts';
+import type { DeadLetters } from './dead-letters.ts';
+import { DEAD_LETTERS } from './dead-letters.ts';
+import { defineSignal } from './define.ts';
+import type { Repeats } from './deliveries.ts';
+import { REPEATS, workSeconds } from './deliveries.ts';
+import type { DoubleDeletes } from './double-deletes.ts';
+import { DOUBLE_DELETES } from './double-deletes.ts';
 import { hasUnseenRival } from './filters.ts';
-import type { Signals } from './signals.ts';
+import type { Lambda } from './lambdas.ts';
+import { LAMBDAS } from './lambdas.ts';
+import { GROUP_BLOCKED } from './loops.ts';
 import type { Trend } from './trends.ts';
 
 /** Work that outlasts the visibility timeout. */
@@ -12,21 +21,27 @@ export interface Overrun {
   confidence: 'confirmed' | 'likely' | 'possible';
   endedAt?: number | undefined;
   /** The function whose durations show it. */
-  consumer?: Consumer | undefined;
+  consumer?: Lambda | undefined;
   workSeconds?: number | undefined;
   /** The queue was changed while this went on, and nothing shows that today's timeout is too short. */
   changedAt?: number;
 }
 
 /** On FIFO, fewer repeats than this are as likely to be ordinary retries. */
-const LEAST_FIFO_SHARE = 0.05;
+const MIN_FIFO_SHARE = 0.05;
 
-export const timeoutBeyondVisibility = ({ consumers, queue }: Signals): Consumer | undefined =>
-  consumers.find((consumer) => (consumer.function?.timeoutSeconds ?? 0) > queue.visibilitySeconds);
+interface Given extends Context {
+  repeats: Repeats | undefined;
+  doubleDeletes: DoubleDeletes | undefined;
+  deadLetters: DeadLetters | undefined;
+  groupBlocked: boolean;
+  lambdas: Lambda[];
+  enabledLambdas: Lambda[];
+}
 
 /** A consumer that ran past the timeout often enough to account for the trend. */
-function slowConsumer({ consumers, queue }: Signals, trend: Trend) {
-  return consumers.flatMap((consumer) => {
+function slowConsumer({ lambdas, queue }: Given, trend: Trend) {
+  return lambdas.flatMap((consumer) => {
     const minutes = between(
       consumer.minutes,
       (trend.minutes[0]?.at ?? 0) - MINUTE,
@@ -44,8 +59,8 @@ function slowConsumer({ consumers, queue }: Signals, trend: Trend) {
   })[0];
 }
 
-function fromDoubleDeletes(signals: Signals, trend: NonNullable<Signals['doubleDeletes']>): Overrun | undefined {
-  const { queue, preferences, enabledConsumers } = signals;
+function fromDoubleDeletes(signals: Given, trend: DoubleDeletes): Overrun | undefined {
+  const { queue, preferences, enabledLambdas } = signals;
   const seen = { trend, endedAt: trend.endedAt };
   const slow = slowConsumer(signals, trend);
   if (slow) return { ...seen, ...slow, confidence: 'confirmed' };
@@ -53,8 +68,8 @@ function fromDoubleDeletes(signals: Signals, trend: NonNullable<Signals['doubleD
   if (stated > queue.visibilitySeconds) return { ...seen, workSeconds: stated, confidence: 'confirmed' };
 
   const onlyQuickFunctions =
-    enabledConsumers.length > 0 &&
-    enabledConsumers.every(
+    enabledLambdas.length > 0 &&
+    enabledLambdas.every(
       (consumer) =>
         consumer.minutes.length > 0 &&
         !hasUnseenRival(consumer) &&
@@ -78,24 +93,33 @@ function fromDoubleDeletes(signals: Signals, trend: NonNullable<Signals['doubleD
   return { ...seen, confidence: oldEnough ? 'likely' : 'possible' };
 }
 
-function fromRepeats(signals: Signals, trend: NonNullable<Signals['repeats']>): Overrun | undefined {
-  const { queue, preferences, groupBlocked, enabledConsumers } = signals;
+function fromRepeats(signals: Given, trend: Repeats): Overrun | undefined {
+  const { queue, preferences, groupBlocked, enabledLambdas } = signals;
   const slow = slowConsumer(signals, trend);
   // On a standard queue slow work that succeeds deletes twice. Without that, a shared function's slow work is not ours.
   if (slow && (queue.fifo || !slow.consumer.shared))
     return { trend, ...slow, confidence: slow.consumer.shared ? 'likely' : 'confirmed' };
   const stated = preferences.processingSeconds ?? 0;
   if (stated > queue.visibilitySeconds) return { trend, workSeconds: stated, confidence: 'likely' };
-  if (!queue.fifo || groupBlocked || enabledConsumers.some(({ minutes }) => minutes.length > 0)) return undefined;
+  if (!queue.fifo || groupBlocked || enabledLambdas.some(({ minutes }) => minutes.length > 0)) return undefined;
   if (preferences.symptom === 'duplicates' && !signals.deadLetters?.arrivals) return { trend, confidence: 'possible' };
-  if (trend.share < LEAST_FIFO_SHARE) return undefined;
+  if (trend.share < MIN_FIFO_SHARE) return undefined;
   // Repeats are in flight for the whole timeout. If what is left over is long too, the work is near the limit.
   const successSeconds = workSeconds(signals, between(signals.minutes, trend.sinceAt ?? 0).slice(-60));
   return (successSeconds ?? 0) >= 0.4 * queue.visibilitySeconds ? { trend, confidence: 'possible' } : undefined;
 }
 
-export function readOverrun(signals: Signals): Overrun | undefined {
+function readOverrun(signals: Given): Overrun | undefined {
   const { doubleDeletes, repeats } = signals;
   const doubled = doubleDeletes && fromDoubleDeletes(signals, doubleDeletes);
   return doubled && !doubled.endedAt ? doubled : ((repeats && fromRepeats(signals, repeats)) ?? doubled);
 }
+
+export const OVERRUN = defineSignal({
+  name: 'overrun',
+  about: 'work outlasts the visibility timeout',
+  needs: [MINUTES, REPEATS, GROUP_BLOCKED],
+  uses: [DOUBLE_DELETES, LAMBDAS, DEAD_LETTERS],
+  read: ({ lambdas = [], ...given }) =>
+    readOverrun({ ...given, lambdas, enabledLambdas: lambdas.filter(({ enabled }) => enabled) }),
+});

@@ -1,7 +1,9 @@
 import { HOUR, MINUTE } from '../../output/durations.ts';
 import { between, peak, runsOf, trailing } from '../stats/series.ts';
-import { type Context, LEAST_MINUTES } from './context.ts';
+import { type Context, HOURS, MIN_MINUTES, MINUTES } from './context.ts';
+import { defineSignal } from './define.ts';
 import type { Minute } from './minutes.ts';
+import { PARKED } from './roles.ts';
 import { isSilent, keptWaiting, readSchedule } from './schedules.ts';
 
 /** A stretch with no receive, empty or not. */
@@ -26,7 +28,7 @@ export interface Polling {
 /** A shorter silence that has passed is a deploy or a restart, and not worth a mention. */
 const OUTAGE_MINUTES = 10;
 
-function readSilence({ minutes, hours }: Context): Silence | undefined {
+function readSilence({ minutes, hours = [] }: Context): Silence | undefined {
   const silent = trailing(minutes, isSilent);
   const [first] = silent;
   if (!first) return undefined;
@@ -50,7 +52,7 @@ function readOutage(earlier: Minute[]): Polling['outage'] {
   return outage?.[0] && { sinceAt: outage[0].at, untilAt: (outage.at(-1)?.at ?? 0) + MINUTE };
 }
 
-export function readPolling(context: Context): Polling {
+function readPolling(context: Context): Polling {
   const silence = readSilence(context);
   const sinceAt = silence ? (silence.sinceAt ?? 0) : context.now;
   const { pauseSeconds, fits } = readSchedule(context, sinceAt, silence?.seconds ?? 0);
@@ -59,10 +61,25 @@ export function readPolling(context: Context): Polling {
 }
 
 /** The silence, if messages have waited through it and no schedule accounts for it. */
-export function neglect({ queue, minutes }: Context, { silence, onSchedule }: Polling): Silence | undefined {
+function neglect({ queue, minutes }: Context, { silence, onSchedule }: Polling): Silence | undefined {
   // The live counts run minutes ahead of the metrics, so they are the first to show a consumer that is back.
-  const resumed = queue.inFlight > 0 && peak(minutes.slice(-LEAST_MINUTES), 'inFlight') === 0;
-  return silence && silence.waitedMinutes >= LEAST_MINUTES && queue.waiting > 0 && !onSchedule && !resumed
+  const resumed = queue.inFlight > 0 && peak(minutes.slice(-MIN_MINUTES), 'inFlight') === 0;
+  return silence && silence.waitedMinutes >= MIN_MINUTES && queue.waiting > 0 && !onSchedule && !resumed
     ? silence
     : undefined;
 }
+
+export const POLLING = defineSignal({
+  name: 'polling',
+  about: 'whether anything polls, and on what schedule',
+  needs: [MINUTES],
+  uses: [HOURS],
+  read: readPolling,
+});
+
+export const NEGLECTED = defineSignal({
+  name: 'neglected',
+  about: 'messages wait through a silence that no schedule accounts for',
+  needs: [MINUTES, POLLING, PARKED],
+  read: (given) => (given.isParked ? undefined : neglect(given, given.polling)),
+});

@@ -11,6 +11,10 @@ export interface Preferences {
   /** The queue's promise: no message waits longer. */
   maxAgeSeconds?: number | undefined;
   ignore?: readonly string[] | undefined;
+  /** More rules to set aside, by the name of the queue that a finding is about. */
+  ignoreOn?: ((queueName: string) => string[]) | undefined;
+  /** For a preflight: a tag that quietens a report does not make a change safe. */
+  ignoreNothing?: boolean | undefined;
   /** How many complete minutes count as "now". A preflight takes fewer, so that a fix is soon accepted. */
   recentMinutes?: number | undefined;
 }

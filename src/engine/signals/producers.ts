@@ -1,6 +1,8 @@
 import { HOUR, MINUTE } from '../../output/durations.ts';
 import { between, latestWith, mean, peak, quantile, ratio, runsOf, shareOf, sum, trailing } from '../stats/series.ts';
 import type { Context } from './context.ts';
+import { COUNTERS, HOURS, MINUTES } from './context.ts';
+import { defineSignal } from './define.ts';
 import { coversAWeek, missedUsualHour } from './hours.ts';
 import type { Minute } from './minutes.ts';
 import { onsetOf } from './trends.ts';
@@ -13,23 +15,25 @@ export interface Stop {
   sign: 'usually-busy' | 'queue-changed' | undefined;
 }
 
-const LEAST_SILENCE_SECONDS = 10 * MINUTE;
+const MIN_SILENCE_SECONDS = 10 * MINUTE;
 /** The chance of missing this many random arrivals is about one in twenty thousand. */
-const LEAST_MISSED = 10;
+const MIN_MISSED = 10;
+
+type Sends = Omit<Context, 'minutes'> & { minutes: Pick<Minute, 'at' | 'sent'>[] };
 
 const isQuiet = ({ sent }: { sent: number }) => sent === 0;
 
 /** When the last message was sent, to the minute or the hour; absent if none is on record. */
-export function lastSendAt({ minutes, hours }: Context): number | undefined {
+function lastSendAt({ minutes, hours = [] }: Sends): number | undefined {
   const minute = minutes.findLast((row) => !isQuiet(row));
   const hour = hours.findLast((row) => !isQuiet(row));
   return minute ? minute.at + MINUTE : hour && hour.at + HOUR;
 }
 
-export function readStop(context: Context): Stop | undefined {
-  const { minutes, hours, queue, now } = context;
+function readStop(context: Sends): Stop | undefined {
+  const { minutes, hours = [], queue, now } = context;
   const sinceAt = lastSendAt(context);
-  if (sinceAt === undefined || (minutes.length === 0 && queue.held > 0)) return undefined;
+  if (sinceAt === undefined) return undefined;
   const untilAt = (minutes.at(-1)?.at ?? now - 15 * MINUTE) + MINUTE;
   const silentSeconds = untilAt - sinceAt;
 
@@ -41,7 +45,7 @@ export function readStop(context: Context): Stop | undefined {
   const longestPause = peak(runsOf(active, isQuiet), (run) => run.length * stepSeconds);
   const earlierPerMinute = (mean(active, 'sent') * MINUTE) / stepSeconds;
   const steady = active.length * stepSeconds >= 30 * MINUTE && silentSeconds > 3 * longestPause;
-  if (!steady || silentSeconds < LEAST_SILENCE_SECONDS || (earlierPerMinute * silentSeconds) / MINUTE < LEAST_MISSED)
+  if (!steady || silentSeconds < MIN_SILENCE_SECONDS || (earlierPerMinute * silentSeconds) / MINUTE < MIN_MISSED)
     return undefined;
 
   const stop = { sinceAt, earlierPerMinute };
@@ -71,7 +75,7 @@ export interface Deduplication {
   sinceAt: number | undefined;
 }
 
-export function readDeduplication({ minutes, hours }: Context): Deduplication | undefined {
+function readDeduplication({ minutes, hours = [] }: Context): Deduplication | undefined {
   const shareIn = (rows: readonly { sent: number; deduplicated: number }[]) =>
     ratio(sum(rows, 'deduplicated'), Math.max(sum(rows, 'sent'), sum(rows, 'deduplicated')));
   const window = latestWith(minutes, 15, (minute) => minute.sent + minute.deduplicated, 100);
@@ -92,3 +96,29 @@ export function readDeduplication({ minutes, hours }: Context): Deduplication | 
     sinceAt: risen ? onsetOf(minutes, ({ deduplicated }: Minute) => deduplicated, perMinute) : undefined,
   };
 }
+
+export const STOP = defineSignal({
+  name: 'stop',
+  about: 'steady sends have fallen to zero',
+  needs: ['queue.sent'],
+  uses: [COUNTERS, HOURS],
+  // An empty queue with no sends and no receives needs no other series to show that it is idle.
+  read: ({ counters, ...given }) =>
+    counters || given.queue.depth === 0 ? readStop({ ...given, minutes: counters ?? [] }) : undefined,
+});
+
+export const LAST_SEND = defineSignal({
+  name: 'lastSendAt',
+  about: 'when the last message was sent',
+  needs: [COUNTERS],
+  uses: [HOURS],
+  read: (given) => lastSendAt({ ...given, minutes: given.counters }),
+});
+
+export const DEDUPLICATION = defineSignal({
+  name: 'deduplication',
+  about: 'FIFO drops sends as duplicates',
+  needs: [MINUTES],
+  uses: [HOURS],
+  read: (given) => (given.queue.fifo ? readDeduplication(given) : undefined),
+});

@@ -8,7 +8,7 @@ export interface Queue extends QueueAddress, Attributes {
   region: string;
   account: string;
   /** Waiting, in flight and delayed. */
-  held: number;
+  depth: number;
 }
 
 export function readQueue(record: Neighbour | undefined): Queue | undefined {
@@ -16,8 +16,8 @@ export function readQueue(record: Neighbour | undefined): Queue | undefined {
   if (!record || !attributes) return undefined;
   const { name, arn, url } = record;
   const { region, account } = parseArn(arn);
-  const held = attributes.waiting + attributes.inFlight + attributes.delayed;
-  return { name, arn, url, region, account, fifo: isFifo(record), held, ...attributes };
+  const depth = attributes.waiting + attributes.inFlight + attributes.delayed;
+  return { name, arn, url, region, account, fifo: isFifo(record), depth, ...attributes };
 }
 
 /** A failing message comes back once in each visibility timeout, and no consumer is quicker than a second. */

@@ -1,7 +1,10 @@
 import type { MoveTask } from '../../evidence/snapshot/schema.ts';
 import { HOUR, MINUTE } from '../../output/durations.ts';
 import { between, mean, sum } from '../stats/series.ts';
+import { MINUTES } from './context.ts';
 import type { DeadLetters, Source } from './dead-letters.ts';
+import { DEAD_LETTERS } from './dead-letters.ts';
+import { defineSignal } from './define.ts';
 import { secondsToDlq } from './queue.ts';
 
 export const isRunning = ({ status }: MoveTask): boolean => status === 'RUNNING' || status === 'CANCELLING';
@@ -26,7 +29,7 @@ export interface Bounce {
 /** Redriven messages make this many failed deliveries for each one moved, or more, when they are not cured. */
 const BOUNCE_SHARE = 0.25;
 
-export function readBounce(deadLetters: DeadLetters | undefined, now: number): Bounce | undefined {
+function readBounce(deadLetters: DeadLetters | undefined, now: number): Bounce | undefined {
   const [task] = deadLetters?.moveTasks ?? [];
   if (!task || (task.status === 'FAILED' && task.moved === 0)) return undefined;
   const bounces = (deadLetters?.sources ?? []).flatMap((source) => {
@@ -49,3 +52,10 @@ export function readBounce(deadLetters: DeadLetters | undefined, now: number): B
   });
   return bounces[0];
 }
+
+export const BOUNCE = defineSignal({
+  name: 'bounce',
+  about: 'failed deliveries rose with a redrive',
+  needs: [DEAD_LETTERS, MINUTES, 'moveTasks'],
+  read: ({ deadLetters, now }) => readBounce(deadLetters, now),
+});

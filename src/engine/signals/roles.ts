@@ -1,7 +1,8 @@
 import { dataOf } from '../../evidence/snapshot/part.ts';
-import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { shareOf } from '../stats/series.ts';
-import type { Context } from './context.ts';
+import { HOURS, MINUTES } from './context.ts';
+import { defineSignal } from './define.ts';
+import { ENABLED_LAMBDAS, LAMBDAS } from './lambdas.ts';
 
 /** `presumed`: SNS, EventBridge and Lambda name their DLQs where this tool does not look. */
 export type Role = 'work' | 'dlq' | 'presumed-dlq';
@@ -11,19 +12,35 @@ const DLQ_NAME = /dlq|dead[-_]?letter|(^|[-_])(dl|dead|poison|failed|failures?|e
 const OCCASIONAL_SHARE = 0.05;
 const SPORADIC_SHARE = 0.1;
 
-export function readRole(snapshot: Snapshot, { queue, hours, minutes }: Context): Role {
-  const { tags, sourceNames } = snapshot.queue;
-  if (dataOf(sourceNames)?.length || dataOf(tags)?.role?.trim().toLowerCase() === 'dlq') return 'dlq';
-  if (dataOf(snapshot.consumers)?.some(({ state }) => state !== 'Disabled')) return 'work';
+export const ROLE = defineSignal({
+  name: 'role',
+  about: 'whether the queue takes work or dead letters',
+  uses: ['sourceNames', 'tags', MINUTES, HOURS, LAMBDAS],
+  read({ snapshot, queue, minutes, hours = [], lambdas = [] }): Role {
+    const { tags, sourceNames } = snapshot.queue;
+    if (dataOf(sourceNames)?.length || dataOf(tags)?.role?.trim().toLowerCase() === 'dlq') return 'dlq';
+    // With no data points, nothing shows that nobody polls.
+    if (!minutes || lambdas.some(({ enabled }) => enabled)) return 'work';
 
-  const polled = ({ polls }: { polls: number }) => polls > 0;
-  const polledShare = hours.length >= 24 ? shareOf(hours, polled) : shareOf(minutes, polled);
-  const consumedNow = shareOf(minutes.slice(-30), polled) > 0.5;
-  if (DLQ_NAME.test(queue.name)) return polledShare <= OCCASIONAL_SHARE && !consumedNow ? 'presumed-dlq' : 'work';
-  const neverPolled = hours.length >= 24 && polledShare === 0 && !minutes.some(polled);
-  const sporadic =
-    shareOf(hours, ({ sent }) => sent > 0) <= SPORADIC_SHARE &&
-    shareOf(minutes.slice(-30), ({ sent }) => sent > 0) < 0.5;
-  const hasMappings = Boolean(dataOf(snapshot.consumers)?.length);
-  return neverPolled && sporadic && queue.held > 0 && !queue.redrive && !hasMappings ? 'presumed-dlq' : 'work';
-}
+    const polled = ({ polls }: { polls: number }) => polls > 0;
+    const polledShare = hours.length >= 24 ? shareOf(hours, polled) : shareOf(minutes, polled);
+    const consumedNow = shareOf(minutes.slice(-30), polled) > 0.5;
+    if (DLQ_NAME.test(queue.name)) return polledShare <= OCCASIONAL_SHARE && !consumedNow ? 'presumed-dlq' : 'work';
+
+    const neverPolled = hours.length >= 24 && polledShare === 0 && !minutes.some(polled) && queue.inFlight === 0;
+    const sporadic =
+      shareOf(hours, ({ sent }) => sent > 0) <= SPORADIC_SHARE &&
+      shareOf(minutes.slice(-30), ({ sent }) => sent > 0) < 0.5;
+    return neverPolled && sporadic && queue.depth > 0 && !queue.redrive && lambdas.length === 0
+      ? 'presumed-dlq'
+      : 'work';
+  },
+});
+
+export const PARKED = defineSignal({
+  name: 'isParked',
+  about: 'the queue is there to keep dead letters, so no consumer, no DLQ and old messages are its job',
+  needs: [ROLE],
+  uses: [ENABLED_LAMBDAS],
+  read: ({ role, enabledLambdas = [] }) => role !== 'work' && enabledLambdas.length === 0,
+});

@@ -1,6 +1,6 @@
 import { DAY, HOUR, MINUTE } from '../../output/durations.ts';
 import { between, peak, quantile, runsOf, shareOf, sum } from '../stats/series.ts';
-import { type Context, LEAST_MINUTES } from './context.ts';
+import { type Context, MIN_MINUTES } from './context.ts';
 import { missedUsualHour } from './hours.ts';
 import type { Minute } from './minutes.ts';
 
@@ -12,7 +12,7 @@ interface Schedule {
 }
 
 /** A consumer that polls for more of the time than this is always on, and its pauses were outages. */
-const MOST_SCHEDULED_SHARE = 0.6;
+const MAX_SCHEDULED_SHARE = 0.6;
 /** A pause on this many days of the week is planned, however short. */
 const DAILY_PAUSES = 5;
 
@@ -23,9 +23,9 @@ export const keptWaiting = (run: Minute[]) => run.filter(({ waiting }) => waitin
 function shortSchedule(earlier: Minute[]): Schedule | undefined {
   // Workers that are all busy do not poll either, but they have messages in flight.
   const pauses = runsOf(earlier, isSilent).filter(
-    (run) => run.length >= LEAST_MINUTES && shareOf(run, ({ inFlight }) => inFlight === 0) > 0.3,
+    (run) => run.length >= MIN_MINUTES && shareOf(run, ({ inFlight }) => inFlight === 0) > 0.3,
   );
-  const regular = pauses.length >= DAILY_PAUSES || shareOf(earlier, isSilent) > 1 - MOST_SCHEDULED_SHARE;
+  const regular = pauses.length >= DAILY_PAUSES || shareOf(earlier, isSilent) > 1 - MAX_SCHEDULED_SHARE;
   if (pauses.length < 2 || !regular || !pauses.some((run) => keptWaiting(run) >= 2)) return undefined;
   const usual = quantile(
     pauses.map((run) => (run.at(-1)?.at ?? 0) - (run[0]?.at ?? 0) + MINUTE),
@@ -34,14 +34,14 @@ function shortSchedule(earlier: Minute[]): Schedule | undefined {
   return { usualSeconds: usual, allowedSeconds: usual * 1.25 + 5 * MINUTE };
 }
 
-function longSchedule({ hours }: Context, sinceAt: number): Schedule | undefined {
+function longSchedule({ hours = [] }: Context, sinceAt: number): Schedule | undefined {
   const earlier = between(hours, 0, sinceAt);
   const pauses = runsOf(earlier, isSilent).filter((run) => run.at(-1) !== earlier.at(-1));
   if (!pauses.some((run) => peak(run, 'ageSeconds') > 10 * MINUTE) || sum(earlier, 'deleted') === 0) return undefined;
   const usual = peak(pauses, (run) => run.length * HOUR);
   const polledShare = 1 - shareOf(earlier, isSilent);
   // An hour's sum hides where in it the run began and ended.
-  if (pauses.length >= DAILY_PAUSES || (pauses.length >= 2 && polledShare < MOST_SCHEDULED_SHARE)) {
+  if (pauses.length >= DAILY_PAUSES || (pauses.length >= 2 && polledShare < MAX_SCHEDULED_SHARE)) {
     return { usualSeconds: usual + HOUR, allowedSeconds: usual + 2.5 * HOUR };
   }
   // One short run after a long wait is all that a nightly job shows on a young queue, or a weekly one on any.
@@ -61,5 +61,8 @@ export function readSchedule(context: Context, sinceAt: number, silentSeconds: n
   // A consumer that runs more often than every other hour polls in most hours, so hours say nothing of its runs.
   if (!fitting || fitting.usualSeconds < 2 * HOUR) return { pauseSeconds, fits: fitting !== undefined };
   const silence = { sinceAt, untilAt: sinceAt + silentSeconds - HOUR / 2 };
-  return { pauseSeconds, fits: !missedUsualHour(context.hours, (hour) => !isSilent(hour), silence, DAILY_PAUSES) };
+  return {
+    pauseSeconds,
+    fits: !missedUsualHour(context.hours ?? [], (hour) => !isSilent(hour), silence, DAILY_PAUSES),
+  };
 }

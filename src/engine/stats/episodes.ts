@@ -2,19 +2,19 @@ import { MINUTE } from '../../output/durations.ts';
 import { peak } from './series.ts';
 
 /** A stretch of trouble. */
-export interface Spell<Row> {
+export interface Episode<Row> {
   minutes: Row[];
   /** Its first minute in the data. */
   startAt: number;
   /** Absent when it is older than the data. */
   sinceAt: number | undefined;
   untilAt: number;
-  /** `easing`: the latest minutes are clean, but too few to call it over. */
-  state: 'ongoing' | 'easing' | 'over';
+  /** `recovering`: the latest minutes are clean, but too few to call it over. */
+  state: 'ongoing' | 'recovering' | 'over';
 }
 
 /** Trouble that shows in only some minutes takes longer to rule out, up to this many times as long. */
-const MOST_PATIENCE = 4;
+const MAX_PATIENCE = 4;
 const EASING_MINUTES = 3;
 
 interface Stretch {
@@ -29,7 +29,7 @@ interface Stretch {
 
 /** The clean minutes since the last bad one, each counted by how likely it was to have been bad. */
 const cleanEvidence = ({ bad, clean, cleanSinceLast }: Stretch) =>
-  cleanSinceLast * Math.max(1 / MOST_PATIENCE, bad / (bad + clean));
+  cleanSinceLast * Math.max(1 / MAX_PATIENCE, bad / (bad + clean));
 
 function stretchesOf(weights: number[], recentMinutes: number): Stretch[] {
   const stretches: Stretch[] = [];
@@ -64,11 +64,11 @@ function stretchesOf(weights: number[], recentMinutes: number): Stretch[] {
  * The stretches in which trouble outweighs its absence, oldest first. `weigh` is positive for a bad minute,
  * negative for a clean one, and zero for one in which nothing happened.
  */
-export function spellsOf<Row extends { at: number }>(
+export function episodesOf<Row extends { at: number }>(
   rows: readonly Row[],
   weigh: (row: Row) => number,
   recentMinutes: number,
-): Spell<Row>[] {
+): Episode<Row>[] {
   const weights = rows.map(weigh);
   const firstClean = weights.findIndex((weight) => weight < 0);
   return stretchesOf(weights, recentMinutes).map((stretch) => {
@@ -89,23 +89,24 @@ export function spellsOf<Row extends { at: number }>(
       startAt: rows[first]?.at ?? 0,
       sinceAt: (firstClean >= 0 && firstClean < first) || first > 30 ? rows[first]?.at : undefined,
       untilAt: lastAt + MINUTE,
-      state: over ? 'over' : evidence >= EASING_MINUTES ? 'easing' : 'ongoing',
+      state: over ? 'over' : evidence >= EASING_MINUTES ? 'recovering' : 'ongoing',
     };
   });
 }
 
-export const isCurrent = (spell: Spell<unknown> | undefined): boolean => spell !== undefined && spell.state !== 'over';
+export const isCurrent = (episode: Episode<unknown> | undefined): boolean =>
+  episode !== undefined && episode.state !== 'over';
 
-/** Judging a spell reads the series around it, so a long window of many small ones must not judge them all. */
-export const MOST_SPELLS = 20;
+/** Judging an episode reads the series around it, so a long window of many small ones must not judge them all. */
+export const MAX_EPISODES = 20;
 
-/** What `judge` makes of the latest spell that it accepts. */
+/** What `judge` makes of the latest episode that it accepts. */
 export function latestOf<Row, Found>(
-  spells: readonly Spell<Row>[],
-  judge: (spell: Spell<Row>) => Found | undefined,
+  episodes: readonly Episode<Row>[],
+  judge: (episode: Episode<Row>) => Found | undefined,
 ): Found | undefined {
-  for (const spell of spells.slice(-MOST_SPELLS).reverse()) {
-    const found = judge(spell);
+  for (const episode of episodes.slice(-MAX_EPISODES).reverse()) {
+    const found = judge(episode);
     if (found) return found;
   }
   return undefined;

@@ -13,10 +13,11 @@ export async function readAlarms(
   filter: Pick<Input<'DescribeAlarms'>, 'AlarmNames'>,
   options?: CallOptions,
 ): Promise<Alarm[]> {
-  return allPages(async (NextToken) => {
+  const alarms = await allPages(async (NextToken) => {
     const page = await aws.read('DescribeAlarms', { ...filter, MaxRecords: 100, NextToken }, options);
-    return [page.MetricAlarms?.map(parseAlarm).filter(({ watches }) => watches.length > 0), page.NextToken];
+    return [page.MetricAlarms?.map(parseAlarm), page.NextToken];
   });
+  return alarms.filter(({ watches }) => watches.length > 0);
 }
 
 function parseAlarm(raw: RawAlarm): Alarm {

@@ -13,6 +13,8 @@ function missingFrom(error: UserError): Missing {
       return { cause: 'throttled', reason: `${action} was throttled` };
     case 'timeout':
       return { cause: 'timeout', reason: `${action} was too slow` };
+    case 'skipped':
+      return { cause: 'skipped', reason: error.message };
     case 'not-found':
       return { cause: 'not-found', reason: `${action} found nothing` };
     default:

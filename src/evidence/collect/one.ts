@@ -4,7 +4,8 @@ import { readAttributes } from '../queue/calls.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
 import { attempt } from './attempt.ts';
 import { directLookups, type Lookups } from './lookups.ts';
-import { collect } from './snapshots.ts';
+import { collector } from './snapshots.ts';
+import { deepen, type TrailOptions } from './trail.ts';
 
 /** Alarms only lead to advice, and listing thousands takes seconds that someone who was paged does not have. */
 const ALARM_PATIENCE_SECONDS = 2;
@@ -12,17 +13,19 @@ const ALARM_PATIENCE_SECONDS = 2;
 /** Ends with the timeout. Finding a queue and taking its snapshot end within it together, if both are given this. */
 export const deadlineOf = (aws: Aws): AbortSignal => AbortSignal.timeout(Math.ceil(aws.timeoutSeconds * 1000));
 
-interface SnapshotOptions {
+export interface SnapshotOptions {
   windowSeconds?: number | undefined;
   allAlarms?: boolean | undefined;
   signal?: AbortSignal | undefined;
+  /** For a diagnosis, which goes on to a filling DLQ's source and to the trail. A preflight leaves it out. */
+  follow?: TrailOptions | undefined;
 }
 
 /** One queue's snapshot, within the timeout. It fails only if the queue's own attributes cannot be read. */
 export async function snapshotOf(
   aws: Aws,
   queue: LocatedQueue,
-  { windowSeconds, allAlarms = false, signal = deadlineOf(aws) }: SnapshotOptions = {},
+  { windowSeconds, allAlarms = false, signal = deadlineOf(aws), follow }: SnapshotOptions = {},
 ): Promise<Snapshot> {
   const patience = new AbortController();
   const giveUp = () => patience.abort();
@@ -36,9 +39,11 @@ export async function snapshotOf(
     attributes: (other) => (other.arn === queue.arn ? attempt(own) : direct.attributes(other)),
     alarms: directLookups(aws, { signal: patience.signal }).alarms,
   };
+  const shared = { signal, lookups, answers: new Map() };
+  const { take } = collector(aws, { ...shared, windowSeconds });
   try {
-    const [, [snapshot]] = await Promise.all([own, collect(aws, [queue], { signal, windowSeconds, lookups })]);
-    return snapshot as Snapshot;
+    const [, snapshot] = await Promise.all([own, take(queue)]);
+    return follow ? await deepen(aws, queue, snapshot, take, { ...follow, ...shared }) : snapshot;
   } finally {
     clearTimeout(timer);
     signal.removeEventListener('abort', giveUp);

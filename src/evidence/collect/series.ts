@@ -5,13 +5,13 @@ import { dataOf } from '../snapshot/part.ts';
 import type { Missing, Part, Points, Span } from '../snapshot/schema.ts';
 import { attempt } from './attempt.ts';
 
-const MOST_QUERIES = 500;
+const MAX_QUERIES = 500;
 /** What one page holds. Pages come one after another, while calls that each fit in one go side by side. */
-const MOST_POINTS = 100_800;
+const MAX_POINTS = 100_800;
 
-/** Some series of one queue, function or mapping. */
+/** Some series of one resource. */
 export interface SeriesRequest<Name extends string> {
-  namespace: 'AWS/SQS' | 'AWS/Lambda';
+  namespace: string;
   dimensions: Record<string, string>;
   catalogue: Record<Name, readonly [metric: string, statistic: string]>;
   names: readonly Name[];
@@ -32,7 +32,7 @@ interface Query {
 export function seriesReader(aws: Aws, span: Span, stepSeconds: number, options?: CallOptions): SeriesReader {
   const known = new Map<string, Promise<Part<Points>>>();
   const waiting: Query[] = [];
-  const queriesPerCall = Math.min(MOST_QUERIES, Math.floor(MOST_POINTS / span.points));
+  const queriesPerCall = Math.min(MAX_QUERIES, Math.floor(MAX_POINTS / span.points));
 
   function flush() {
     while (waiting.length > 0) {

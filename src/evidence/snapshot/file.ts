@@ -1,11 +1,14 @@
-import { readFile, stat, writeFile } from 'node:fs/promises';
-import type { core } from 'zod/mini';
+import { createReadStream } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
 import { messageOf, UserError } from '../../output/errors.ts';
-import { SNAPSHOT_VERSION, type Snapshot, snapshotSchema } from './schema.ts';
+import { readSnapshot, SAVE_AGAIN } from './read.ts';
+import type { Snapshot } from './schema.ts';
 
 /** Two weeks of a queue with a dozen consumers come to about 20 MB. */
-const MOST_BYTES = 64 * 2 ** 20;
-const SAVE_AGAIN = 'Take a new one with: sqs-triage diagnose QUEUE --save FILE';
+const MAX_BYTES = 64 * 2 ** 20;
+/** A snapshot is numbers in a few thousand lists and objects. Each of those takes far more memory than its two bytes. */
+const MAX_CONTAINERS = 200_000;
 
 export async function saveSnapshot(path: string, snapshot: Snapshot): Promise<void> {
   await writeFile(path, `${JSON.stringify(snapshot)}\n`, { flag: 'wx' }).catch((error: NodeJS.ErrnoException) => {
@@ -14,42 +17,29 @@ export async function saveSnapshot(path: string, snapshot: Snapshot): Promise<vo
   });
 }
 
+function hasTooManyContainers(bytes: Buffer): boolean {
+  let count = 0;
+  for (const bracket of '[{') {
+    for (let at = bytes.indexOf(bracket); at >= 0 && count <= MAX_CONTAINERS; at = bytes.indexOf(bracket, at + 1))
+      count += 1;
+  }
+  return count > MAX_CONTAINERS;
+}
+
 export async function loadSnapshot(path: string): Promise<Snapshot> {
-  const unreadable = (error: unknown) => {
+  // A pipe has no size to ask for, so one byte past the limit is read.
+  const bytes = await buffer(createReadStream(path, { end: MAX_BYTES })).catch((error) => {
     throw new UserError(`Could not read the snapshot: ${messageOf(error)}`, 'Check the path given to --from.');
-  };
-  const { size } = await stat(path).catch(unreadable);
-  if (size > MOST_BYTES) throw new UserError(`${path} is over 64 MB, so it is not a snapshot.`, SAVE_AGAIN);
-  return parseSnapshot(new TextDecoder().decode(await readFile(path).catch(unreadable)), path);
-}
-
-/** A part that fits neither of its forms is reported as a whole; the fault is in the form that it came nearest to. */
-function pathOf([issue]: readonly core.$ZodIssue[]): PropertyKey[] {
-  const inForms = issue?.code === 'invalid_union' ? issue.errors.map(pathOf) : [];
-  return [...(issue?.path ?? []), ...(inForms.sort((a, b) => b.length - a.length)[0] ?? [])];
-}
-
-function parseSnapshot(text: string, path: string): Snapshot {
-  let json: { snapshotVersion?: unknown; findings?: unknown } | null;
+  });
+  if (bytes.length > MAX_BYTES) throw new UserError(`${path} is over 64 MB, so it is not a snapshot.`, SAVE_AGAIN);
+  if (hasTooManyContainers(bytes)) {
+    throw new UserError(`${path} has over 200,000 lists and objects, so it is not a snapshot.`, SAVE_AGAIN);
+  }
+  let json: unknown;
   try {
-    json = JSON.parse(text);
+    json = JSON.parse(new TextDecoder().decode(bytes));
   } catch (error) {
     throw new UserError(`${path} is not whole, valid JSON in UTF-8: ${messageOf(error)}`, SAVE_AGAIN);
   }
-  if (json?.findings) throw new UserError(`${path} is not a snapshot: it is the output of --json.`, SAVE_AGAIN);
-  const version = json?.snapshotVersion;
-  if (typeof version !== 'number')
-    throw new UserError(`${path} is not a snapshot: it has no snapshotVersion.`, SAVE_AGAIN);
-  if (version > SNAPSHOT_VERSION) {
-    throw new UserError(
-      `${path} is a snapshot of version ${version}, which is newer than this release.`,
-      'Upgrade sqs-triage.',
-    );
-  }
-  const { data, error } = snapshotSchema.safeParse(json);
-  if (data) return data;
-  throw new UserError(
-    `The snapshot ${path} is damaged: ${pathOf(error.issues).join('.')} is missing or wrong.`,
-    SAVE_AGAIN,
-  );
+  return readSnapshot(json, path);
 }

@@ -99,7 +99,7 @@ function judge(snapshot: Snapshot, messages: number, perSecond: number) {
       ? [`A trigger of ${name} has a filter, and deletes every message that does not match it.`]
       : []),
     ...among(NOTED_RULES).map(({ symptom }) => `${name}: ${symptom}`),
-    ...(signals.polling.silence && !refusals.length ? [`Nobody polls ${name} just now: they will wait there.`] : []),
+    ...(signals.polling?.silence && !refusals.length ? [`Nobody polls ${name} just now: they will wait there.`] : []),
     ...(failedAt && !refusals.length
       ? [
           `The last deliveries from ${name}, at ${clockTime(failedAt, snapshot.takenAt)}, failed. Try one message first.`,
@@ -112,16 +112,17 @@ function judge(snapshot: Snapshot, messages: number, perSecond: number) {
 const polled = <Row extends { polls: number }>(rows: Row[]) => rows.filter(({ polls }) => polls > 0);
 
 /** SQS stops publishing for a queue that has been idle for six hours, so only the hours show who used to poll it. */
-function endOfSteadyPolling(hours: Signals['hours'], now: number): number | undefined {
+function endOfSteadyPolling(hours: NonNullable<Signals['hours']>, now: number): number | undefined {
   const endAt = (polled(hours).at(-1)?.at ?? now) + HOUR;
   const steady = between(polled(hours), endAt - CONSUMER_HOURS * HOUR).length >= CONSUMER_HOURS;
   return steady && endAt < now - HOUR ? endAt : undefined;
 }
 
 /** An empty queue has no finding for this, since no harm is done until messages are sent to it. */
-function nobodyPolls({ queue, consumers, enabledConsumers, polling, minutes, hours, now }: Signals): Refusal[] {
-  const { silence, onSchedule } = polling;
-  if (consumers.length > 0 && enabledConsumers.length === 0) {
+function nobodyPolls(signals: Signals): Refusal[] {
+  const { queue, lambdas: consumers = [], enabledLambdas = [], polling, minutes = [], hours = [], now } = signals;
+  const { silence, onSchedule } = polling ?? {};
+  if (consumers.length > 0 && enabledLambdas.length === 0) {
     const disabledAt = Math.max(...consumers.map(({ modifiedAt = 0 }) => modifiedAt));
     const since = minutes.slice(-PREFLIGHT_MINUTES).filter(({ at }) => at > disabledAt + PREFLIGHT_MINUTES * MINUTE);
     const anotherDrains = since.some(({ deleted }) => deleted > 0);
@@ -130,10 +131,10 @@ function nobodyPolls({ queue, consumers, enabledConsumers, polling, minutes, hou
       ? []
       : [{ id: 'consumer-disabled', reason: `The trigger of ${queue.name} is disabled.`, next }];
   }
-  const justEnabled = enabledConsumers.some(({ modifiedAt = 0 }) => modifiedAt > (silence?.sinceAt ?? now));
+  const justEnabled = enabledLambdas.some(({ modifiedAt = 0 }) => modifiedAt > (silence?.sinceAt ?? now));
   const stopped = silence && silence.seconds >= PREFLIGHT_MINUTES * MINUTE && !onSchedule;
   const hadConsumer = polled(minutes).length >= CONSUMER_MINUTES || polled(hours).length >= CONSUMER_HOURS;
-  const asleep = minutes.length === 0 && enabledConsumers.length === 0;
+  const asleep = minutes.length === 0 && enabledLambdas.length === 0;
   const sinceAt = asleep ? endOfSteadyPolling(hours, now) : stopped && hadConsumer && silence.sinceAt;
   if (!sinceAt || justEnabled || queue.inFlight > 0) return [];
   return [
@@ -146,8 +147,9 @@ function nobodyPolls({ queue, consumers, enabledConsumers, polling, minutes, hou
 }
 
 /** Only a consumer that is busy all the time shows its limit. An idle one may be able to do any amount more. */
-function tooSlow({ queue, flows, enabledConsumers }: Signals, messages: number, perSecond: number): Refusal[] {
-  const busy = queue.waiting > flows.deleted || (flows.emptyReceives === 0 && enabledConsumers.length === 0);
+function tooSlow({ queue, flows, enabledLambdas = [] }: Signals, messages: number, perSecond: number): Refusal[] {
+  if (!flows) return [];
+  const busy = queue.waiting > flows.deleted || (flows.emptyReceives === 0 && enabledLambdas.length === 0);
   if (!busy || flows.deleted === 0) return [];
   const workedOffMeanwhile = (((flows.deleted - flows.sent) / MINUTE) * messages) / perSecond;
   const waitSeconds = ((queue.waiting + messages - workedOffMeanwhile) / flows.deleted) * MINUTE;

@@ -8,6 +8,7 @@ const step = z.object({ text: z.string(), command: text, aws: text, terraform: t
 
 const finding = z.object({
   rule: z.string(),
+  state: z.enum(['ongoing', 'recovering', 'over']),
   category: z.enum(['duplicates', 'stuck', 'dead-letters', 'loss', 'fifo', 'hygiene']),
   severity: z.enum(['critical', 'warning', 'advice']),
   confidence: z.enum(['confirmed', 'likely', 'possible']),

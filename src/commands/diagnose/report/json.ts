@@ -18,6 +18,7 @@ function findingJson(finding: Finding, invocation: Invocation) {
     finding;
   return {
     rule,
+    state: finding.state,
     category,
     severity,
     confidence,

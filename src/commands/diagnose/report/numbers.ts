@@ -15,7 +15,7 @@ interface Figure {
 const SPARKLINE_WIDTH = 16;
 const BARS = { unicode: '▁▂▃▄▅▆▇█', ascii: '_.:-=+*#' };
 /** So that a count of one or two does not fill the height, and look like an incident. */
-const LEAST_SCALE = { count: 8, seconds: 30, rate: 1 };
+const MIN_SCALE = { count: 8, seconds: 30, rate: 1 };
 const UNKNOWN = '?';
 
 interface Sample {
@@ -25,7 +25,7 @@ interface Sample {
 
 /** The four state numbers, then the flows and the DLQ. A stretch with no data is left blank, not drawn as zero. */
 function figuresOf(signals: Signals, unicode: boolean): Figure[] {
-  const { snapshot, queue, minutes, flows, age, deadLetters } = signals;
+  const { snapshot, queue, minutes = [], flows, age, deadLetters } = signals;
   const { startAt, points } = snapshot.minutes;
   const bars = BARS[unicode ? 'unicode' : 'ascii'];
   const endAt = (minutes.at(-1)?.at ?? startAt + points * MINUTE) + MINUTE;
@@ -49,19 +49,17 @@ function figuresOf(signals: Signals, unicode: boolean): Figure[] {
   const pointsOf = (series: Points = []) =>
     series.flatMap((value, index) => (value === null ? [] : [{ at: startAt + index * MINUTE, value }]));
 
-  const known = minutes.length > 0;
-  const idle = !known && queue.held === 0 && dataOf(snapshot.queue.metrics) !== undefined;
   const gauge = (label: string, name: 'waiting' | 'inFlight' | 'delayed') => ({
     label,
     value: count(queue[name]),
-    sparkline: draw(samplesOf(name), LEAST_SCALE.count),
+    sparkline: draw(samplesOf(name), MIN_SCALE.count),
   });
   // The three flows share a scale, so that a gap between them shows. The headroom keeps a steady flow off the ceiling.
   const busiest = Math.max(...(['sent', 'received', 'deleted'] as const).map((name) => topOf(samplesOf(name))));
   const flow = (name: 'sent' | 'received' | 'deleted') => ({
     label: name,
-    value: known ? `${amount(flows[name])}/min` : idle ? '0/min' : UNKNOWN,
-    sparkline: draw(samplesOf(name), Math.max(LEAST_SCALE.rate, 1.3 * busiest)),
+    value: flows ? `${amount(flows[name])}/min` : UNKNOWN,
+    sparkline: draw(samplesOf(name), Math.max(MIN_SCALE.rate, 1.3 * busiest)),
   });
 
   const hasOwnDlq = queue.redrive !== undefined && deadLetters?.dlq.arn !== queue.arn;
@@ -71,16 +69,16 @@ function figuresOf(signals: Signals, unicode: boolean): Figure[] {
     gauge('delayed', 'delayed'),
     {
       label: 'oldest',
-      value: known || idle ? duration(age.seconds) : UNKNOWN,
-      sparkline: draw(samplesOf('ageSeconds'), LEAST_SCALE.seconds),
+      value: age ? duration(age.seconds) : UNKNOWN,
+      sparkline: draw(samplesOf('ageSeconds'), MIN_SCALE.seconds),
     },
     flow('sent'),
     flow('received'),
     flow('deleted'),
     {
       label: 'in DLQ',
-      value: !hasOwnDlq ? '-' : deadLetters ? count(deadLetters.dlq.held) : UNKNOWN,
-      sparkline: draw(hasOwnDlq ? pointsOf(dataOf(snapshot.dlq?.metrics)?.waiting) : [], LEAST_SCALE.count),
+      value: !hasOwnDlq ? '-' : deadLetters ? count(deadLetters.dlq.depth) : UNKNOWN,
+      sparkline: draw(hasOwnDlq ? pointsOf(dataOf(snapshot.dlq?.metrics)?.waiting) : [], MIN_SCALE.count),
     },
   ];
 }
@@ -103,5 +101,5 @@ export function figureLines(signals: Signals, columns: number, unicode: boolean)
     (sideBySide[0]?.length ?? 0) <= columns ? { width: left.width, lines: sideBySide } : cells(figures);
   const ago = `${duration(signals.snapshot.minutes.points * MINUTE)} ago`;
   const axis = `${' '.repeat(width + 2)}${ago} ${'now'.padStart(SPARKLINE_WIDTH - ago.length - 1)}`;
-  return [...lines, ...(signals.minutes.length > 0 ? [axis] : [])].map((line) => line.trimEnd());
+  return [...lines, ...(signals.minutes?.length ? [axis] : [])].map((line) => line.trimEnd());
 }

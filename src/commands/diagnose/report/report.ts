@@ -1,7 +1,7 @@
-import { diagnoseSignals } from '../../../engine/diagnosis/diagnose.ts';
+import { type Analysis, analyse } from '../../../engine/analyse.ts';
 import type { Diagnosis, Finding } from '../../../engine/diagnosis/types.ts';
 import type { Preferences } from '../../../engine/signals/preferences.ts';
-import { readSignals, type Signals } from '../../../engine/signals/signals.ts';
+import type { Signals } from '../../../engine/signals/signals.ts';
 import { whyMissing } from '../../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../../evidence/snapshot/schema.ts';
 import { clockTime, duration, MINUTE } from '../../../output/durations.ts';
@@ -10,8 +10,7 @@ import type { Invocation } from '../../../output/shell.ts';
 import { list, plural } from '../../../output/words.ts';
 
 /** A diagnosis with the signals behind it, which the report draws. */
-export interface Report {
-  diagnosis: Diagnosis;
+export interface Report extends Analysis {
   signals: Signals;
 }
 
@@ -22,8 +21,8 @@ export interface ReportOptions {
 }
 
 export function reportOf(snapshot: Snapshot, preferences: Preferences): Report {
-  const signals = readSignals(snapshot, preferences);
-  if (signals) return { diagnosis: diagnoseSignals(signals), signals };
+  const { signals, ...analysis } = analyse(snapshot, preferences);
+  if (signals) return { ...analysis, signals };
   const { name, attributes } = snapshot.queue;
   throw new UserError(
     `The snapshot has no attributes for ${name} (${whyMissing(attributes)?.reason}).`,
@@ -35,10 +34,10 @@ export const placeOf = ({ queue }: Signals): string =>
   `${queue.fifo ? 'FIFO' : 'standard'}, ${queue.region}, account ${queue.account}`;
 
 /** Where messages come from and go to, as steps of a path. */
-export function pathOf({ queue, consumers, deadLetters, snapshot, role }: Signals): string[] {
+export function pathOf({ queue, lambdas = [], deadLetters, snapshot, role }: Signals): string[] {
   const names = deadLetters?.dlq.arn === queue.arn ? deadLetters.sourceNames : [];
   const sources = names.length > 3 ? `${names.length} sources` : list(names);
-  const functions = consumers.map(
+  const functions = lambdas.map(
     ({ label, batchSize, enabled }) => `Lambda ${label} (${enabled ? `batch ${batchSize}` : 'disabled'})`,
   );
   return [

@@ -23,7 +23,7 @@ export interface TextOptions extends ReportOptions {
 
 const INDENT = 15;
 /** With more, the usual incident would not fit one screen. `--verbose` shows them all. */
-const MOST_CONFIRM_STEPS = 2;
+const MAX_CONFIRM_STEPS = 2;
 
 /** Inverse video reads on light and dark backgrounds alike, where yellow text does not. */
 export function badge(status: Status, { paint }: Screen): string {
@@ -76,7 +76,7 @@ function findingLines(
         .flatMap(say)
         .map((line) => paint.bold(line)),
     ),
-    ...row('Confirm', stepLines(finding.confirm.slice(0, verbose ? undefined : MOST_CONFIRM_STEPS), options)),
+    ...row('Confirm', stepLines(finding.confirm.slice(0, verbose ? undefined : MAX_CONFIRM_STEPS), options)),
     ...row('Fix', stepLines(finding.fix, options, paint.bold)),
   ];
 }

@@ -18,21 +18,21 @@ export const gistOf = ({ diagnosis: { status, findings } }: Report): string =>
 
 /** The live counts are minutes ahead of the metrics, so they are the first to show whether a fix works. */
 function trendOf({ signals: now }: Report, { signals: before }: Report): string {
-  const [held, earlier] = [now.queue.held, before.queue.held];
-  const deadLettered = (now.deadLetters?.dlq.held ?? 0) - (before.deadLetters?.dlq.held ?? 0);
-  const jitter = 2 + Math.sqrt(Math.max(held, earlier)) / 2;
+  const [depth, earlier] = [now.queue.depth, before.queue.depth];
+  const deadLettered = (now.deadLetters?.dlq.depth ?? 0) - (before.deadLetters?.dlq.depth ?? 0);
+  const jitter = 2 + Math.sqrt(Math.max(depth, earlier)) / 2;
   if (deadLettered > 0 && now.deadLetters?.dlq.arn !== now.queue.arn)
     return `worse: ${count(deadLettered)} more dead letters`;
-  if (held - earlier > jitter) return `worse: ${count(held - earlier)} more held`;
-  if (earlier - held > jitter)
-    return `better: empty in ${duration(Math.ceil((held / (earlier - held)) * (now.now - before.now)))}`;
+  if (depth - earlier > jitter) return `worse: ${count(depth - earlier)} more held`;
+  if (earlier - depth > jitter)
+    return `better: empty in ${duration(Math.ceil((depth / (earlier - depth)) * (now.now - before.now)))}`;
   if (deadLettered < 0) return `better: ${count(-deadLettered)} fewer dead letters`;
   return 'no change';
 }
 
 export function watchLine(report: Report, before: Report): string {
   const { queue, deadLetters, now } = report.signals;
-  const inDlq = deadLetters ? count(deadLetters.dlq.held) : '-';
+  const inDlq = deadLetters ? count(deadLetters.dlq.depth) : '-';
   return row(
     [timeOf(now), report.diagnosis.status.toUpperCase(), count(queue.waiting), count(queue.inFlight), inDlq],
     trendOf(report, before),

@@ -2,6 +2,7 @@ import { duration } from '../../../output/durations.ts';
 import { count, list } from '../../../output/words.ts';
 import { showAttributes } from '../../../steps/look.ts';
 import { archive, diagnoseQueue, followRedrive, peek } from '../../../steps/messages.ts';
+import { dlqIsEmpty } from '../../screens/settings.ts';
 import { isRunning } from '../../signals/redrives.ts';
 import { deadLetterExpiry, note, redriveBack } from '../common.ts';
 import { defineRule } from '../rule.ts';
@@ -15,20 +16,22 @@ export const deadLettersWaiting = defineRule({
   notThis: 'A DLQ whose own consumer keeps up with it.',
   confirm: "the DLQ's depth",
   fix: 'peek, then redrive or purge',
-  needs: ['dlq'],
+  needs: ['deadLetters', 'role'],
+  screens: [dlqIsEmpty],
+  clues: ['errors'],
   yieldsTo: ['poison-messages'],
 
   evaluate(signals) {
     const { deadLetters, role, now } = signals;
-    if (!deadLetters || deadLetters.dlq.held === 0 || deadLetters.consumed) return undefined;
+    if (!deadLetters || deadLetters.dlq.depth === 0 || deadLetters.consumed) return undefined;
     const { dlq, arrivals, accountable, oldestArrivedAt, sourceNames, sentLately, moveTasks } = deadLetters;
     const arriving = arrivals !== undefined || sentLately > 0;
     const oldest =
       oldestArrivedAt === undefined || arriving ? '' : `, the oldest for ${duration(now - oldestArrivedAt)}`;
     const seen = {
       subject: dlq.name,
-      symptom: `${dlq.name} holds ${count(dlq.held)}${oldest}${arriving ? ', and rising' : ''}.`,
-      evidence: { inDlq: [dlq.held, 'messages'] as [number, 'messages'] },
+      symptom: `${dlq.name} holds ${count(dlq.depth)}${oldest}${arriving ? ', and rising' : ''}.`,
+      evidence: { inDlq: [dlq.depth, 'messages'] as [number, 'messages'] },
       confirm: [showAttributes('The live count:', dlq, 'ApproximateNumberOfMessages')],
     };
     if (!accountable) {

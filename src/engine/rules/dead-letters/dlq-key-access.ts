@@ -11,13 +11,14 @@ export const dlqKeyAccess = defineRule({
   sign: 'Advice: there are dead letters, and their source has a customer key.',
   confirm: "the source's KmsMasterKeyId",
   fix: "kms:Decrypt on the source's key",
-  needs: ['dlq'],
+  needs: ['deadLetters'],
+  screens: [],
 
   evaluate({ deadLetters }) {
     const source = deadLetters?.sources
       .map(({ queue }) => queue)
       .find((queue) => queue.kmsKeyId && !usesAwsManagedKey(queue));
-    if (!deadLetters?.dlq.held || !source) return undefined;
+    if (!deadLetters?.dlq.depth || !source) return undefined;
     return {
       severity: 'advice',
       confidence: 'confirmed',

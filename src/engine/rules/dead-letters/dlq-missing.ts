@@ -12,7 +12,9 @@ export const dlqMissing = defineRule({
   notThis: 'A DLQ itself.',
   confirm: 'RedrivePolicy',
   fix: 'attach-dlq',
-  needs: [],
+  needs: ['role'],
+  uses: ['repeats', 'lambdas'],
+  screens: [],
   explains: ['poison-loop', 'fifo-group-blocked'],
 
   evaluate(signals) {
@@ -21,7 +23,7 @@ export const dlqMissing = defineRule({
     return {
       severity: 'advice',
       confidence: 'confirmed',
-      felt: repeats !== undefined,
+      affectsMessages: repeats !== undefined,
       symptom: `A message that always fails is retried for ${duration(queue.retentionSeconds)}${queue.fifo ? ', blocking its group,' : ''} and then lost.`,
       rootCause: `${queue.name} has no redrive policy.`,
       confirm: [showAttributes('This prints nothing:', queue, 'RedrivePolicy')],

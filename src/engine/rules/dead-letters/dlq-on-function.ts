@@ -1,4 +1,5 @@
 import { showFunction } from '../../../steps/look.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { attachIfMissing, logsOfConsumers } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
@@ -10,18 +11,21 @@ export const dlqOnFunction = defineRule({
   sign: 'The function has a DLQ and the queue has none. Advice; a warning while messages loop.',
   confirm: "the function's DeadLetterConfig",
   fix: 'attach-dlq',
-  needs: ['mappings', 'functions'],
+  needs: ['lambdas', 'functions'],
+  uses: ['loop', 'groupBlocked', 'repeats', 'consumers'],
+  screens: [flowsAreCalm],
+  clues: ['errors'],
   explains: ['poison-loop', 'fifo-group-blocked'],
 
   evaluate(signals) {
-    const { queue, consumers, loop, groupBlocked, repeats } = signals;
-    const consumer = consumers.find((candidate) => candidate.function?.deadLetterArn);
+    const { queue, lambdas, loop, groupBlocked, repeats } = signals;
+    const consumer = lambdas.find((candidate) => candidate.function?.deadLetterArn);
     if (!consumer || queue.redrive) return undefined;
-    const looping = loop !== undefined || groupBlocked;
+    const looping = Boolean(loop || groupBlocked);
     return {
       severity: looping ? 'warning' : 'advice',
       confidence: 'confirmed',
-      felt: repeats !== undefined,
+      affectsMessages: repeats !== undefined,
       sinceAt: loop?.sinceAt,
       symptom: looping
         ? 'Messages fail again and again, and none is dead-lettered.'

@@ -1,6 +1,7 @@
 import { duration, MINUTE } from '../../../output/durations.ts';
 import { showAttributes } from '../../../steps/look.ts';
 import { MOST_RETENTION_SECONDS, setRetention } from '../../../steps/queue.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { secondsToDlq } from '../../signals/queue.ts';
 import { defineRule } from '../rule.ts';
 
@@ -13,7 +14,10 @@ export const dlqRetentionShort = defineRule({
   notThis: 'A FIFO DLQ, whose clock restarts, or both queues at 14 days.',
   confirm: 'MessageRetentionPeriod of both queues',
   fix: 'set-retention 14d on the DLQ',
-  needs: ['dlq'],
+  needs: ['deadLetters'],
+  uses: ['age', 'repeats'],
+  screens: [flowsAreCalm],
+  clues: ['queue-changes'],
   explains: ['dlq-expiry', 'messages-vanished'],
 
   evaluate({ deadLetters, queue, age, repeats }) {
@@ -25,14 +29,14 @@ export const dlqRetentionShort = defineRule({
       .filter(({ retentionSeconds }) => retentionSeconds >= dlq.retentionSeconds);
     const [source] = sources.toSorted((a, b) => secondsToDlq(b) - secondsToDlq(a));
     if (!source) return undefined;
-    const waitSeconds = source === queue && queue.waiting > 0 && repeats ? age.seconds : 0;
+    const waitSeconds = source.arn === queue.arn && queue.waiting > 0 && repeats ? (age?.seconds ?? 0) : 0;
     const ageOnArrival = Math.max(secondsToDlq(source), waitSeconds);
     // A message that would expire in its source first never arrives at all.
     const onArrival = ageOnArrival >= dlq.retentionSeconds && secondsToDlq(source) < source.retentionSeconds;
     return {
       severity: onArrival ? 'warning' : 'advice',
       confidence: 'confirmed',
-      felt:
+      affectsMessages:
         deadLetters.peakAgeSeconds > 0 &&
         deadLetters.peakAgeSeconds + 2 * MINUTE >= dlq.retentionSeconds - ageOnArrival,
       subject: dlq.name,

@@ -1,24 +1,7 @@
-import { isFifo } from '../../../aws/address.ts';
-import { whyMissing } from '../../../evidence/snapshot/part.ts';
 import { showAttributes } from '../../../steps/look.ts';
 import { allowSources, attachDlq } from '../../../steps/queue.ts';
-import type { Signals } from '../../signals/signals.ts';
 import { fittingReceives } from '../common.ts';
 import { defineRule } from '../rule.ts';
-
-export function whyUnreachable({
-  queue,
-  snapshot: { dlq },
-  deadLetters,
-}: Signals): 'not-found' | 'other-type' | 'not-allowed' | undefined {
-  if (!queue.redrive || !dlq) return undefined;
-  if (whyMissing(dlq.attributes)?.cause === 'not-found') return 'not-found';
-  if (isFifo(dlq) !== queue.fifo) return 'other-type';
-  const allow = deadLetters?.dlq.arn === dlq.arn && !deadLetters.arrivals ? deadLetters.dlq.redriveAllow : undefined;
-  const excluded =
-    allow?.permission === 'denyAll' || (allow?.permission === 'byQueue' && !allow.sourceArns.includes(queue.arn));
-  return excluded ? 'not-allowed' : undefined;
-}
 
 export const dlqUnreachable = defineRule({
   id: 'dlq-unreachable',
@@ -29,17 +12,14 @@ export const dlqUnreachable = defineRule({
   notThis: 'SQS also says "not found" to a caller with no permission, so that is at most likely.',
   confirm: "RedrivePolicy, and the target's attributes",
   fix: 'recreate the DLQ, or point the policy at another',
-  needs: ['dlq'],
+  needs: ['unreachableDlq', 'deadLetters'],
+  screens: [],
+  clues: ['queue-changes'],
   explains: ['poison-loop', 'fifo-group-blocked', 'retention-expiry'],
 
-  evaluate(signals) {
-    const {
-      queue,
-      snapshot: { dlq },
-      deadLetters,
-    } = signals;
-    const why = whyUnreachable(signals);
-    if (!why || !dlq) return undefined;
+  evaluate({ queue, deadLetters, unreachableDlq }) {
+    if (!unreachableDlq) return undefined;
+    const { why, dlq } = unreachableDlq;
     const allowed = [...new Set([...(deadLetters?.dlq.redriveAllow?.sourceArns ?? []), queue.arn])];
     const rootCause = {
       'not-found': `${dlq.name} was not found: it has been deleted, or you may not see it.`,

@@ -12,11 +12,14 @@ export const failuresSwallowed = defineRule({
   fix: 'delete only after success',
   topics: ['partial-batch'],
   needs: [],
+  uses: ['lambdas', 'consumers'],
+  screens: [],
+  clues: ['errors', 'consumer-changes'],
 
   evaluate(signals) {
-    const { preferences, consumers } = signals;
+    const { preferences, lambdas = [] } = signals;
     if (preferences.symptom !== 'missing' && preferences.symptom !== 'dlq-empty') return undefined;
-    const unheard = consumers.some(({ reportsItemFailures }) => !reportsItemFailures)
+    const unheard = lambdas.some(({ reportsItemFailures }) => !reportsItemFailures)
       ? ', or returns failed ids with ReportBatchItemFailures off'
       : '';
     return {
@@ -32,7 +35,7 @@ export const failuresSwallowed = defineRule({
       ],
       fix: [
         note('Delete a message only after its work has succeeded.'),
-        consumers.length > 0 && explain('In Lambda, report each failure.', 'partial-batch'),
+        lambdas.length > 0 && explain('In Lambda, report each failure.', 'partial-batch'),
       ],
     };
   },

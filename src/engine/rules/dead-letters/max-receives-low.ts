@@ -14,17 +14,19 @@ export const maxReceivesLow = defineRule({
   sign: 'Advice: maxReceiveCount is 1 or 2, or below 5 with Lambda.',
   confirm: 'RedrivePolicy',
   fix: 'allow 5 receives or more',
-  needs: ['mappings'],
+  needs: [],
+  uses: ['lambdas', 'deadLetters'],
+  screens: [],
 
-  evaluate({ queue, consumers, deadLetters }) {
+  evaluate({ queue, lambdas = [], deadLetters }) {
     const { redrive } = queue;
-    if (!redrive || redrive.maxReceives >= (consumers.length > 0 ? ADVISED_RECEIVES : TOO_FEW + 1)) return undefined;
+    if (!redrive || redrive.maxReceives >= (lambdas.length > 0 ? ADVISED_RECEIVES : TOO_FEW + 1)) return undefined;
     return {
       severity: 'advice',
       confidence: 'confirmed',
-      felt: redrive.maxReceives <= TOO_FEW && deadLetters?.arrivals !== undefined,
+      affectsMessages: redrive.maxReceives <= TOO_FEW && deadLetters?.arrivals !== undefined,
       symptom: `A message is dead-lettered after ${plural(redrive.maxReceives, 'failed delivery', 'failed deliveries')}.`,
-      rootCause: `A restart, a timeout${consumers.length > 0 ? ' or a throttle' : ''} spends a receive too, with nothing wrong in the message.`,
+      rootCause: `A restart, a timeout${lambdas.length > 0 ? ' or a throttle' : ''} spends a receive too, with nothing wrong in the message.`,
       evidence: { maxReceives: [redrive.maxReceives, 'count'] },
       confirm: [showAttributes('The policy:', queue, 'RedrivePolicy')],
       fix: [setRedrivePolicy(queue, redrive.dlqArn, ADVISED_RECEIVES)],

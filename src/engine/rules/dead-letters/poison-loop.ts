@@ -2,9 +2,9 @@ import { duration } from '../../../output/durations.ts';
 import { count, perMinute, plural } from '../../../output/words.ts';
 import { LOG_RECEIVE_COUNT, showQueueMetric } from '../../../steps/look.ts';
 import { setRedrivePolicy } from '../../../steps/queue.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { attachIfMissing, firstExpiry, fittingReceives, logsOfConsumers, note, outlastsRetention } from '../common.ts';
 import { defineRule, FAILING_GOOD_MESSAGES } from '../rule.ts';
-import { whyUnreachable } from './dlq-unreachable.ts';
 
 /** With this many receives allowed, a bad message loops for longer than anyone would wait. */
 const ENDLESS_RECEIVES = 50;
@@ -18,16 +18,19 @@ export const poisonLoop = defineRule({
   notThis: 'Transient failures that succeed on a retry, or back-pressure that works the queue down.',
   confirm: 'receives above deletes; ApproximateReceiveCount',
   fix: 'attach-dlq',
-  needs: ['metrics'],
+  needs: ['loop', 'deadLetters', 'unreachableDlq', 'isParked'],
+  uses: ['lambdas', 'consumers', 'expiry'],
+  screens: [flowsAreCalm],
+  clues: ['errors', 'consumer-changes'],
+  onRedrive: 'note',
   explains: ['in-flight-limit', 'too-old', 'retention-expiry'],
   yieldsTo: [...FAILING_GOOD_MESSAGES, 'fifo-group-blocked'],
   lingers: true,
 
   evaluate(signals) {
-    const { loop, queue, deadLetters, isParked, now } = signals;
+    const { loop, queue, deadLetters, unreachableDlq: unreachable, isParked, now } = signals;
     if (!loop || isParked || deadLetters?.arrivals) return undefined;
     const { redrive } = queue;
-    const unreachable = whyUnreachable(signals);
     const tooMany = redrive && (redrive.maxReceives >= ENDLESS_RECEIVES || outlastsRetention(queue));
     if (redrive && !unreachable && !tooMany) return undefined;
     const why = !redrive

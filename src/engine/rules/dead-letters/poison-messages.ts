@@ -1,6 +1,8 @@
 import { count, percent, perMinute } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
 import { diagnoseQueue, peek } from '../../../steps/messages.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
+import { dlqIsEmpty } from '../../screens/settings.ts';
 import { mean, ratio } from '../../stats/series.ts';
 import { deadLetterExpiry, logsOfConsumers, redriveBack } from '../common.ts';
 import { defineRule, FAILING_GOOD_MESSAGES } from '../rule.ts';
@@ -15,7 +17,11 @@ export const poisonMessages = defineRule({
     'Good messages pushed there by throttling, timeouts or their batch; a blip in the count; another source of a shared DLQ.',
   confirm: "the DLQ's depth; the consumer's log",
   fix: 'peek, fix the consumer or producer, redrive',
-  needs: ['metrics', 'dlq', 'dlqMetrics'],
+  needs: ['minutes', 'deadLetters', 'dlq.waiting', 'isParked', 'neglected'],
+  uses: ['consumers'],
+  screens: [flowsAreCalm, dlqIsEmpty],
+  clues: ['errors', 'consumer-changes'],
+  onRedrive: 'note',
   explains: ['dlq-expiry', 'too-old', 'fifo-group-blocked'],
   yieldsTo: FAILING_GOOD_MESSAGES,
   lingers: true,
@@ -31,7 +37,7 @@ export const poisonMessages = defineRule({
       subject: dlq.name,
       sinceAt,
       deadline: deadLetterExpiry(signals),
-      symptom: `${dlq.name} holds ${count(dlq.held)}, and gains ${perMinute(arrivals.perMinute)}.`,
+      symptom: `${dlq.name} holds ${count(dlq.depth)}, and gains ${perMinute(arrivals.perMinute)}.`,
       confirm: [
         showQueueMetric('The DLQ fills:', dlq, 'waiting', { sinceAt, now }),
         ...logsOfConsumers(signals, sinceAt),
@@ -51,7 +57,7 @@ export const poisonMessages = defineRule({
         rootCause: source
           ? `${others}${source.queue.name} has ${others ? 'the most' : 'the'} failed deliveries: ${perMinute(source.repeatsPerMinute)}. ${mostFail ? 'Most of its messages fail, so its consumer is the likelier fault.' : 'Most of its messages succeed.'}`
           : 'A source is dead-lettering them, and it could not be read.',
-        evidence: { deadLettered: [arrivals.perMinute, 'per-minute'], inDlq: [dlq.held, 'messages'] },
+        evidence: { deadLettered: [arrivals.perMinute, 'per-minute'], inDlq: [dlq.depth, 'messages'] },
         fix: [
           source && diagnoseQueue('Find out why they fail there.', source.queue),
           peek(dlq),
@@ -67,7 +73,7 @@ export const poisonMessages = defineRule({
       evidence: {
         deadLettered: [arrivals.perMinute, 'per-minute'],
         failingShare: [share, 'share'],
-        inDlq: [dlq.held, 'messages'],
+        inDlq: [dlq.depth, 'messages'],
       },
       fix: [peek(dlq), redriveBack(signals, 'Fix the consumer or the producer, then send them back.')],
     };

@@ -15,6 +15,8 @@ export const receivesOutlastRetention = defineRule({
   confirm: 'RedrivePolicy, VisibilityTimeout and retention',
   fix: 'fewer receives, or set-retention',
   needs: [],
+  uses: ['repeats'],
+  screens: [],
   explains: ['poison-loop', 'retention-expiry'],
 
   evaluate({ queue, repeats }) {
@@ -23,7 +25,7 @@ export const receivesOutlastRetention = defineRule({
     return {
       severity: 'advice',
       confidence: 'confirmed',
-      felt: repeats !== undefined,
+      affectsMessages: repeats !== undefined,
       symptom: 'A message that always fails is lost, and the DLQ stays empty.',
       rootCause: `${count(redrive.maxReceives)} receives, ${duration(queue.visibilitySeconds)} apart, take ${duration(secondsToDlq(queue))}. Messages are kept for ${duration(queue.retentionSeconds)}.`,
       evidence: { timeToDlq: [secondsToDlq(queue), 'seconds'], retention: [queue.retentionSeconds, 'seconds'] },

@@ -1,6 +1,8 @@
 import { count, plural } from '../../../output/words.ts';
 import { showMoveTasks } from '../../../steps/look.ts';
 import { cancelRedrive, peek } from '../../../steps/messages.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
+import { dlqIsEmpty } from '../../screens/settings.ts';
 import { isRunning } from '../../signals/redrives.ts';
 import { logsOfConsumers, note } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
@@ -14,7 +16,11 @@ export const redriveBouncing = defineRule({
   notThis: 'A redrive whose messages succeed.',
   confirm: "the move task; the consumer's log",
   fix: 'cancel it; fix the cause first',
-  needs: ['metrics', 'dlq', 'moveTasks'],
+  needs: ['bounce', 'deadLetters'],
+  uses: ['consumers'],
+  screens: [flowsAreCalm, dlqIsEmpty],
+  clues: ['errors'],
+  onRedrive: 'consumer-failing',
   explains: [...FAILURE_EFFECTS, 'whole-batch-retry', 'function-failing', 'function-timing-out'],
 
   evaluate(signals) {
@@ -28,7 +34,7 @@ export const redriveBouncing = defineRule({
       confidence: 'likely',
       subject: dlq.name,
       sinceAt: task.startedAt,
-      symptom: `Since the redrive began, ${source.queue.name} has had ${plural(extraRepeats, 'more failed delivery', 'more failed deliveries')} than usual, and ${dlq.name} holds ${count(dlq.held)}.`,
+      symptom: `Since the redrive began, ${source.queue.name} has had ${plural(extraRepeats, 'more failed delivery', 'more failed deliveries')} than usual, and ${dlq.name} holds ${count(dlq.depth)}.`,
       rootCause: `The redrive ${running ? 'has moved' : 'moved'} ${plural(task.moved, 'message')}, and what made them fail is still there.`,
       evidence: { moved: [task.moved, 'messages'], failedDeliveries: [extraRepeats, 'count'] },
       confirm: [showMoveTasks('The task:', dlq), ...logsOfConsumers(signals, task.startedAt)],

@@ -2,6 +2,7 @@ import { DAY } from '../../../output/durations.ts';
 import { plural } from '../../../output/words.ts';
 import { showMoveTasks } from '../../../steps/look.ts';
 import { redrive } from '../../../steps/messages.ts';
+import { dlqIsEmpty } from '../../screens/settings.ts';
 import { note } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
@@ -13,12 +14,13 @@ export const redriveFailed = defineRule({
   sign: 'A warning: the latest move task failed within a day, and messages remain.',
   confirm: "the move task's FailureReason",
   fix: 'by its reason: name a destination, or grant access',
-  needs: ['dlq', 'moveTasks'],
+  needs: ['deadLetters', 'moveTasks'],
+  screens: [dlqIsEmpty],
   explains: ['dead-letters-waiting'],
 
   evaluate({ deadLetters, now }) {
     const [task] = deadLetters?.moveTasks ?? [];
-    if (!deadLetters?.dlq.held || !deadLetters.accountable || task?.status !== 'FAILED' || now - task.startedAt > DAY)
+    if (!deadLetters?.dlq.depth || !deadLetters.accountable || task?.status !== 'FAILED' || now - task.startedAt > DAY)
       return undefined;
     const { dlq, sources } = deadLetters;
     const reason = task.failureReason ?? 'no reason given';
@@ -44,9 +46,9 @@ export const redriveFailed = defineRule({
       confidence: 'confirmed',
       subject: dlq.name,
       sinceAt: task.startedAt,
-      symptom: `The redrive moved ${plural(task.moved, 'message')} and failed. ${dlq.name} still holds ${dlq.held}.`,
+      symptom: `The redrive moved ${plural(task.moved, 'message')} and failed. ${dlq.name} still holds ${dlq.depth}.`,
       rootCause: `AWS says: ${reason}. ${meaning}`.trim(),
-      evidence: { moved: [task.moved, 'messages'], inDlq: [dlq.held, 'messages'] },
+      evidence: { moved: [task.moved, 'messages'], inDlq: [dlq.depth, 'messages'] },
       confirm: [showMoveTasks('The task:', dlq)],
       fix: [fix],
     };

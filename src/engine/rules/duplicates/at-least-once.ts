@@ -16,6 +16,8 @@ export const atLeastOnce = defineRule({
   fix: 'key the effect on a business id',
   topics: ['idempotency'],
   needs: [],
+  uses: ['deadLetters', 'repeats'],
+  screens: [],
 
   evaluate({ preferences, queue, deadLetters, repeats, now }) {
     if (preferences.symptom !== 'duplicates') return undefined;

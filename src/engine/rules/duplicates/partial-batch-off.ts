@@ -13,18 +13,19 @@ export const partialBatchOff = defineRule({
   confirm: "the mapping's FunctionResponseTypes",
   fix: 'ReportBatchItemFailures, then the handler',
   topics: ['partial-batch'],
-  needs: ['mappings'],
+  needs: ['lambdas'],
+  screens: [],
   yieldsTo: ['whole-batch-retry'],
 
-  evaluate({ consumers }) {
-    const consumer = consumers.find(({ batchSize, reportsItemFailures }) => batchSize > 1 && !reportsItemFailures);
+  evaluate({ lambdas }) {
+    const consumer = lambdas.find(({ batchSize, reportsItemFailures }) => batchSize > 1 && !reportsItemFailures);
     if (!consumer) return undefined;
     const lately = consumer.minutes.slice(-60);
     const errors = sum(lately, 'errors');
     return {
       severity: 'advice',
       confidence: 'confirmed',
-      felt: errors > 0 && sum(lately, 'repeats') >= Math.max(3, 1.5 * errors),
+      affectsMessages: errors > 0 && sum(lately, 'repeats') >= Math.max(3, 1.5 * errors),
       symptom: `When one record fails, up to ${consumer.batchSize - 1} good ones are processed again.`,
       rootCause: `The mapping of ${consumer.name} lacks ReportBatchItemFailures. If the handler returns failed ids all the same, those messages are deleted and lost.`,
       evidence: { batchSize: [consumer.batchSize, 'messages'] },

@@ -1,7 +1,8 @@
 import { plural } from '../../../output/words.ts';
 import { LOG_RECEIVE_COUNT, showQueueMetric } from '../../../steps/look.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { blameForStall } from '../../signals/stalls.ts';
-import { easing, firstExpiry, gravity, logsOfConsumers, note, pauseTrigger, redriveBack } from '../common.ts';
+import { courseOf, firstExpiry, logsOfConsumers, noneSince, note, pauseTrigger, redriveBack } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
 
 export const receivedNotDeleted = defineRule({
@@ -14,7 +15,11 @@ export const receivedNotDeleted = defineRule({
   confirm: "NumberOfMessagesDeleted; the consumer's log",
   fix: 'the failure, the missing delete call, or sqs:DeleteMessage',
   topics: ['lifecycle'],
-  needs: ['metrics'],
+  needs: ['stall', 'isParked', 'neglected'],
+  uses: ['lambdas', 'consumers', 'throttling', 'deadLetters', 'expiry'],
+  screens: [flowsAreCalm],
+  clues: ['errors', 'consumer-changes', 'queue-changes'],
+  onRedrive: 'consumer-failing',
   explains: FAILURE_EFFECTS,
   yieldsTo: [
     'recursion-stopped',
@@ -27,18 +32,18 @@ export const receivedNotDeleted = defineRule({
   ],
 
   evaluate(signals) {
-    const { stall, queue, consumers, enabledConsumers, throttling, isParked, now } = signals;
-    if (!stall || isParked || signals.neglected || blameForStall(consumers, stall)) return undefined;
+    const { stall, queue, lambdas = [], throttling, isParked, now } = signals;
+    if (!stall || isParked || signals.neglected || blameForStall(lambdas, stall)) return undefined;
     if (stall.state === 'over' && throttling && throttling.untilAt > (stall.sinceAt ?? 0)) return undefined;
-    const [consumer] = enabledConsumers;
+    const consumer = lambdas.find(({ enabled }) => enabled);
     const rootCause = consumer
       ? `${consumer.name} ${consumer.minutes.length > 0 ? 'raises no errors to match, so it' : 'fails, or'} reports every item as failed, or its role lacks sqs:DeleteMessage.`
       : `Every message fails, or the consumer makes no delete call, or it lacks sqs:DeleteMessage${queue.fifo ? ', or the work outlasts the visibility timeout' : ''}.`;
     return {
-      ...gravity(stall, 'critical'),
+      ...courseOf(stall, 'critical'),
       confidence: 'likely',
       deadline: firstExpiry(signals),
-      symptom: `${plural(stall.received, 'delivery', 'deliveries')} ended in ${plural(stall.deleted, 'delete')}.${easing(stall, now)}`,
+      symptom: `${plural(stall.received, 'delivery', 'deliveries')} ended in ${plural(stall.deleted, 'delete')}.${noneSince(stall, now)}`,
       rootCause,
       evidence: {
         sent: [stall.sent, 'messages'],

@@ -13,17 +13,19 @@ export const visibilityBelowGuidance = defineRule({
   sign: "Advice: the timeout is below six times the function's timeout plus the batching window.",
   confirm: "the function's timeout",
   fix: 'set-visibility',
-  needs: ['mappings', 'functions'],
+  needs: ['lambdas', 'functions'],
+  uses: ['throttling', 'repeats'],
+  screens: [],
   yieldsTo: ['visibility-too-short'],
 
-  evaluate({ queue, consumers, throttling, repeats }) {
-    const [consumer] = consumers.toSorted((a, b) => (advisedSeconds(b) ?? 0) - (advisedSeconds(a) ?? 0));
+  evaluate({ queue, lambdas, throttling, repeats }) {
+    const [consumer] = lambdas.toSorted((a, b) => (advisedSeconds(b) ?? 0) - (advisedSeconds(a) ?? 0));
     const advised = consumer && advisedSeconds(consumer);
     if (!consumer || advised === undefined || queue.visibilitySeconds >= advised) return undefined;
     return {
       severity: 'advice',
       confidence: 'confirmed',
-      felt: isCurrent(throttling) && repeats !== undefined,
+      affectsMessages: isCurrent(throttling) && repeats !== undefined,
       symptom: 'Lambda has little room to retry a throttled batch before it is delivered again.',
       rootCause: `The visibility timeout is ${duration(queue.visibilitySeconds)}. For ${consumer.name}, AWS advises ${duration(advised)}: six times its timeout, plus the batching window.`,
       evidence: { visibilityTimeout: [queue.visibilitySeconds, 'seconds'], advised: [advised, 'seconds'] },

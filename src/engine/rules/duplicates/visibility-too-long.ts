@@ -2,10 +2,9 @@ import { duration, HOUR, MINUTE } from '../../../output/durations.ts';
 import { showAttributes } from '../../../steps/look.ts';
 import { explain } from '../../../steps/messages.ts';
 import { setVisibility } from '../../../steps/queue.ts';
-import { proposedVisibilitySeconds } from '../../signals/visibility.ts';
 import { defineRule } from '../rule.ts';
 
-const LEAST_SECONDS = HOUR;
+const MIN_SECONDS = HOUR;
 /** The mean hides the slow tail, so a timeout that is proposed from it leaves this much room. */
 const TAIL_ROOM = 20;
 
@@ -18,16 +17,18 @@ export const visibilityTooLong = defineRule({
   confirm: 'VisibilityTimeout against the processing time',
   fix: 'set-visibility, with a heartbeat',
   topics: ['heartbeat'],
-  needs: ['metrics'],
+  needs: ['minutes', 'isParked', 'processingSeconds', 'proposedVisibility'],
+  uses: ['lambdas'],
+  screens: [],
 
   evaluate(signals) {
-    const { queue, preferences, consumers, isParked } = signals;
-    const workSeconds = preferences.processingSeconds ?? consumers[0]?.p99Seconds ?? signals.processingSeconds;
-    if (isParked || queue.visibilitySeconds < LEAST_SECONDS || workSeconds === undefined || workSeconds > MINUTE)
+    const { queue, preferences, lambdas = [], isParked } = signals;
+    const workSeconds = preferences.processingSeconds ?? lambdas[0]?.p99Seconds ?? signals.processingSeconds;
+    if (isParked || queue.visibilitySeconds < MIN_SECONDS || workSeconds === undefined || workSeconds > MINUTE)
       return undefined;
     const seconds = Math.max(
       5 * MINUTE,
-      proposedVisibilitySeconds(signals) ?? Math.ceil((TAIL_ROOM * workSeconds) / MINUTE) * MINUTE,
+      signals.proposedVisibility ?? Math.ceil((TAIL_ROOM * workSeconds) / MINUTE) * MINUTE,
     );
     if (seconds > queue.visibilitySeconds / 2) return undefined;
     return {
@@ -38,7 +39,7 @@ export const visibilityTooLong = defineRule({
       evidence: { visibilityTimeout: [queue.visibilitySeconds, 'seconds'], processingTime: [workSeconds, 'seconds'] },
       confirm: [showAttributes('The timeout:', queue, 'VisibilityTimeout')],
       fix: [
-        consumers.length === 0 && explain('Let long jobs extend their own timeout.', 'heartbeat'),
+        lambdas.length === 0 && explain('Let long jobs extend their own timeout.', 'heartbeat'),
         setVisibility(queue, seconds),
       ],
     };

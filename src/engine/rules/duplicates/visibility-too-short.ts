@@ -3,20 +3,24 @@ import { percent, perMinute } from '../../../output/words.ts';
 import { LOG_RECEIVE_COUNT, showFunctionMetric, showQueueMetric } from '../../../steps/look.ts';
 import { diagnoseQueue, explain } from '../../../steps/messages.ts';
 import { setVisibility } from '../../../steps/queue.ts';
-import { type Overrun, readOverrun, timeoutBeyondVisibility } from '../../signals/overrun.ts';
-import type { Signals } from '../../signals/signals.ts';
-import { proposedVisibilitySeconds } from '../../signals/visibility.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
+import type { Overrun } from '../../signals/overrun.ts';
 import { logsOfConsumers, note } from '../common.ts';
+import type { Given } from '../rule.ts';
 import { defineRule, FAILURE_EFFECTS, type Observation } from '../rule.ts';
 
+const NEEDS = ['isParked', 'proposedVisibility'] as const;
+const USES = ['overrun', 'lambdas', 'consumers'] as const;
+type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
+
 function fixes(signals: Signals): Observation['fix'] {
-  const { queue, consumers } = signals;
-  const seconds = proposedVisibilitySeconds(signals);
+  const { queue, lambdas = [] } = signals;
+  const seconds = signals.proposedVisibility;
   return [
     seconds !== undefined && seconds > queue.visibilitySeconds
       ? setVisibility(queue, seconds)
       : note('Give the consumer a longer timeout. Pass --processing-time to get a value.'),
-    consumers.length === 0 && explain('For uneven work, extend the timeout while working.', 'heartbeat'),
+    lambdas.length === 0 && explain('For uneven work, extend the timeout while working.', 'heartbeat'),
     explain('Then make the work idempotent; SQS can always deliver twice.', 'idempotency'),
   ];
 }
@@ -40,7 +44,7 @@ function rootCauseOf({ consumer, workSeconds, confidence, changedAt }: Overrun, 
 
 function risk(signals: Signals): Observation | undefined {
   const { queue, preferences, now } = signals;
-  const consumer = timeoutBeyondVisibility(signals);
+  const consumer = signals.lambdas?.find((lambda) => (lambda.function?.timeoutSeconds ?? 0) > queue.visibilitySeconds);
   const seconds = consumer?.function?.timeoutSeconds ?? preferences.processingSeconds;
   if (seconds === undefined || seconds <= queue.visibilitySeconds || signals.isParked) return undefined;
   return {
@@ -69,12 +73,15 @@ export const visibilityTooShort = defineRule({
   confirm: 'deletes against sends; ApproximateReceiveCount above 1',
   fix: 'set-visibility; a heartbeat; idempotency',
   topics: ['heartbeat', 'idempotency'],
-  needs: ['metrics'],
+  needs: NEEDS,
+  uses: USES,
+  screens: [flowsAreCalm],
+  clues: ['queue-changes', 'consumer-changes'],
+  onRedrive: 'note',
   explains: [...FAILURE_EFFECTS, 'received-not-deleted'],
 
   evaluate(signals) {
-    const { queue, now } = signals;
-    const overrun = readOverrun(signals);
+    const { queue, overrun, consumers = [], now } = signals;
     if (!overrun) return risk(signals);
     const { trend, consumer, workSeconds, confidence, endedAt, changedAt } = overrun;
 
@@ -98,7 +105,7 @@ export const visibilityTooShort = defineRule({
           ? showFunctionMetric('The slowest invocations, in ms:', consumer, 'maxDurationMs', period)
           : showQueueMetric('Receives rose above sends:', queue, 'received', period),
         ...logsOfConsumers(signals, trend.sinceAt, LOG_RECEIVE_COUNT.text),
-        signals.enabledConsumers.length === 0 ? LOG_RECEIVE_COUNT : undefined,
+        !consumers.some(({ enabled }) => enabled) ? LOG_RECEIVE_COUNT : undefined,
       ],
       fix: changedAt ? [diagnoseQueue('Watch the duplicates stop.', queue, '--watch')] : fixes(signals),
     };

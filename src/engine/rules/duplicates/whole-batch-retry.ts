@@ -2,14 +2,15 @@ import { amount, percent } from '../../../output/words.ts';
 import { reportItemFailures } from '../../../steps/lambda.ts';
 import { LOG_RECEIVE_COUNT, showFunctionMetric, tailLogs } from '../../../steps/look.ts';
 import { explain } from '../../../steps/messages.ts';
-import { attachIfMissing, easing, gravity, redriveBack } from '../common.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
+import { attachIfMissing, courseOf, noneSince, redriveBack } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
 
 /** Below this, errors are rare and a retry absorbs them. */
-const LEAST_SHARE = 0.05;
-const LEAST_ERRORS = 5;
+const MIN_SHARE = 0.05;
+const MIN_ERRORS = 5;
 /** Fewer messages than this for each error means batches of one in practice. */
-const LEAST_BATCH = 1.5;
+const MIN_BATCH = 1.5;
 
 export const wholeBatchRetry = defineRule({
   id: 'whole-batch-retry',
@@ -21,13 +22,17 @@ export const wholeBatchRetry = defineRule({
   confirm: 'Lambda Errors beside repeats; the logs',
   fix: 'ReportBatchItemFailures, then the handler, then a DLQ',
   topics: ['partial-batch', 'idempotency'],
-  needs: ['metrics', 'mappings', 'functionMetrics'],
+  needs: ['errors', 'stall', 'groupBlocked', 'lambdas'],
+  uses: ['deadLetters'],
+  screens: [flowsAreCalm],
+  clues: ['errors', 'consumer-changes'],
+  onRedrive: 'consumer-failing',
   explains: FAILURE_EFFECTS,
   yieldsTo: ['function-failing', 'function-timing-out'],
 
   evaluate(signals) {
     const { deadLetters, stall, queue, groupBlocked, now } = signals;
-    const errors = signals.errors.find((spell) => spell.messagesPerError >= LEAST_BATCH && !spell.areTimeouts);
+    const errors = signals.errors.find((episode) => episode.messagesPerError >= MIN_BATCH && !episode.areTimeouts);
     if (
       !errors ||
       (stall && !stall.gradual && stall.untilAt > (errors.sinceAt ?? 0) + (errors.untilAt - (errors.sinceAt ?? 0)) / 2)
@@ -37,13 +42,13 @@ export const wholeBatchRetry = defineRule({
     if (queue.fifo && groupBlocked && !deadLetters?.arrivals) return undefined;
     const { consumer, share, messagesPerError, repeatsPerDelete } = errors;
     const deadLettering = deadLetters?.arrivals !== undefined && errors.state !== 'over';
-    if (!deadLettering && (share < LEAST_SHARE || errors.count < LEAST_ERRORS)) return undefined;
+    if (!deadLettering && (share < MIN_SHARE || errors.count < MIN_ERRORS)) return undefined;
 
     const period = { sinceAt: errors.sinceAt, now };
     return {
-      ...gravity(errors, repeatsPerDelete > 1 ? 'critical' : 'warning'),
+      ...courseOf(errors, repeatsPerDelete > 1 ? 'critical' : 'warning'),
       confidence: consumer.shared ? 'likely' : 'confirmed',
-      symptom: `${percent(share)} of batches fail, and each sends back ${amount(messagesPerError)} messages.${easing(errors, now)}`,
+      symptom: `${percent(share)} of batches fail, and each sends back ${amount(messagesPerError)} messages.${noneSince(errors, now)}`,
       rootCause: consumer.reportsItemFailures
         ? `${consumer.name} still throws when a record fails, so partial batch responses do nothing.`
         : `${consumer.name} throws, and without ReportBatchItemFailures Lambda retries the good records too.`,

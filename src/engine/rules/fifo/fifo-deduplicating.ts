@@ -1,6 +1,5 @@
 import { percent, perMinute } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
-import { readDeduplication } from '../../signals/producers.ts';
 import { note } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
@@ -14,11 +13,10 @@ export const fifoDeduplicating = defineRule({
   confirm: 'NumberOfDeduplicatedSentMessages',
   fix: 'a distinct id for each distinct message',
   topics: ['fifo-or-standard'],
-  needs: ['metrics'],
+  needs: ['deduplication'],
+  screens: [],
 
-  evaluate(signals) {
-    const { queue, now } = signals;
-    const deduplication = queue.fifo && readDeduplication(signals);
+  evaluate({ queue, deduplication, now }) {
     if (!deduplication) return undefined;
     const { share, usualShare, risen, sinceAt } = deduplication;
     const byBody = queue.contentBasedDeduplication
@@ -27,7 +25,7 @@ export const fifoDeduplicating = defineRule({
     return {
       severity: 'advice',
       confidence: risen ? 'likely' : 'confirmed',
-      felt: risen,
+      affectsMessages: risen,
       sinceAt,
       symptom: `About ${percent(share)} of sends (${perMinute(deduplication.perMinute)}) are dropped as duplicates${risen ? `, up from ${percent(usualShare)}` : ''}.`,
       rootCause: `${risen ? 'A producer has begun to reuse deduplication ids, or to retry far more.' : 'That is its usual level, and harmless if these are retries.'}${byBody}`,

@@ -1,6 +1,7 @@
 import { count, perMinute, plural } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
 import { explain } from '../../../steps/messages.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { capacityFactor } from '../../signals/backlog.ts';
 import { median, shareOf } from '../../stats/series.ts';
 import { firstExpiry } from '../common.ts';
@@ -9,7 +10,7 @@ import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
 /** With no sign of idle consumers, more groups than this are as likely to mean as many workers. */
 const FEW_GROUPS = 3;
 /** Lambda scales to about a thousand, so far fewer groups in flight is not Lambda's limit. */
-const MOST_GROUPS = 200;
+const MAX_GROUPS = 200;
 
 export const fifoFewGroups = defineRule({
   id: 'fifo-few-groups',
@@ -21,7 +22,10 @@ export const fifoFewGroups = defineRule({
   confirm: 'ApproximateNumberOfGroupsWithInflightMessages',
   fix: 'finer group ids; more consumers will not help',
   topics: ['fifo-or-standard'],
-  needs: ['metrics'],
+  needs: ['minutes', 'hours', 'backlog', 'repeats'],
+  uses: ['enabledLambdas', 'deadLetters', 'expiry'],
+  screens: [flowsAreCalm],
+  clues: ['consumer-changes'],
   explains: BACKLOG_EFFECTS,
   yieldsTo: [
     'fifo-group-blocked',
@@ -43,7 +47,7 @@ export const fifoFewGroups = defineRule({
       queue,
       backlog: { growth },
       minutes,
-      enabledConsumers,
+      enabledLambdas = [],
       deadLetters,
       now,
     } = signals;
@@ -53,12 +57,12 @@ export const fifoFewGroups = defineRule({
       !queue.fifo ||
       !growth ||
       groups === 0 ||
-      groups > MOST_GROUPS ||
+      groups > MAX_GROUPS ||
       (deadLetters?.arrivals && (signals.repeats?.messages ?? 0) >= groups / 2)
     )
       return undefined;
     const idlePollers = shareOf(lately, ({ emptyReceives }) => emptyReceives > 0) > 0.5;
-    const uncapped = enabledConsumers.some(
+    const uncapped = enabledLambdas.some(
       (consumer) =>
         Math.min(consumer.maximumConcurrency ?? Infinity, consumer.function?.reservedConcurrency ?? Infinity) >
         groups + 1,

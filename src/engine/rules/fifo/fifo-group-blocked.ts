@@ -3,7 +3,7 @@ import { count } from '../../../output/words.ts';
 import { LOG_RECEIVE_COUNT, showQueueMetric } from '../../../steps/look.ts';
 import { peek } from '../../../steps/messages.ts';
 import { setRedrivePolicy } from '../../../steps/queue.ts';
-import { isLoneBlockedGroup } from '../../signals/loops.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { secondsToDlq } from '../../signals/queue.ts';
 import { attachIfMissing, firstExpiry, fittingReceives, logsOfConsumers, note, when } from '../common.ts';
 import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
@@ -18,17 +18,22 @@ export const fifoGroupBlocked = defineRule({
   confirm: 'the age as a straight line; the logs for the group id',
   fix: 'fix the handler, or attach-dlq and peek there',
   topics: ['fifo-or-standard'],
-  needs: ['metrics'],
+  needs: ['age', 'groupBlocked', 'loneBlockedGroup', 'stall', 'flows', 'repeats'],
+  uses: ['deadLetters', 'lambdas', 'consumers', 'expiry'],
+  screens: [flowsAreCalm],
+  clues: ['errors', 'consumer-changes'],
+  onRedrive: 'consumer-failing',
   explains: BACKLOG_EFFECTS,
   yieldsTo: ['function-failing', 'no-consumer', 'mapping-disabled', 'mapping-not-polling'],
 
   evaluate(signals) {
     const { queue, age, groupBlocked, stall, deadLetters, flows, now } = signals;
-    const everyGroupFails = stall?.state === 'ongoing' && !stall.gradual && !isLoneBlockedGroup(signals);
+    const everyGroupFails = stall?.state === 'ongoing' && !stall.gradual && !signals.loneBlockedGroup;
     if (!groupBlocked || everyGroupFails) return undefined;
-    const releaseAt = deadLetters
-      ? age.arrivedAt + Math.max(age.seconds - age.climbSeconds, 0) + secondsToDlq(queue)
-      : Infinity;
+    const releaseAt =
+      deadLetters || signals.isUnknown('deadLetters')
+        ? age.arrivedAt + Math.max(age.seconds - age.climbSeconds, 0) + secondsToDlq(queue)
+        : Infinity;
     const releasedSoon = releaseAt < now + HOUR && releaseAt > now - 5 * MINUTE;
     // Where bad messages go to the DLQ one after another, each holds up its group for a while, as designed.
     if (deadLetters?.arrivals && secondsToDlq(queue) < HOUR) return undefined;

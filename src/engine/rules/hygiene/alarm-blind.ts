@@ -4,10 +4,14 @@ import { duration } from '../../../output/durations.ts';
 import { list } from '../../../output/words.ts';
 import { enableAlarmActions, putAlarm } from '../../../steps/alarms.ts';
 import type { Step } from '../../../steps/step.ts';
-import type { Signals } from '../../signals/signals.ts';
 import { note, withItsDlq } from '../common.ts';
+import type { Given } from '../rule.ts';
 import { defineRule } from '../rule.ts';
 import { depthAlarm } from './alarm-missing.ts';
+
+const NEEDS = ['alarms'] as const;
+const USES = ['deadLetters'] as const;
+type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
 
 function flawOf(alarm: Alarm, signals: Signals): [flaw: string, fix: Step] | undefined {
   const { deadLetters } = signals;
@@ -52,10 +56,12 @@ export const alarmBlind = defineRule({
   sign: 'Advice: an alarm watches NumberOfMessagesSent on a DLQ that a redrive policy feeds, sums a gauge, waits for an age past retention, or has its actions off.',
   confirm: 'describe-alarms',
   fix: 'the right metric, statistic or threshold',
-  needs: ['alarms', 'dlq', 'sources'],
+  needs: NEEDS,
+  uses: USES,
+  screens: [],
 
   evaluate(signals) {
-    const blind = (signals.alarms ?? []).flatMap((alarm) => {
+    const blind = signals.alarms.flatMap((alarm) => {
       const flaw = flawOf(alarm, signals);
       return flaw ? [{ name: alarm.name, flaw: flaw[0], fix: flaw[1] }] : [];
     });

@@ -3,9 +3,13 @@ import { MINUTE } from '../../../output/durations.ts';
 import { list } from '../../../output/words.ts';
 import { type AlarmPlan, putAlarm, showAlarms } from '../../../steps/alarms.ts';
 import { secondsToDlq } from '../../signals/queue.ts';
-import type { Signals } from '../../signals/signals.ts';
 import { note } from '../common.ts';
+import type { Given } from '../rule.ts';
 import { defineRule } from '../rule.ts';
+
+const NEEDS = ['alarms', 'isParked'] as const;
+const USES = ['deadLetters', 'enabledLambdas', 'polling', 'age'] as const;
+type Signals = Given<never, (typeof NEEDS | typeof USES)[number]>;
 
 /** Five sixths of the default quota. */
 const IN_FLIGHT_THRESHOLD = 100_000;
@@ -16,8 +20,8 @@ export function ageThreshold({ queue, preferences, polling, age }: Signals): num
     15 * MINUTE,
     2 * queue.visibilitySeconds,
     secondsToDlq(queue),
-    2 * (polling.pauseSeconds ?? 0),
-    2 * (age.usualSeconds ?? 0),
+    2 * (polling?.pauseSeconds ?? 0),
+    2 * (age?.usualSeconds ?? 0),
   );
   return Math.round(
     preferences.maxAgeSeconds ??
@@ -34,7 +38,7 @@ export const depthAlarm = (subject: string): AlarmPlan => ({
 });
 
 function wanted(signals: Signals): [what: string, plan: AlarmPlan][] {
-  const { queue, deadLetters, enabledConsumers, isParked } = signals;
+  const { queue, deadLetters, enabledLambdas = [], isParked } = signals;
   const onQueue = { subject: queue.name, of: 'queue' } as const;
   const onDlq: [string, AlarmPlan][] = deadLetters
     ? [[`the depth of ${deadLetters.dlq.name}`, depthAlarm(deadLetters.dlq.name)]]
@@ -50,7 +54,7 @@ function wanted(signals: Signals): [what: string, plan: AlarmPlan][] {
       'messages in flight',
       { ...onQueue, metric: QUEUE_METRICS.inFlight, threshold: IN_FLIGHT_THRESHOLD, suffix: 'in-flight' },
     ],
-    ...[...new Set(enabledConsumers.map(({ name }) => name))].flatMap((subject) =>
+    ...[...new Set(enabledLambdas.map(({ name }) => name))].flatMap((subject) =>
       (['errors', 'throttles'] as const).map((suffix): [string, AlarmPlan] => [
         `the ${suffix} of ${subject}`,
         { subject, of: 'function', metric: FUNCTION_METRICS[suffix], threshold: 0, suffix },
@@ -75,7 +79,9 @@ export const alarmMissing = defineRule({
   sign: "Advice: no alarm on the DLQ's depth, the age, the count in flight, or the function's errors and throttles. Other monitors are invisible from here.",
   confirm: 'describe-alarms-for-metric',
   fix: 'put-metric-alarm, with thresholds from the settings',
-  needs: ['alarms', 'dlq', 'mappings'],
+  needs: NEEDS,
+  uses: USES,
+  screens: [],
 
   evaluate(signals) {
     const missing = missingAlarms(signals) ?? [];

@@ -5,7 +5,7 @@ import { note } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
 /** An allow policy names at most this many sources. */
-const MOST_NAMED = 10;
+const MAX_NAMED = 10;
 
 export const dlqOpenToAll = defineRule({
   id: 'dlq-open-to-all',
@@ -15,7 +15,8 @@ export const dlqOpenToAll = defineRule({
   sign: 'Advice: a DLQ with several sources and no byQueue allow policy.',
   confirm: 'RedriveAllowPolicy',
   fix: 'a byQueue policy, or a DLQ for each source',
-  needs: ['dlq', 'sources'],
+  needs: ['deadLetters', 'sourceNames'],
+  screens: [],
 
   evaluate({ deadLetters }) {
     if (!deadLetters || deadLetters.sourceNames.length < 2) return undefined;
@@ -30,12 +31,12 @@ export const dlqOpenToAll = defineRule({
       evidence: { sources: [sourceNames.length, 'count'] },
       confirm: [showAttributes('The allow policy:', dlq, 'RedriveAllowPolicy')],
       fix: [
-        sourceNames.length <= MOST_NAMED
+        sourceNames.length <= MAX_NAMED
           ? allowSources(
               dlq,
               sourceNames.map((name) => siblingOf(name, dlq).arn),
             )
-          : note(`A policy can name only ${MOST_NAMED} sources: give each queue a DLQ of its own.`),
+          : note(`A policy can name only ${MAX_NAMED} sources: give each queue a DLQ of its own.`),
       ],
     };
   },

@@ -20,7 +20,9 @@ export const policyPublic = defineRule({
   notThis: 'A principal of * with a condition on the source, the account or the organisation.',
   confirm: 'Policy',
   fix: 'name the principal, or add aws:SourceArn',
-  needs: ['dlq'],
+  needs: [],
+  uses: ['deadLetters'],
+  screens: [],
 
   evaluate(signals) {
     const open = withItsDlq(signals).flatMap((queue) => {

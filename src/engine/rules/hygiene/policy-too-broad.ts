@@ -28,7 +28,9 @@ export const policyTooBroad = defineRule({
   sign: 'Advice: sqs:* is granted to another account or a service, or a service is admitted with no source condition.',
   confirm: 'Policy',
   fix: 'name the actions; add aws:SourceArn',
-  needs: ['dlq'],
+  needs: [],
+  uses: ['deadLetters'],
+  screens: [],
 
   evaluate(signals) {
     const broad = withItsDlq(signals)

@@ -1,4 +1,3 @@
-import { dataOf } from '../../../evidence/snapshot/part.ts';
 import { count, perMinute } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
 import { explain } from '../../../steps/messages.ts';
@@ -10,7 +9,7 @@ import { defineRule } from '../rule.ts';
 const DOLLARS_PER_MILLION = { standard: 0.4, fifo: 0.5 };
 const MINUTES_PER_MONTH = 30 * 24 * 60;
 /** About what a hundred idle long pollers cost. */
-const LEAST_DOLLARS = 5;
+const MIN_DOLLARS = 5;
 
 export const shortPolling = defineRule({
   id: 'short-polling',
@@ -22,15 +21,17 @@ export const shortPolling = defineRule({
   confirm: 'NumberOfEmptyReceives',
   fix: 'long polling',
   topics: ['polling', 'cost'],
-  needs: ['metrics', 'mappings'],
+  needs: ['minutes'],
+  uses: ['enabledLambdas'],
+  screens: [],
 
-  evaluate({ queue, minutes, enabledConsumers, snapshot, now }) {
+  evaluate({ queue, minutes, enabledLambdas = [], isUnknown, now }) {
     const empties = mean(minutes.slice(-60), 'emptyReceives');
     const dollars = ((empties * MINUTES_PER_MONTH) / 1e6) * DOLLARS_PER_MILLION[queue.fifo ? 'fifo' : 'standard'];
-    if (dollars < LEAST_DOLLARS || enabledConsumers.length > 0) return undefined;
+    if (dollars < MIN_DOLLARS || enabledLambdas.length > 0) return undefined;
     return {
       severity: 'advice',
-      confidence: queue.waitTimeSeconds === 0 && dataOf(snapshot.consumers) ? 'likely' : 'possible',
+      confidence: queue.waitTimeSeconds === 0 && !isUnknown('enabledLambdas') ? 'likely' : 'possible',
       symptom: `Empty receives, ${perMinute(empties)}, cost about $${count(dollars)} a month at list price.`,
       rootCause:
         queue.waitTimeSeconds === 0

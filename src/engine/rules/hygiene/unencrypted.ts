@@ -12,7 +12,9 @@ export const unencrypted = defineRule({
   sign: 'Advice: neither SSE-SQS nor a KMS key.',
   confirm: 'SqsManagedSseEnabled and KmsMasterKeyId',
   fix: 'SSE-SQS',
-  needs: ['dlq'],
+  needs: [],
+  uses: ['deadLetters'],
+  screens: [],
 
   evaluate(signals) {
     const plain = withItsDlq(signals).filter((queue) => !queue.sqsManagedEncryption && !queue.kmsKeyId);

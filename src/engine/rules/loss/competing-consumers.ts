@@ -11,21 +11,23 @@ export const competingConsumers = defineRule({
   sign: 'Advice: several enabled mappings, or more deletes than the mapping accounts for.',
   confirm: "the queue's mappings",
   fix: 'fan out with SNS, to a queue for each consumer',
-  needs: ['mappings'],
+  needs: ['enabledLambdas'],
+  uses: ['minutes'],
+  screens: [],
 
-  evaluate({ queue, enabledConsumers, minutes }) {
-    const [first] = enabledConsumers;
-    const several = enabledConsumers.length > 1;
+  evaluate({ queue, enabledLambdas, minutes = [] }) {
+    const [first] = enabledLambdas;
+    const several = enabledLambdas.length > 1;
     if (!first || !(several || hasUnseenRival(first))) return undefined;
     return {
       severity: 'advice',
       confidence: several ? 'confirmed' : 'likely',
-      felt: minutes.slice(-60).some(({ deleted }) => deleted > 0),
+      affectsMessages: minutes.slice(-60).some(({ deleted }) => deleted > 0),
       symptom: 'A message reaches one consumer, never all of them.',
       rootCause: several
-        ? `${list(enabledConsumers.map(({ label }) => label))} take from the same queue.`
+        ? `${list(enabledLambdas.map(({ label }) => label))} take from the same queue.`
         : `More is deleted than ${first.name} can have processed, so something else consumes the queue too.`,
-      evidence: { mappings: [enabledConsumers.length, 'count'] },
+      evidence: { mappings: [enabledLambdas.length, 'count'] },
       confirm: [
         { text: 'The mappings:', aws: ['lambda', 'list-event-source-mappings', '--event-source-arn', queue.arn] },
       ],

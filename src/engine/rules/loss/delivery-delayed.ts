@@ -5,7 +5,7 @@ import { note, when } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
 /** Neither a queue's delay nor a message's timer can be longer. */
-const MOST_DELAY_SECONDS = 900;
+const MAX_DELAY_SECONDS = 900;
 
 export const deliveryDelayed = defineRule({
   id: 'delivery-delayed',
@@ -17,14 +17,15 @@ export const deliveryDelayed = defineRule({
   fix: 'wait: they arrive when it ends',
   topics: ['lifecycle'],
   needs: [],
+  screens: [],
 
   evaluate({ queue, preferences, now }) {
     if (!preferences.symptom || queue.delayed === 0) return undefined;
-    const dueAt = now + (queue.delaySeconds || MOST_DELAY_SECONDS);
+    const dueAt = now + (queue.delaySeconds || MAX_DELAY_SECONDS);
     return {
       severity: 'advice',
       confidence: 'confirmed',
-      felt: true,
+      affectsMessages: true,
       deadline: { at: dueAt, text: `The last of them is due ${when(dueAt, now)}.` },
       symptom: `${plural(queue.delayed, 'message is', 'messages are')} delayed, and no consumer can see them yet.`,
       rootCause:

@@ -2,6 +2,7 @@ import { DAY, duration } from '../../../output/durations.ts';
 import { plural } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
 import { archive } from '../../../steps/messages.ts';
+import { dlqIsEmpty } from '../../screens/settings.ts';
 import { deadLetterExpiry, keepLonger, redriveBack } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
@@ -14,7 +15,8 @@ export const dlqExpiry = defineRule({
   notThis: "Another source's messages in a shared DLQ.",
   confirm: "the DLQ's ApproximateAgeOfOldestMessage",
   fix: 'set-retention; redrive, or purge to an archive',
-  needs: ['dlq', 'dlqMetrics'],
+  needs: ['deadLetters', 'dlq.ageSeconds'],
+  screens: [dlqIsEmpty],
   explains: ['dead-letters-waiting'],
 
   evaluate(signals) {
@@ -29,12 +31,12 @@ export const dlqExpiry = defineRule({
       sinceAt: oldestArrivedAt,
       deadline: deadLetterExpiry(signals),
       buysTime: keepLonger(dlq),
-      symptom: `${dlq.name} holds ${plural(dlq.held, 'message')}, the oldest for ${duration(now - oldestArrivedAt)}.`,
+      symptom: `${dlq.name} holds ${plural(dlq.depth, 'message')}, the oldest for ${duration(now - oldestArrivedAt)}.`,
       rootCause: `It keeps them for ${duration(dlq.retentionSeconds)}${dlq.fifo ? '' : ', counted from when they were first sent'}.`,
       evidence: {
         age: [now - oldestArrivedAt, 'seconds'],
         retention: [dlq.retentionSeconds, 'seconds'],
-        inDlq: [dlq.held, 'messages'],
+        inDlq: [dlq.depth, 'messages'],
       },
       confirm: [showQueueMetric('Their age, in seconds:', dlq, 'ageSeconds', { now })],
       fix: [redriveBack(signals), archive(dlq)],

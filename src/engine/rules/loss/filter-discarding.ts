@@ -1,5 +1,6 @@
 import { count, plural } from '../../../output/words.ts';
 import { showMapping, tailLogs } from '../../../steps/look.ts';
+import { noFilter } from '../../screens/settings.ts';
 import { hasUnseenRival, mayDiscard, readCollapse } from '../../signals/filters.ts';
 import { sum } from '../../stats/series.ts';
 import { note, pauseTrigger } from '../common.ts';
@@ -13,16 +14,20 @@ export const filterDiscarding = defineRule({
   sign: 'Critical: invocations for each delete have collapsed, or the filter shares its queue with another consumer. Advice for a lone filter that has always dropped its share.',
   confirm: "the mapping's FilterCriteria against a real message",
   fix: 'correct the pattern; one queue for each consumer',
-  needs: ['metrics', 'mappings', 'functionMetrics'],
+  needs: ['minutes', 'lambdas', 'enabledLambdas'],
+  uses: ['hours'],
+  screens: [noFilter],
+  clues: ['consumer-changes'],
+  onRedrive: 'filter-discarding',
 
   evaluate(signals) {
-    const { enabledConsumers, minutes, queue, now } = signals;
-    const filtering = enabledConsumers.filter(({ filtered }) => filtered);
+    const { enabledLambdas, minutes, queue, now } = signals;
+    const filtering = enabledLambdas.filter(({ filtered }) => filtered);
     const [first] = filtering;
     if (!first) return undefined;
-    const idle = minutes.length > 0 && sum(minutes, 'received') === 0 && queue.held === 0;
+    const idle = minutes.length > 0 && sum(minutes, 'received') === 0 && queue.depth === 0;
     const [collapsed] = filtering.flatMap((consumer) => {
-      const collapse = enabledConsumers.length === 1 && readCollapse(consumer, signals);
+      const collapse = enabledLambdas.length === 1 && readCollapse(consumer, signals);
       return collapse ? [{ consumer, ...collapse }] : [];
     });
 
@@ -51,13 +56,13 @@ export const filterDiscarding = defineRule({
       };
     }
     const rival =
-      enabledConsumers.find((consumer) => consumer !== first)?.name ??
+      enabledLambdas.find((consumer) => consumer !== first)?.name ??
       (hasUnseenRival(first) ? 'another consumer' : undefined);
     const confirm = [showMapping('Its FilterCriteria:', first)];
     if (rival) {
       return {
         severity: idle ? 'advice' : 'critical',
-        confidence: enabledConsumers.length > 1 ? 'confirmed' : 'likely',
+        confidence: enabledLambdas.length > 1 ? 'confirmed' : 'likely',
         symptom: `Some of the messages meant for ${rival} never reach it.`,
         rootCause: `Each message goes to only one consumer, and the trigger of ${first.name} deletes those that its filter does not match.`,
         confirm,
@@ -70,7 +75,7 @@ export const filterDiscarding = defineRule({
     return {
       severity: 'advice',
       confidence: first.countsEvents ? 'confirmed' : 'likely',
-      felt: mayDiscard(first),
+      affectsMessages: mayDiscard(first),
       headline: { effect: 'Some messages are deleted unprocessed', cause: 'the mapping has a filter' },
       symptom: 'Messages that do not match the filter are deleted, with no trace in the DLQ.',
       rootCause: `The trigger of ${first.name} has a filter. It drops no more than it did before, so that is probably meant.`,

@@ -1,6 +1,7 @@
 import { clockTime, duration, HOUR } from '../../../output/durations.ts';
 import { plural } from '../../../output/words.ts';
 import { showQueueMetric, whoCalled } from '../../../steps/look.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { keepLonger, note } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
@@ -13,7 +14,9 @@ export const messagesVanished = defineRule({
   notThis: 'Deduplicated sends, a redrive out of a DLQ, a fast drain, or expiry.',
   confirm: 'CloudTrail, for PurgeQueue',
   fix: 'send them again from their source; deny sqs:PurgeQueue',
-  needs: ['metrics'],
+  needs: ['drop'],
+  screens: [flowsAreCalm],
+  clues: ['queue-changes'],
 
   evaluate({ drop, queue, now }) {
     if (!drop || drop.expired) return undefined;
@@ -23,7 +26,7 @@ export const messagesVanished = defineRule({
       confidence: 'likely',
       sinceAt: drop.at,
       endedAt: now - drop.at > HOUR ? drop.at : undefined,
-      felt: true,
+      affectsMessages: true,
       symptom: `About ${plural(drop.messages, 'message')} left at ${clockTime(drop.at, now)}, neither deleted nor dead-lettered.`,
       rootCause: lowered
         ? `They were older than today's retention of ${duration(queue.retentionSeconds)}, so someone lowered it, which deletes older messages.`

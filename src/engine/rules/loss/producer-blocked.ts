@@ -1,10 +1,8 @@
-import { dataOf } from '../../../evidence/snapshot/part.ts';
 import { MINUTE } from '../../../output/durations.ts';
 import { list } from '../../../output/words.ts';
 import { showAttributes } from '../../../steps/look.ts';
 import { encryptWithSqsKey } from '../../../steps/queue.ts';
 import { readGrants, sendingServices } from '../../signals/policy.ts';
-import { lastSendAt, readStop } from '../../signals/producers.ts';
 import { usesAwsManagedKey } from '../../signals/queue.ts';
 import { note } from '../common.ts';
 import { defineRule } from '../rule.ts';
@@ -18,22 +16,23 @@ export const producerBlocked = defineRule({
   notThis: 'SSE-SQS, which is a different thing.',
   confirm: 'KmsMasterKeyId and Policy',
   fix: 'SSE-SQS, or a customer key that admits the service',
-  needs: ['metrics'],
+  needs: [],
+  uses: ['counters', 'lastSendAt', 'stop'],
+  screens: [({ queue }) => !usesAwsManagedKey(queue) || sendingServices(readGrants(queue.policy)).length === 0],
+  clues: ['queue-changes'],
   explains: ['producer-stopped'],
 
   evaluate(signals) {
-    const { queue, snapshot, now } = signals;
+    const { queue, counters, lastSendAt: sentAt, stop, now } = signals;
     const services = sendingServices(readGrants(queue.policy));
     if (!usesAwsManagedKey(queue) || services.length === 0) return undefined;
-    const sentAt = lastSendAt(signals);
     const changedAt = queue.modifiedAt ?? 0;
     const noneSinceChange = sentAt !== undefined && sentAt <= changedAt + 3 * MINUTE && now - changedAt > 15 * MINUTE;
-    const known = dataOf(snapshot.queue.metrics) !== undefined && (signals.minutes.length > 0 || queue.held === 0);
-    const blocked = known && (sentAt === undefined || noneSinceChange || readStop(signals) !== undefined);
+    const blocked = counters !== undefined && (sentAt === undefined || noneSinceChange || stop !== undefined);
     return {
       severity: blocked ? 'warning' : 'advice',
       confidence: 'likely',
-      felt: true,
+      affectsMessages: true,
       headline: blocked
         ? undefined
         : { effect: `${list(services)} cannot send here`, cause: 'the queue uses the AWS-managed key' },

@@ -1,7 +1,7 @@
 import { duration } from '../../../output/durations.ts';
 import { perMinute } from '../../../output/words.ts';
 import { showQueueMetric, whoCalled } from '../../../steps/look.ts';
-import { readStop } from '../../signals/producers.ts';
+import { producerIsCalm } from '../../screens/producer.ts';
 import { note } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
@@ -14,12 +14,12 @@ export const producerStopped = defineRule({
   notThis: 'The usual quiet hours.',
   confirm: 'NumberOfMessagesSent',
   fix: "look upstream: the subscription, the queue's policy and key",
-  needs: ['metrics', 'history'],
+  needs: ['counters', 'hours', 'stop', 'role'],
+  screens: [producerIsCalm],
+  clues: ['queue-changes', 'producer-changes', 'key-changes'],
 
-  evaluate(signals) {
-    const { queue, role, now } = signals;
-    const stop = role === 'work' && readStop(signals);
-    if (!stop) return undefined;
+  evaluate({ queue, role, stop, now }) {
+    if (!stop || role !== 'work') return undefined;
     const { sinceAt, sign } = stop;
     const rootCause = {
       'usually-busy':
@@ -31,7 +31,7 @@ export const producerStopped = defineRule({
     return {
       severity: sign ? 'warning' : 'advice',
       confidence: sign ? 'likely' : 'possible',
-      felt: true,
+      affectsMessages: true,
       sinceAt,
       symptom: `Nothing has been sent for ${duration(now - sinceAt)}, after a steady ${perMinute(stop.earlierPerMinute)}.`,
       rootCause: rootCause[sign ?? 'unknown'],

@@ -1,10 +1,15 @@
 import { DAY, duration, HOUR } from '../../../output/durations.ts';
 import { perMinute, plural } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { expiredSoFar } from '../../signals/losses.ts';
-import type { Signals } from '../../signals/signals.ts';
 import { firstExpiry, keepLonger, note } from '../common.ts';
+import type { Given } from '../rule.ts';
 import { defineRule, type Observation } from '../rule.ts';
+
+const NEEDS = ['minutes', 'age', 'expiry', 'isParked'] as const;
+const USES = ['drop'] as const;
+type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
 
 const CRITICAL_SECONDS = DAY;
 const WARNING_SECONDS = 3 * DAY;
@@ -53,7 +58,11 @@ export const retentionExpiry = defineRule({
   notThis: 'A backlog that will drain first, or a scheduled consumer that is due first.',
   confirm: 'ApproximateAgeOfOldestMessage against retention',
   fix: 'set-retention first, then the cause',
-  needs: ['metrics'],
+  needs: NEEDS,
+  uses: USES,
+  screens: [flowsAreCalm],
+  clues: ['queue-changes'],
+  onRedrive: 'cannot-drain',
 
   evaluate(signals) {
     const { queue, expiry, isParked, now } = signals;

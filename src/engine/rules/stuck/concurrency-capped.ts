@@ -1,12 +1,13 @@
 import { count, perMinute } from '../../../output/words.ts';
 import { setMaximumConcurrency, setReservedConcurrency } from '../../../steps/lambda.ts';
 import { showFunctionMetric, tailLogs } from '../../../steps/look.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { capacityFactor } from '../../signals/backlog.ts';
 import { runsAtItsCap } from '../../signals/invocations.ts';
 import { firstExpiry, note } from '../common.ts';
 import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
 
-const MOST_CAP = 1000;
+const MAX_CAP = 1000;
 
 export const concurrencyCapped = defineRule({
   id: 'concurrency-capped',
@@ -17,17 +18,21 @@ export const concurrencyCapped = defineRule({
   notThis: 'Running at the cap and keeping up.',
   confirm: 'ConcurrentExecutions flat at the cap',
   fix: 'raise the cap, if what it protects can take it',
-  needs: ['metrics', 'mappings', 'functionMetrics'],
+  needs: ['hours', 'backlog', 'lambdas', 'function.concurrency'],
+  uses: ['expiry'],
+  screens: [flowsAreCalm],
+  clues: ['consumer-changes'],
+  onRedrive: 'note',
   explains: BACKLOG_EFFECTS,
   yieldsTo: ['function-failing', 'fifo-group-blocked'],
 
   evaluate(signals) {
-    const { queue, backlog, consumers, now } = signals;
-    const consumer = consumers.find(runsAtItsCap);
+    const { queue, backlog, lambdas, now } = signals;
+    const consumer = lambdas.find(runsAtItsCap);
     const cap = consumer?.maximumConcurrency;
     if (!consumer || cap === undefined || !backlog.growth) return undefined;
     const { sinceAt, perMinute: growth } = backlog.growth;
-    const needed = Math.min(MOST_CAP, Math.ceil(cap * capacityFactor(backlog.growth, queue.waiting)));
+    const needed = Math.min(MAX_CAP, Math.ceil(cap * capacityFactor(backlog.growth, queue.waiting)));
     const reserved = consumer.function?.reservedConcurrency ?? Infinity;
     return {
       severity: 'warning',

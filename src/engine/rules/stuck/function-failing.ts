@@ -1,9 +1,9 @@
 import { percent, plural } from '../../../output/words.ts';
 import { resume } from '../../../steps/lambda.ts';
 import { showFunctionMetric, tailLogs } from '../../../steps/look.ts';
-import { isLoneBlockedGroup } from '../../signals/loops.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { blameForStall } from '../../signals/stalls.ts';
-import { easing, firstExpiry, gravity, note, pauseTrigger, redriveBack } from '../common.ts';
+import { courseOf, firstExpiry, noneSince, note, pauseTrigger, redriveBack } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
 
 export const functionFailing = defineRule({
@@ -15,28 +15,32 @@ export const functionFailing = defineRule({
   notThis: 'Timeouts, or bad records that fail their batches while other batches succeed.',
   confirm: 'Lambda Errors; the logs',
   fix: 'pause, roll back, resume, redrive',
-  needs: ['metrics', 'mappings', 'functionMetrics'],
+  needs: ['stall', 'errors', 'loneBlockedGroup', 'lambdas'],
+  uses: ['deadLetters', 'expiry'],
+  screens: [flowsAreCalm],
+  clues: ['errors', 'consumer-changes'],
+  onRedrive: 'consumer-failing',
   explains: FAILURE_EFFECTS,
   yieldsTo: ['function-timing-out'],
 
   evaluate(signals) {
-    const { stall, queue, consumers, now } = signals;
-    const blamed = stall && blameForStall(consumers, stall);
-    if (!stall || !blamed || isLoneBlockedGroup(signals)) return undefined;
+    const { stall, queue, lambdas, now } = signals;
+    const blamed = stall && blameForStall(lambdas, stall);
+    if (!stall || !blamed || signals.loneBlockedGroup) return undefined;
     const { consumer, errors, share } = blamed;
-    const spell = signals.errors.find((candidate) => candidate.consumer === consumer);
-    if (spell?.areTimeouts || (stall.gradual && (queue.fifo || (spell?.messagesPerError ?? 0) >= 1.5)))
+    const episode = signals.errors.find((candidate) => candidate.consumer === consumer);
+    if (episode?.areTimeouts || (stall.gradual && (queue.fifo || (episode?.messagesPerError ?? 0) >= 1.5)))
       return undefined;
 
     const period = { sinceAt: stall.sinceAt, now };
     const ongoing = stall.state === 'ongoing';
     return {
-      ...gravity(stall, 'critical'),
+      ...courseOf(stall, 'critical'),
       // A paused function no longer fails: the pause is the finding.
       ...(!consumer.enabled && { endedAt: stall.untilAt }),
       confidence: consumer.shared ? 'likely' : 'confirmed',
       deadline: firstExpiry(signals),
-      symptom: `${plural(stall.received, 'delivery', 'deliveries')} ended in ${plural(stall.deleted, 'delete')}.${easing(stall, now)}`,
+      symptom: `${plural(stall.received, 'delivery', 'deliveries')} ended in ${plural(stall.deleted, 'delete')}.${noneSince(stall, now)}`,
       rootCause: consumer.shared
         ? `${consumer.name} failed ${plural(errors, 'time')}, enough to account for this queue's messages. It has other triggers too.`
         : `${percent(share)} of the invocations of ${consumer.name} ${ongoing ? 'fail' : 'failed'}.`,
@@ -50,7 +54,7 @@ export const functionFailing = defineRule({
       fix: [
         ongoing && pauseTrigger(signals, consumer),
         ongoing && {
-          ...resume(queue, consumer, consumers.length > 1),
+          ...resume(queue, consumer, lambdas.length > 1),
           text: `Roll back or fix ${consumer.name}, then resume.`,
         },
         redriveBack(signals, 'Then send the dead letters back.') ??

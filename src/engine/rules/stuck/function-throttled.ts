@@ -2,20 +2,26 @@ import { count, percent, plural } from '../../../output/words.ts';
 import { ADVISED_RESERVE, setMaximumConcurrency, setReservedConcurrency } from '../../../steps/lambda.ts';
 import { showFunctionMetric, tailLogs } from '../../../steps/look.ts';
 import { ADVISED_RECEIVES, setRedrivePolicy } from '../../../steps/queue.ts';
-import type { Consumer } from '../../signals/consumers.ts';
-import type { Signals } from '../../signals/signals.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
+import { noZeroReserve } from '../../screens/settings.ts';
+import type { Lambda } from '../../signals/lambdas.ts';
 import { peak } from '../../stats/series.ts';
-import { easing, firstExpiry, gravity, note, pauseTrigger, redriveBack } from '../common.ts';
+import { courseOf, firstExpiry, noneSince, note, pauseTrigger, redriveBack } from '../common.ts';
+import type { Given } from '../rule.ts';
 import { defineRule, FAILURE_EFFECTS, type Observation } from '../rule.ts';
 
+const NEEDS = ['lambdas', 'enabledLambdas', 'functions'] as const;
+const USES = ['throttling', 'flows', 'deadLetters', 'expiry'] as const;
+type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
+
 /** The least that Lambda allows on a mapping. */
-const LEAST_CAP = 2;
+const MIN_CAP = 2;
 
 /** A mapping's cap makes messages wait in the queue, where a throttle spends one of their receives. */
-function fitConcurrency({ queue }: Signals, consumer: Consumer): Observation['fix'] {
+function fitConcurrency({ queue }: Signals, consumer: Lambda): Observation['fix'] {
   const reserved = consumer.function?.reservedConcurrency;
   const room = (reserved ?? peak(consumer.minutes.slice(-60), 'concurrency')) - consumer.otherCaps;
-  const cap = Math.min(1000, consumer.maximumConcurrency ?? Infinity, Math.max(LEAST_CAP, Math.floor(room)));
+  const cap = Math.min(1000, consumer.maximumConcurrency ?? Infinity, Math.max(MIN_CAP, Math.floor(room)));
   const needed = Math.max(cap + consumer.otherCaps, reserved ? 0 : ADVISED_RESERVE);
   return [
     reserved === 1 &&
@@ -30,9 +36,9 @@ function fitConcurrency({ queue }: Signals, consumer: Consumer): Observation['fi
   ];
 }
 
-function reservedZero(signals: Signals, consumer: Consumer): Observation {
+function reservedZero(signals: Signals, consumer: Lambda): Observation {
   const { queue, flows, throttling, now } = signals;
-  const traffic = queue.held > 0 || flows.sent > 0 || flows.received > 0;
+  const traffic = queue.depth > 0 || Boolean(flows?.sent || flows?.received);
   const sinceAt = throttling?.sinceAt;
   const earlier = Math.ceil(peak(consumer.minutes, 'concurrency'));
   return {
@@ -74,12 +80,16 @@ export const functionThrottled = defineRule({
   notThis: 'A brief burst that retries absorbed.',
   confirm: 'Lambda Throttles',
   fix: 'cap the mapping, reserve at least that much, redrive',
-  needs: ['metrics', 'mappings', 'functions', 'functionMetrics'],
+  needs: NEEDS,
+  uses: USES,
+  screens: [flowsAreCalm, noZeroReserve],
+  clues: ['consumer-changes'],
+  onRedrive: 'consumer-throttled',
   explains: FAILURE_EFFECTS,
 
   evaluate(signals) {
-    const { throttling, enabledConsumers, now } = signals;
-    const stopped = enabledConsumers.find((consumer) => consumer.function?.reservedConcurrency === 0);
+    const { throttling, enabledLambdas, now } = signals;
+    const stopped = enabledLambdas.find((consumer) => consumer.function?.reservedConcurrency === 0);
     if (stopped) return reservedZero(signals, stopped);
     if (!throttling || !(throttling.persists || throttling.deadLettered > 0)) return undefined;
 
@@ -88,11 +98,11 @@ export const functionThrottled = defineRule({
     const period = { sinceAt: throttling.sinceAt, now };
     const dead = deadLettered > 0 ? `, and about ${plural(deadLettered, 'good message')} went to the DLQ` : '';
     return {
-      ...gravity(throttling, 'warning'),
+      ...courseOf(throttling, 'warning'),
       // The dead letters of a burst are still waiting after it has passed.
       endedAt: undefined,
       confidence: consumer.shared || !persists ? 'likely' : 'confirmed',
-      symptom: `${percent(throttling.share)} of attempts ${persists ? 'are' : 'were'} throttled${dead}.${easing(throttling, now)}`,
+      symptom: `${percent(throttling.share)} of attempts ${persists ? 'are' : 'were'} throttled${dead}.${noneSince(throttling, now)}`,
       rootCause:
         reserved === undefined
           ? `${consumer.name} has no reserved concurrency, and the account's has run out. Each throttled batch spends a receive.`

@@ -3,12 +3,13 @@ import { percent } from '../../../output/words.ts';
 import { setBatchSize, setFunctionTimeout } from '../../../steps/lambda.ts';
 import { showFunctionMetric, tailLogs } from '../../../steps/look.ts';
 import { setVisibility } from '../../../steps/queue.ts';
-import { easing, gravity, note, redriveBack } from '../common.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
+import { courseOf, noneSince, note, redriveBack } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
 
 /** AWS's sources differ on the longest timeout, and all of them allow this one. */
 const SURE_TIMEOUT_SECONDS = 900;
-const LEAST_TIMEOUTS = 5;
+const MIN_TIMEOUTS = 5;
 
 export const functionTimingOut = defineRule({
   id: 'function-timing-out',
@@ -19,7 +20,11 @@ export const functionTimingOut = defineRule({
   notThis: 'A rare timeout that a retry absorbs, or the slow work of another trigger.',
   confirm: 'Duration at the timeout; the logs',
   fix: 'the slow dependency; a smaller batch; a longer timeout',
-  needs: ['metrics', 'mappings', 'functions', 'functionMetrics'],
+  needs: ['errors', 'functions'],
+  uses: ['deadLetters'],
+  screens: [flowsAreCalm],
+  clues: ['errors', 'consumer-changes'],
+  onRedrive: 'consumer-failing',
   explains: [...FAILURE_EFFECTS, 'visibility-too-short', 'concurrency-capped'],
 
   evaluate(signals) {
@@ -29,7 +34,7 @@ export const functionTimingOut = defineRule({
     if (
       !errors ||
       timeout === undefined ||
-      (errors.count < LEAST_TIMEOUTS && errors.share <= 0.5 && !deadLetters?.arrivals)
+      (errors.count < MIN_TIMEOUTS && errors.share <= 0.5 && !deadLetters?.arrivals)
     )
       return undefined;
     const { consumer, share, messagesPerError } = errors;
@@ -37,10 +42,10 @@ export const functionTimingOut = defineRule({
     const visibility = 6 * longer + consumer.windowSeconds;
     const period = { sinceAt: errors.sinceAt, now };
     return {
-      ...gravity(errors, share > 0.5 ? 'critical' : 'warning'),
+      ...courseOf(errors, share > 0.5 ? 'critical' : 'warning'),
       ...(!consumer.enabled && { endedAt: errors.untilAt }),
       confidence: consumer.shared ? 'likely' : 'confirmed',
-      symptom: `${percent(share)} of invocations ${errors.state === 'over' ? 'failed' : 'fail'}, and their messages are delivered again.${easing(errors, now)}`,
+      symptom: `${percent(share)} of invocations ${errors.state === 'over' ? 'failed' : 'fail'}, and their messages are delivered again.${noneSince(errors, now)}`,
       rootCause: `${consumer.name} runs into its timeout of ${duration(timeout)}.`,
       evidence: { errorShare: [share, 'share'], functionTimeout: [timeout, 'seconds'] },
       confirm: [

@@ -3,6 +3,7 @@ import { plural } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
 import { explain } from '../../../steps/messages.ts';
 import { MOST_VISIBILITY_SECONDS } from '../../../steps/queue.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { note, when } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
@@ -16,7 +17,9 @@ export const heldInFlight = defineRule({
   confirm: 'the step in ApproximateNumberOfMessagesNotVisible',
   fix: 'wait for their timeout; then a shorter one, with a heartbeat',
   topics: ['lifecycle', 'heartbeat'],
-  needs: ['metrics'],
+  needs: ['hold', 'age', 'hours', 'isParked'],
+  screens: [flowsAreCalm],
+  clues: ['errors', 'consumer-changes', 'queue-changes'],
   explains: ['in-flight-limit', 'too-old', 'retention-expiry'],
   yieldsTo: [
     'no-consumer',

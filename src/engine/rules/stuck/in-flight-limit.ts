@@ -1,5 +1,6 @@
 import { count } from '../../../output/words.ts';
 import { showAttributes } from '../../../steps/look.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { median, trailing } from '../../stats/series.ts';
 import { note } from '../common.ts';
 import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
@@ -21,9 +22,12 @@ export const inFlightLimit = defineRule({
   fix: 'its cause; delete sooner; raise the quota',
   topics: ['lifecycle'],
   needs: [],
+  uses: ['minutes'],
+  screens: [flowsAreCalm],
+  onRedrive: 'cannot-drain',
   explains: [...BACKLOG_EFFECTS, 'fifo-few-groups'],
 
-  evaluate({ queue, minutes }) {
+  evaluate({ queue, minutes = [] }) {
     const inFlight = Math.max(queue.inFlight, queue.inFlight > NEAR / 2 ? median(minutes.slice(-5), 'inFlight') : 0);
     if (inFlight < NEAR || inFlight > RAISED || minutes.filter((minute) => minute.inFlight > RAISED).length >= 3)
       return undefined;

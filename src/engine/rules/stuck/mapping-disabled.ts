@@ -2,6 +2,7 @@ import { MINUTE } from '../../../output/durations.ts';
 import { plural } from '../../../output/words.ts';
 import { resume } from '../../../steps/lambda.ts';
 import { showMapping, tailLogs, whoCalled } from '../../../steps/look.ts';
+import { triggersAreOn } from '../../screens/settings.ts';
 import { failedBeforePause } from '../../signals/invocations.ts';
 import { between, sum } from '../../stats/series.ts';
 import { firstExpiry, note, redriveBack } from '../common.ts';
@@ -15,22 +16,27 @@ export const mappingDisabled = defineRule({
   sign: 'Critical: the mapping is disabled and messages wait. Advice while the queue is empty, or another consumer drains it.',
   confirm: "the mapping's State; CloudTrail for who",
   fix: 'resume, once you know why',
-  needs: ['mappings'],
+  needs: ['lambdas', 'enabledLambdas', 'isParked'],
+  uses: ['minutes', 'polling', 'backlog', 'deadLetters', 'expiry'],
+  screens: [triggersAreOn],
+  clues: ['consumer-changes', 'errors'],
   explains: [...BACKLOG_EFFECTS, 'dead-letters-waiting', 'dlq-expiry'],
 
   evaluate(signals) {
-    const { queue, consumers, enabledConsumers, minutes, polling, backlog, isParked, now } = signals;
-    const [consumer] = consumers
+    const { queue, lambdas, enabledLambdas, minutes, polling, backlog, isParked, now } = signals;
+    const [consumer] = lambdas
       .filter(({ enabled }) => !enabled)
       .sort((a, b) => (b.modifiedAt ?? 0) - (a.modifiedAt ?? 0));
     if (!consumer) return undefined;
     const disabledAt = consumer.modifiedAt;
     // Invocations that were under way still delete for a while after the mapping stops.
     const settledAt = (disabledAt ?? 0) + (consumer.function?.timeoutSeconds ?? 0) + 2 * MINUTE;
-    const hasOthers = enabledConsumers.length > 0 || sum(between(minutes, settledAt).slice(-10), 'polls') > 0;
+    const hasOthers =
+      enabledLambdas.length > 0 ||
+      (minutes ? sum(between(minutes, settledAt).slice(-10), 'polls') : queue.inFlight) > 0;
     const fallsBehind =
-      backlog.growth !== undefined && Math.abs((backlog.growth.sinceAt ?? 0) - (disabledAt ?? 0)) < 30 * MINUTE;
-    const stopped = queue.waiting > 0 && !isParked && !hasOthers && !polling.onSchedule;
+      backlog?.growth !== undefined && Math.abs((backlog.growth.sinceAt ?? 0) - (disabledAt ?? 0)) < 30 * MINUTE;
+    const stopped = queue.waiting > 0 && !isParked && !hasOthers && !polling?.onSchedule;
     const onPurpose = failedBeforePause(consumer);
     const fixed = (consumer.function?.modifiedAt ?? 0) > (disabledAt ?? now);
     const reason = !onPurpose
@@ -58,7 +64,7 @@ export const mappingDisabled = defineRule({
       fix: [
         onPurpose && !fixed && note(`Fix or roll back ${consumer.name} first.`),
         {
-          ...resume(queue, consumer, consumers.length > 1),
+          ...resume(queue, consumer, lambdas.length > 1),
           text: onPurpose ? 'Turn the trigger back on.' : 'Once you know why it is off, turn it back on.',
         },
         onPurpose && redriveBack(signals, 'Then send the dead letters back.'),

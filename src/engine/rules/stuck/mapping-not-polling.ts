@@ -2,6 +2,7 @@ import { clockTime, duration, MINUTE } from '../../../output/durations.ts';
 import { plural } from '../../../output/words.ts';
 import { showFunction, showQueueMetric, tailLogs } from '../../../steps/look.ts';
 import { diagnoseQueue } from '../../../steps/messages.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { firstExpiry, note } from '../common.ts';
 import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
 
@@ -17,12 +18,16 @@ export const mappingNotPolling = defineRule({
   notThis: 'Every allowed invocation being busy on a long batch.',
   confirm: "receives at zero; the function's role and state",
   fix: "the role's access to the queue and its key",
-  needs: ['metrics', 'mappings'],
+  needs: ['minutes', 'neglected', 'enabledLambdas'],
+  uses: ['expiry'],
+  screens: [flowsAreCalm],
+  clues: ['consumer-changes', 'queue-changes', 'key-changes'],
+  onRedrive: 'consumer-gone',
   explains: BACKLOG_EFFECTS,
 
   evaluate(signals) {
     const { neglected: silence, queue, minutes, now } = signals;
-    const consumer = signals.enabledConsumers.find((candidate) => candidate.function?.reservedConcurrency !== 0);
+    const consumer = signals.enabledLambdas.find((candidate) => candidate.function?.reservedConcurrency !== 0);
     if (!silence || !consumer) return undefined;
     const longestBatch = (consumer.function?.timeoutSeconds ?? 15 * MINUTE) + consumer.windowSeconds;
     if (queue.inFlight > 0 && silence.seconds < longestBatch + START_UP_SECONDS) return undefined;

@@ -1,11 +1,16 @@
 import { duration, MINUTE } from '../../../output/durations.ts';
 import { plural } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { workSeconds } from '../../signals/deliveries.ts';
-import type { Signals } from '../../signals/signals.ts';
 import { between } from '../../stats/series.ts';
 import { firstExpiry, note } from '../common.ts';
+import type { Given } from '../rule.ts';
 import { BACKLOG_EFFECTS, defineRule, type Observation } from '../rule.ts';
+
+const NEEDS = ['minutes', 'hours', 'neglected', 'polling', 'age', 'isParked'] as const;
+const USES = ['enabledLambdas', 'expiry'] as const;
+type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
 
 /** With messages in flight, the workers may all be busy. They are not, if they have taken this many times too long. */
 const WEDGED_FACTOR = 20;
@@ -44,14 +49,18 @@ export const noConsumer = defineRule({
   confirm: 'NumberOfEmptyReceives and receives, both zero',
   fix: 'restart the consumer; check its access',
   topics: ['lifecycle'],
-  needs: ['metrics'],
+  needs: NEEDS,
+  uses: USES,
+  screens: [flowsAreCalm],
+  clues: ['errors', 'consumer-changes', 'queue-changes', 'key-changes'],
+  onRedrive: 'consumer-gone',
   explains: BACKLOG_EFFECTS,
   yieldsTo: ['mapping-disabled', 'mapping-not-polling', 'function-throttled'],
 
   evaluate(signals) {
-    const { neglected: silence, queue, polling, enabledConsumers, now } = signals;
+    const { neglected: silence, queue, polling, enabledLambdas = [], now } = signals;
     if (!silence) return pastOutage(signals);
-    if (enabledConsumers.length > 0 || workersAreBusy(signals, silence)) return undefined;
+    if (enabledLambdas.length > 0 || workersAreBusy(signals, silence)) return undefined;
     const overdue =
       polling.pauseSeconds === undefined
         ? ''

@@ -1,7 +1,7 @@
 import { plural } from '../../../output/words.ts';
 import { showFunctionMetric, tailLogs } from '../../../steps/look.ts';
-import { readRecursion } from '../../signals/invocations.ts';
-import { gravity, note } from '../common.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
+import { courseOf, note } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
 
 export const recursionStopped = defineRule({
@@ -12,16 +12,18 @@ export const recursionStopped = defineRule({
   sign: 'A warning: RecursiveInvocationsDropped is above zero.',
   confirm: 'RecursiveInvocationsDropped',
   fix: 'break the loop, or allow it if it is meant',
-  needs: ['metrics', 'mappings', 'functionMetrics'],
+  needs: ['recursion'],
+  screens: [flowsAreCalm],
+  clues: ['consumer-changes'],
+  onRedrive: 'consumer-failing',
   explains: FAILURE_EFFECTS,
 
-  evaluate(signals) {
-    const recursion = readRecursion(signals.consumers, signals);
+  evaluate({ recursion, now }) {
     if (!recursion) return undefined;
     const { consumer, count } = recursion;
-    const period = { sinceAt: recursion.sinceAt, now: signals.now };
+    const period = { sinceAt: recursion.sinceAt, now };
     return {
-      ...gravity(recursion, 'warning'),
+      ...courseOf(recursion, 'warning'),
       confidence: consumer.shared ? 'likely' : 'confirmed',
       symptom: `Lambda dropped ${plural(count, 'invocation')}. Their messages spend receives without being processed.`,
       rootCause: `What ${consumer.name} sends comes back to it, and Lambda stops such a chain after about 16 rounds.`,

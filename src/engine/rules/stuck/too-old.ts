@@ -1,8 +1,9 @@
 import { duration } from '../../../output/durations.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
-import { spellsOf } from '../../stats/episodes.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
+import { episodesOf } from '../../stats/episodes.ts';
 import { peak } from '../../stats/series.ts';
-import { easing, gravity, note, when } from '../common.ts';
+import { courseOf, noneSince, note, when } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
 export const tooOld = defineRule({
@@ -13,25 +14,29 @@ export const tooOld = defineRule({
   sign: 'Critical: the age of the oldest message is above --max-age, or the tag sqs-triage:max-age.',
   confirm: 'ApproximateAgeOfOldestMessage',
   fix: 'its cause',
-  needs: ['metrics', 'tags'],
+  needs: ['minutes', 'backlog'],
+  uses: ['tags'],
+  screens: [flowsAreCalm],
 
   evaluate({ queue, minutes, preferences: { maxAgeSeconds }, backlog: { drainSeconds }, recentMinutes, now }) {
     if (maxAgeSeconds === undefined) return undefined;
-    const spell = spellsOf(minutes, ({ ageSeconds }) => (ageSeconds > maxAgeSeconds ? 10 : -1), recentMinutes).at(-1);
-    if (!spell) return undefined;
-    const oldest = peak(spell.minutes.slice(-3), 'ageSeconds');
+    const episode = episodesOf(minutes, ({ ageSeconds }) => (ageSeconds > maxAgeSeconds ? 10 : -1), recentMinutes).at(
+      -1,
+    );
+    if (!episode) return undefined;
+    const oldest = peak(episode.minutes.slice(-3), 'ageSeconds');
     const emptyAt = now + (drainSeconds ?? 0);
     return {
-      ...gravity(spell, 'critical'),
+      ...courseOf(episode, 'critical'),
       confidence: 'confirmed',
       deadline:
         drainSeconds === undefined
           ? undefined
           : { at: emptyAt, text: `At this rate the backlog is gone ${when(emptyAt, now)}.` },
-      symptom: `The oldest message ${spell.state === 'ongoing' ? 'is' : 'was'} ${duration(oldest)} old.${easing(spell, now)}`,
+      symptom: `The oldest message ${episode.state === 'ongoing' ? 'is' : 'was'} ${duration(oldest)} old.${noneSince(episode, now)}`,
       rootCause: `The queue promises ${duration(maxAgeSeconds)} at most.`,
       evidence: { age: [oldest, 'seconds'], maxAge: [maxAgeSeconds, 'seconds'] },
-      confirm: [showQueueMetric('The age, in seconds:', queue, 'ageSeconds', { sinceAt: spell.sinceAt, now })],
+      confirm: [showQueueMetric('The age, in seconds:', queue, 'ageSeconds', { sinceAt: episode.sinceAt, now })],
       fix: [
         note(
           queue.waiting > 0

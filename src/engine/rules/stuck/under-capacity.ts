@@ -1,6 +1,7 @@
 import { duration } from '../../../output/durations.ts';
 import { amount, count, perMinute } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
 import { capacityFactor, type Growth } from '../../signals/backlog.ts';
 import { firstExpiry, logsOfConsumers, note } from '../common.ts';
 import { defineRule } from '../rule.ts';
@@ -22,7 +23,11 @@ export const underCapacity = defineRule({
   notThis: 'A burst that is draining, though its age still rises; a delay queue; a sawtooth that has drained before.',
   confirm: 'sends against deletes',
   fix: 'more consumers, or faster ones',
-  needs: ['metrics'],
+  needs: ['hours', 'backlog', 'age', 'polling', 'isParked', 'neglected'],
+  uses: ['consumers', 'expiry'],
+  screens: [flowsAreCalm],
+  clues: ['consumer-changes'],
+  onRedrive: 'note',
   explains: ['too-old', 'retention-expiry'],
   yieldsTo: [
     'no-consumer',

@@ -1,0 +1,81 @@
+import { dataOf, whyMissing } from '../evidence/snapshot/part.ts';
+import type { Snapshot } from '../evidence/snapshot/schema.ts';
+import { list } from '../output/words.ts';
+import { type Observed, observe, type Run } from './diagnosis/observe.ts';
+import { withOrigin } from './diagnosis/origin.ts';
+import { rank } from './diagnosis/rank.ts';
+import type { Diagnosis } from './diagnosis/types.ts';
+import { gapsOf, uncheckedOf } from './diagnosis/unchecked.ts';
+import { calmVerdict, verdictFor, whyUnknown } from './diagnosis/verdict.ts';
+import { RULES } from './rules/index.ts';
+import { type Preferences, withTags } from './signals/preferences.ts';
+import { readSignals, type Signals } from './signals/signals.ts';
+
+export interface Analysis {
+  diagnosis: Diagnosis;
+  /** Absent when the queue's own attributes could not be read. */
+  signals: Signals | undefined;
+  runs: Run[];
+}
+
+function unreadable({ queue: { name, arn, url, attributes }, takenAt }: Snapshot): Diagnosis {
+  const reason = whyMissing(attributes)?.reason;
+  const blind = `The queue could not be read (${reason}).`;
+  const unchecked = [{ rules: RULES.map(({ id }) => id), reason: `the queue (${reason})` }];
+  const nothing = { findings: [], ignored: [], notes: [] };
+  return { queue: { name, arn, url }, takenAt, status: 'unknown', verdict: blind, blind, unchecked, ...nothing };
+}
+
+function ignoring({ snapshot: { dlq }, queue, preferences }: Signals): (found: Observed) => boolean {
+  const onDlq = withTags({}, dataOf(dlq?.tags)).preferences.ignore ?? [];
+  return ({ rule: { id }, subject = queue.name }) =>
+    !preferences.ignoreNothing &&
+    [
+      ...(preferences.ignore ?? []),
+      ...(subject === dlq?.name ? onDlq : []),
+      ...[queue.name, subject].flatMap((name) => preferences.ignoreOn?.(name) ?? []),
+    ].includes(id);
+}
+
+/** The one way into the engine: what is wrong with a queue, from its snapshot alone. */
+export function analyse(snapshot: Snapshot, given: Preferences = {}): Analysis {
+  const signals = readSignals(snapshot, given);
+  if (!signals) return { diagnosis: unreadable(snapshot), signals, runs: [] };
+
+  const { queue, preferences } = signals;
+  const { runs, observed, unexplained } = observe(signals);
+  const isIgnored = ignoring(signals);
+  const ignored = observed.filter(isIgnored);
+  const own = rank(
+    observed.filter((found) => !isIgnored(found)),
+    signals,
+  );
+  const origin = snapshot.origin && analyse(snapshot.origin, { ...given, maxAgeSeconds: undefined }).diagnosis;
+  const findings = origin ? withOrigin(own, origin.findings) : own;
+  const gaps = gapsOf(signals, runs);
+  const blind = whyUnknown(gaps);
+  const [worst] = findings.filter(({ severity }) => severity !== 'advice');
+  const calm = ignored.some(({ severity }) => severity !== 'advice')
+    ? 'Nothing is wrong, apart from what is ignored.'
+    : calmVerdict(signals, gaps);
+  const strays = (preferences.ignore ?? []).filter((id) => !RULES.some((rule) => rule.id === id));
+  const diagnosis: Diagnosis = {
+    queue: { name: queue.name, arn: queue.arn, url: queue.url },
+    takenAt: snapshot.takenAt,
+    status: worst ? (worst.severity === 'critical' ? 'critical' : 'warning') : blind ? 'unknown' : 'ok',
+    verdict: worst ? verdictFor(worst) : (blind ?? calm),
+    blind,
+    findings,
+    unchecked: [
+      ...uncheckedOf(gaps, runs),
+      ...(origin?.unchecked ?? []).map(({ reason }) => ({ rules: [], reason: `for ${origin?.queue.name}, ${reason}` })),
+    ],
+    ignored: ignored.map(({ rule }) => rule.id),
+    notes: [
+      ...signals.notes,
+      ...(strays.length > 0 ? [`The tag sqs-triage:ignore names no such rule: ${list(strays)}.`] : []),
+      ...(unexplained ? [`Nothing visible explains the symptom "${preferences.symptom}".`] : []),
+    ],
+  };
+  return { diagnosis, signals, runs };
+}

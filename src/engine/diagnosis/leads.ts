@@ -1,0 +1,24 @@
+import type { Lead } from '../../evidence/collect/job.ts';
+import type { Input } from '../../evidence/sources.ts';
+import { RULES } from '../rules/index.ts';
+import { dependenciesOf } from '../rules/inputs.ts';
+import { inputsOf } from '../signals/define.ts';
+import type { Symptom } from '../signals/preferences.ts';
+import { MEANINGS } from './symptoms.ts';
+import type { Finding } from './types.ts';
+
+/** The findings that the trail is to explain, and the inputs of their rules and of those that could be their cause. */
+export function leadsOf(findings: Finding[], symptom: Symptom | undefined): { leads: Lead[]; inputs: Set<Input> } {
+  const trouble = findings.filter(({ severity }) => severity !== 'advice');
+  const suspects = RULES.filter(
+    ({ id, explains }) =>
+      trouble.some(({ rule }) => rule === id || explains?.includes(rule)) ||
+      (symptom && MEANINGS[symptom].explainedBy.includes(id)),
+  );
+  return {
+    leads: trouble.map(({ rule, sinceAt, endedAt }) => {
+      return { rule, sinceAt, endedAt, clues: RULES.find(({ id }) => id === rule)?.clues ?? [] };
+    }),
+    inputs: inputsOf(suspects.flatMap(dependenciesOf)),
+  };
+}

@@ -1,0 +1,36 @@
+import { RULES } from '../rules/index.ts';
+import type { Signals } from '../signals/signals.ts';
+import { bySeverity } from './rank.ts';
+import type { Finding } from './types.ts';
+
+/** The source that a DLQ's diagnosis is to follow: the one that fills it, or is failing and soon will. */
+export function originOf({ queue, deadLetters }: Signals): string | undefined {
+  const [likeliest] = deadLetters?.dlq.arn === queue.arn ? deadLetters.sources : [];
+  return likeliest && (deadLetters?.arrivals || likeliest.repeatsPerMinute > 0) && queue.depth > 0
+    ? likeliest.queue.name
+    : undefined;
+}
+
+const fillsADlq = ({ rule, severity }: Finding) =>
+  severity !== 'advice' &&
+  (rule === 'poison-messages' ||
+    RULES.some(({ id, explains }) => id === rule && explains?.includes('dead-letters-waiting') && id !== 'dlq-expiry'));
+
+/** A DLQ's findings, led by the cause in its source. That replaces the DLQ's own guess at why it fills. */
+export function withOrigin(own: Finding[], ofSource: Finding[]): Finding[] {
+  const families: Finding[][] = [];
+  for (const finding of ofSource) {
+    if (finding.causedBy) families.at(-1)?.push(finding);
+    else families.push([finding]);
+  }
+  const family = families.find((members) => members.some(fillsADlq));
+  if (!family) return own;
+  const told = new Set(['poison-messages', ...family.map(({ rule }) => rule)]);
+  const rest = own
+    .filter(({ rule }) => !told.has(rule))
+    .map((finding) => (finding.causedBy && told.has(finding.causedBy) ? { ...finding, causedBy: undefined } : finding));
+  const [root, next] = [family[0] as Finding, rest[0]];
+  // The cause leads, so it takes on the severity of the worst that the DLQ shows.
+  const severity = next && bySeverity(next, root) < 0 ? next.severity : root.severity;
+  return [{ ...root, severity }, ...family.slice(1), ...rest];
+}

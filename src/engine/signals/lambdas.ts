@@ -1,0 +1,101 @@
+import { parseFunctionArn } from '../../aws/address.ts';
+import { isOn } from '../../evidence/lambda/state.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { ConsumerRecord, LambdaFunction, Mapping, Points } from '../../evidence/snapshot/schema.ts';
+import { seriesIn } from '../../evidence/sources.ts';
+import { MINUTE } from '../../output/durations.ts';
+import { between, latestWith, peak, quantile, sum, valuesOf } from '../stats/series.ts';
+import type { Consumer } from './consumer.ts';
+import { MINUTES } from './context.ts';
+import { defineSignal } from './define.ts';
+import type { Minute } from './minutes.ts';
+
+const FUNCTION_SERIES = [
+  'invocations',
+  'errors',
+  'throttles',
+  'recursionDrops',
+  'concurrency',
+  'meanDurationMs',
+  'p99DurationMs',
+  'maxDurationMs',
+] as const;
+const MAPPING_SERIES = ['polled', 'filteredOut'] as const;
+const SERIES = [...FUNCTION_SERIES, ...MAPPING_SERIES];
+
+/** A queue's minute with its function's beside it. An idle function publishes nothing, so a missing point is zero. */
+export type LambdaMinute = Minute & Record<(typeof SERIES)[number], number>;
+
+/** A Lambda function, with the mapping that feeds it from this queue. */
+export interface Lambda extends Consumer, Mapping {
+  function: LambdaFunction | undefined;
+  /** Its metrics include the work of other triggers, or may. */
+  shared: boolean;
+  /** The sum of its other mappings' maximum concurrency. */
+  otherCaps: number;
+  /** Empty when the function's metrics are missing. */
+  minutes: LambdaMinute[];
+  hourlyInvocations: Points;
+  /** A high value of the p99 duration, lately. */
+  p99Seconds: number | undefined;
+}
+
+function readLambda(record: ConsumerRecord, ofQueue: Minute[]): Lambda {
+  const { function: lambda, otherTriggers, functionMetrics, functionHistory, mappingMetrics, ...mapping } = record;
+  const series = dataOf(functionMetrics) && { ...dataOf(functionMetrics), ...dataOf(mappingMetrics) };
+  const minutes = (series ? ofQueue : []).map((minute) => {
+    const row = { ...minute } as LambdaMinute;
+    for (const name of SERIES) row[name] = series?.[name]?.[minute.index] ?? 0;
+    return row;
+  });
+  const others = dataOf(otherTriggers) ?? [];
+  const active = latestWith(minutes, 15, 'invocations', 30).filter(({ invocations }) => invocations > 0);
+  // Each invocation takes at least one message, so any beyond the receives came from elsewhere: HTTP, a schedule.
+  const invokedElsewhere = sum(minutes.slice(-60), 'invocations') > 1.2 * sum(minutes.slice(-60), 'received') + 5;
+  const { name, label } = parseFunctionArn(mapping.functionArn);
+  return {
+    ...mapping,
+    name,
+    label,
+    kind: 'Lambda',
+    enabled: isOn(mapping),
+    logGroup: dataOf(lambda)?.logGroup ?? `/aws/lambda/${name}`,
+    countsEvents: peak(minutes, 'polled') > 0,
+    function: dataOf(lambda),
+    shared: 'missing' in otherTriggers || others.length > 0 || invokedElsewhere,
+    otherCaps: sum(others, ({ maximumConcurrency }) => maximumConcurrency ?? 0),
+    minutes,
+    hourlyInvocations: dataOf(functionHistory)?.invocations ?? [],
+    p99Seconds: active.length > 0 ? quantile(valuesOf(active, 'p99DurationMs'), 0.75) / 1000 : undefined,
+  };
+}
+
+/** Whether the function was changed just before `at`. On a quiet queue the first message may be a while coming. */
+export function deployedNear({ function: lambda, minutes }: Lambda, at: number): boolean {
+  const deployedAt = lambda?.modifiedAt ?? 0;
+  const untried =
+    sum(between(minutes, deployedAt + MINUTE, at), 'received') === 0 && deployedAt > (minutes[0]?.at ?? at);
+  return deployedAt <= at + 5 * MINUTE && (deployedAt >= at - 5 * MINUTE || untried);
+}
+
+export const LAMBDAS = defineSignal({
+  name: 'lambdas',
+  about: 'the Lambda functions that the queue triggers',
+  needs: ['mappings'],
+  uses: [
+    MINUTES,
+    'functions',
+    'otherTriggers',
+    ...seriesIn('function', FUNCTION_SERIES),
+    ...seriesIn('mapping', MAPPING_SERIES),
+    'functionHistory.invocations',
+  ],
+  read: ({ snapshot, minutes = [] }) => (dataOf(snapshot.consumers) ?? []).map((record) => readLambda(record, minutes)),
+});
+
+export const ENABLED_LAMBDAS = defineSignal({
+  name: 'enabledLambdas',
+  about: 'the functions whose trigger is on',
+  needs: [LAMBDAS],
+  read: ({ lambdas }) => lambdas.filter(({ enabled }) => enabled),
+});

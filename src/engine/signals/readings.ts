@@ -1,0 +1,88 @@
+import { dataOf, SCREENED, whyMissing } from '../../evidence/snapshot/part.ts';
+import type { Missing, Points, Snapshot } from '../../evidence/snapshot/schema.ts';
+import { definitionOf, type Input } from '../../evidence/sources.ts';
+import { HOUR, MINUTE } from '../../output/durations.ts';
+import { type Basics, type Dependency, Gap, type Signal } from './define.ts';
+
+/** A point of a series that a rule asks for by name. */
+export interface Sample {
+  at: number;
+  value: number;
+}
+
+export interface Reading {
+  value: unknown;
+  /** Why it is unknown. Empty if it is known. */
+  unknown: Gap[];
+  /** All that it lacks, whether it needs that or only uses it. */
+  gaps: Gap[];
+}
+
+export type Read = (dependency: Dependency) => Reading;
+
+export const NOT_RECORDED: Missing = { cause: 'skipped', reason: 'not recorded in this snapshot' };
+export const NOT_NEEDED: Missing = { cause: 'skipped', reason: 'no finding called for it' };
+const LEFT_OUT: Missing = { cause: 'skipped', reason: 'left out by --quick' };
+const FAILURES: Missing['cause'][] = ['failed', 'throttled', 'timeout'];
+
+const readingOf = (value: unknown, unknown: Gap[] = [], gaps = unknown): Reading => ({ value, unknown, gaps });
+
+function readInput(snapshot: Snapshot, input: Input): Reading {
+  const { label, hidesHarm, parts: partsIn, source, metric, hourly } = definitionOf(input);
+  const parts = partsIn(snapshot);
+  const isTrail = source.stage === 'trail';
+  const notRead = !snapshot.trail || !isTrail ? NOT_RECORDED : snapshot.trail === 'quick' ? LEFT_OUT : NOT_NEEDED;
+  const gaps = parts.flatMap((part) => {
+    const missing = part ? whyMissing(part) : notRead;
+    if (!missing) return [];
+    const hides = hidesHarm === 'always' ? missing.cause !== 'skipped' : FAILURES.includes(missing.cause);
+    return new Gap(!part && isTrail ? 'the trail' : label, missing, hidesHarm !== 'never' && hides);
+  });
+  if (gaps.length > 0 || !metric) return readingOf(undefined, gaps);
+
+  const series = parts.map((part) => (dataOf(part) as Record<string, Points | undefined>)[metric]);
+  // Some series are read only where they apply, such as on FIFO, so one that is absent hinders only what needs it.
+  if (series.includes(undefined)) {
+    return readingOf(undefined, [new Gap(label, snapshot.trail ? SCREENED.missing : NOT_RECORDED, false)], []);
+  }
+  const [{ startAt }, step] = hourly ? [snapshot.hours, HOUR] : [snapshot.minutes, MINUTE];
+  const samplesOf = (points: Points = []) =>
+    points.flatMap((value, index): Sample[] => (value === null ? [] : [{ at: startAt + index * step, value }]));
+  return {
+    ...readingOf(undefined),
+    get value() {
+      return series.flatMap(samplesOf);
+    },
+  };
+}
+
+/** What a signal or a rule with these declarations is given, and what it lacks. */
+export function gather({ needs, uses }: Pick<Signal, 'needs' | 'uses'>, read: Read) {
+  const declared = [...needs, ...uses];
+  const unknown = [...new Set(needs.flatMap((dependency) => read(dependency).unknown))];
+  const gaps = [...new Set([...unknown, ...declared.flatMap((dependency) => read(dependency).gaps)])];
+  const signals = declared.flatMap((each) => (typeof each === 'string' ? [] : [[each.name, read(each).value]]));
+  return { unknown, gaps, signals: Object.fromEntries(signals) as Record<string, unknown> };
+}
+
+/** Reads each signal and input of a snapshot once, when it is first asked for. */
+export function reader(snapshot: Snapshot, basics: Basics): Read {
+  const known = new Map<Dependency, Reading>();
+  const isUnknown = (dependency: Dependency) => read(dependency).unknown.length > 0;
+
+  function readSignal(signal: Signal): Reading {
+    const { unknown, gaps, signals } = gather(signal, read);
+    if (unknown.length > 0) return readingOf(undefined, unknown, gaps);
+    const value = signal.read({ ...basics, ...signals, snapshot, isUnknown } as never);
+    return value instanceof Gap ? readingOf(undefined, [value], [...gaps, value]) : readingOf(value, [], gaps);
+  }
+
+  function read(dependency: Dependency): Reading {
+    const reading =
+      known.get(dependency) ??
+      (typeof dependency === 'string' ? readInput(snapshot, dependency) : readSignal(dependency));
+    known.set(dependency, reading);
+    return reading;
+  }
+  return read;
+}

@@ -1,0 +1,72 @@
+import { siblingOf } from '../../aws/address.ts';
+import type { LocatedQueue } from '../../aws/locate.ts';
+import type { Aws } from '../../aws/session.ts';
+import { analyse } from '../../engine/analyse.ts';
+import { leadsOf } from '../../engine/diagnosis/leads.ts';
+import { originOf } from '../../engine/diagnosis/origin.ts';
+import type { Finding } from '../../engine/diagnosis/types.ts';
+import type { Preferences } from '../../engine/signals/preferences.ts';
+import { MINUTE } from '../../output/durations.ts';
+import { dataOf } from '../snapshot/part.ts';
+import type { Snapshot } from '../snapshot/schema.ts';
+import type { Source } from '../source.ts';
+import { definitionOf, SOURCES } from '../sources.ts';
+import type { Hints, TrailJob } from './job.ts';
+import { type CollectOptions, collector, loadCollectors, runCollectors } from './snapshots.ts';
+
+/** Someone who was paged waits five seconds for the trail. The rest of them is for reading and printing it. */
+const TRAIL_SECONDS = 4.2;
+
+export interface TrailOptions extends Hints {
+  preferences: Preferences;
+  /** `no-search` leaves out the search for clues, as `check` does. `quick` leaves out the whole trail. */
+  depth?: 'full' | 'no-search' | 'quick' | undefined;
+}
+
+type Options = TrailOptions & Pick<CollectOptions, 'signal' | 'lookups' | 'answers'>;
+
+/** The second stage: what could explain these findings. With none above advice and no symptom, it reads nothing. */
+async function followTrail(aws: Aws, queue: LocatedQueue, snapshot: Snapshot, findings: Finding[], options: Options) {
+  const { preferences, depth = 'full', logGroup, consumer } = options;
+  if (depth === 'quick') return { ...snapshot, trail: depth };
+  const { leads, inputs } = leadsOf(findings, preferences.symptom);
+  const declared = new Set([...inputs].map((input) => definitionOf(input).source));
+  const clues = depth === 'full' ? leads.flatMap((lead) => lead.clues) : [];
+  const isWanted = (source: Source) =>
+    source.stage === 'trail' && (source.clues?.some((clue) => clues.includes(clue)) ?? declared.has(source));
+  const sources = Object.entries(SOURCES).filter(([, source]) => isWanted(source));
+  if (sources.length === 0) return snapshot;
+
+  // On Node 20, a signal that only `AbortSignal.any` refers to can be collected before it fires.
+  const timeUp = new AbortController();
+  const timer = setTimeout(() => timeUp.abort(), TRAIL_SECONDS * 1000);
+  const signal = AbortSignal.any([timeUp.signal, ...(options.signal ? [options.signal] : [])]);
+  const windowSeconds = snapshot.minutes.points * MINUTE;
+  const { jobFor } = collector(aws, { ...options, signal, windowSeconds, takenAt: snapshot.takenAt });
+  const tags = dataOf(snapshot.queue.tags) ?? {};
+  const hints = { logGroup: logGroup ?? tags['log-group']?.trim(), consumer: consumer ?? tags.consumer?.trim() };
+  const job = { ...jobFor({ ...queue, arn: snapshot.queue.arn }), snapshot, leads, hints };
+  try {
+    return { ...snapshot, ...(await runCollectors(await loadCollectors<TrailJob>(sources), job)) };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Goes on from a first snapshot: along the trail of its findings or, for a DLQ that is filling, of its source's. */
+export async function deepen(
+  aws: Aws,
+  queue: LocatedQueue,
+  snapshot: Snapshot,
+  take: (queue: LocatedQueue) => Promise<Snapshot>,
+  options: Options,
+): Promise<Snapshot> {
+  const { diagnosis, signals } = analyse(snapshot, options.preferences);
+  const name = signals && originOf(signals);
+  if (!name) return followTrail(aws, queue, snapshot, diagnosis.findings, options);
+
+  const source = { ...queue, ...siblingOf(name, snapshot.queue) };
+  const origin = await take(source);
+  const { findings } = analyse(origin, options.preferences).diagnosis;
+  return { ...snapshot, origin: await followTrail(aws, source, origin, findings, options) };
+}

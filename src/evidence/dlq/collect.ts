@@ -1,0 +1,24 @@
+import { addressOf, siblingOf } from '../../aws/address.ts';
+import type { Job } from '../collect/job.ts';
+import { readNeighbour, readQueue } from '../queue/collect.ts';
+import { dataOf } from '../snapshot/part.ts';
+
+/** A DLQ can serve thousands of queues, and each one that is read costs a call and four metrics. */
+const MAX_SOURCES = 50;
+
+async function readDlq(job: Job) {
+  const dlqArn = dataOf(await job.lookups.attributes(job.queue))?.attributes.redrive?.dlqArn;
+  return dlqArn ? readQueue(job, 'dlq', addressOf(dlqArn, job.queue)) : undefined;
+}
+
+async function readSources(job: Job) {
+  const names = dataOf(await job.lookups.sourceNames(job.queue)) ?? [];
+  return Promise.all(
+    names.slice(0, MAX_SOURCES).map((name) => readNeighbour(job, 'sources', siblingOf(name, job.queue))),
+  );
+}
+
+export async function collect(job: Job) {
+  const [dlq, sources] = await Promise.all([readDlq(job), readSources(job)]);
+  return { dlq, sources };
+}

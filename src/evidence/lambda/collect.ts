@@ -1,0 +1,42 @@
+import { parseFunctionArn } from '../../aws/address.ts';
+import type { Job } from '../collect/job.ts';
+import { FUNCTION_METRICS, MAPPING_METRICS } from '../snapshot/metrics.ts';
+import { dataOf, mapPart } from '../snapshot/part.ts';
+import type { ConsumerRecord, Mapping } from '../snapshot/schema.ts';
+import { isOn } from './state.ts';
+
+async function readConsumer(
+  { lookups, byMinute, byHour, wantedSeries }: Job,
+  mapping: Mapping,
+): Promise<ConsumerRecord> {
+  const namespace = 'AWS/Lambda';
+  const dimensions = { FunctionName: parseFunctionArn(mapping.functionArn).name };
+  const ofFunction = { namespace, dimensions, catalogue: FUNCTION_METRICS };
+  const [lambdaFunction, triggers, functionMetrics, functionHistory, mappingMetrics] = await Promise.all([
+    lookups.function(mapping.functionArn),
+    lookups.mappingsOfFunction(mapping.functionArn),
+    byMinute({ ...ofFunction, names: wantedSeries('function', FUNCTION_METRICS) }),
+    byHour({ ...ofFunction, names: mapping.filtered ? wantedSeries('functionHistory', FUNCTION_METRICS) : [] }),
+    byMinute({
+      namespace,
+      dimensions: { EventSourceMappingUUID: mapping.uuid },
+      catalogue: MAPPING_METRICS,
+      names: mapping.countsEvents ? wantedSeries('mapping', MAPPING_METRICS) : [],
+    }),
+  ]);
+  const otherTriggers = mapPart(triggers, (all) =>
+    all
+      .filter((other) => other.mapping.uuid !== mapping.uuid && isOn(other.mapping))
+      .map((other) => ({ maximumConcurrency: other.mapping.maximumConcurrency })),
+  );
+  return { ...mapping, function: lambdaFunction, otherTriggers, functionMetrics, functionHistory, mappingMetrics };
+}
+
+export async function collect(job: Job) {
+  const { lookups, queue } = job;
+  // Asking with the ARN that was built from the URL saves a round trip whenever SQS then confirms it.
+  void lookups.mappingsOfQueue(queue.arn);
+  const mappings = await lookups.mappingsOfQueue(dataOf(await lookups.attributes(queue))?.arn ?? queue.arn);
+  if ('missing' in mappings) return { consumers: mappings };
+  return { consumers: { data: await Promise.all(mappings.data.map(({ mapping }) => readConsumer(job, mapping))) } };
+}

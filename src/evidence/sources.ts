@@ -1,0 +1,38 @@
+import { alarms } from './alarms/source.ts';
+import { dlq } from './dlq/source.ts';
+import { lambda } from './lambda/source.ts';
+import { queue } from './queue/source.ts';
+import type { InputDefinition, Source } from './source.ts';
+
+const DEFINED = { queue, dlq, lambda, alarms };
+
+export const SOURCES: Record<string, Source> = DEFINED;
+
+type InputsOf<Inputs> = {
+  [Name in keyof Inputs & string]: Inputs[Name] extends { metrics: infer Metrics }
+    ? `${Name}.${keyof Metrics & string}`
+    : Name;
+}[keyof Inputs & string];
+
+/** What a signal or a rule can ask for, such as `mappings` or `queue.sent`. */
+export type Input = {
+  [Name in keyof typeof DEFINED]: InputsOf<(typeof DEFINED)[Name]['inputs']>;
+}[keyof typeof DEFINED];
+export type SeriesInput = Extract<Input, `${string}.${string}`>;
+
+const INPUTS = new Map(
+  Object.values(SOURCES).flatMap((source) =>
+    Object.entries(source.inputs).map(([name, definition]) => [name, { ...definition, source }] as const),
+  ),
+);
+
+export function definitionOf(input: Input): InputDefinition & { source: Source; metric: string | undefined } {
+  const [name = '', metric] = input.split('.');
+  return { ...(INPUTS.get(name) as InputDefinition & { source: Source }), metric };
+}
+
+/** The inputs for some series of one kind: `seriesIn('queue', ['sent'])` is `queue.sent`. */
+export const seriesIn = <const Name extends string, const Metric extends string>(
+  name: Name,
+  metrics: readonly Metric[],
+): `${Name}.${Metric}`[] => metrics.map((metric) => `${name}.${metric}` as const);
