@@ -1,5 +1,6 @@
 import type { QueueAddress } from '../../aws/address.ts';
 import type { Aws } from '../../aws/session.ts';
+import type { Aspect } from '../changes/actions.ts';
 import type { Part, Snapshot } from '../snapshot/schema.ts';
 import type { Lookups } from './lookups.ts';
 import type { SeriesReader } from './series.ts';
@@ -30,8 +31,8 @@ export interface Job extends Readers {
   partsOf(source: string): Promise<Partial<Snapshot>>;
 }
 
-/** What the trail can be followed for: logged errors, and changes to each kind of resource. */
-export type Clue = 'errors' | 'queue-changes' | 'consumer-changes' | 'producer-changes' | 'key-changes';
+/** What the trail can be followed for: logged errors, and changes to each side of a resource. */
+export type Clue = 'errors' | Aspect;
 
 /** A finding that the trail is to explain. */
 export interface Lead {

@@ -17,7 +17,7 @@ export const dlqRetentionShort = defineRule({
   needs: ['deadLetters'],
   uses: ['age', 'repeats'],
   screens: [flowsAreCalm],
-  clues: ['queue-changes'],
+  clues: ['retention'],
   explains: ['dlq-expiry', 'messages-vanished'],
 
   evaluate({ deadLetters, queue, age, repeats }) {

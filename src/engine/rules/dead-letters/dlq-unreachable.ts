@@ -14,7 +14,7 @@ export const dlqUnreachable = defineRule({
   fix: 'recreate the DLQ, or point the policy at another',
   needs: ['unreachableDlq', 'deadLetters'],
   screens: [],
-  clues: ['queue-changes'],
+  clues: ['redrive'],
   explains: ['poison-loop', 'fifo-group-blocked', 'retention-expiry'],
 
   evaluate({ queue, deadLetters, unreachableDlq }) {

@@ -14,7 +14,7 @@ export const failuresSwallowed = defineRule({
   needs: [],
   uses: ['lambdas', 'consumers'],
   screens: [],
-  clues: ['errors', 'consumer-changes'],
+  clues: ['errors', 'code', 'configuration', 'deployment', 'batching'],
 
   evaluate(signals) {
     const { preferences, lambdas = [] } = signals;

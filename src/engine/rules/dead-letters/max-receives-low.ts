@@ -16,6 +16,7 @@ export const maxReceivesLow = defineRule({
   fix: 'allow 5 receives or more',
   needs: [],
   uses: ['lambdas', 'deadLetters'],
+  clues: ['redrive'],
   screens: [],
 
   evaluate({ queue, lambdas = [], deadLetters }) {

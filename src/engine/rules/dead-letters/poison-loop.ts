@@ -21,7 +21,7 @@ export const poisonLoop = defineRule({
   needs: ['loop', 'deadLetters', 'unreachableDlq', 'isParked'],
   uses: ['lambdas', 'consumers', 'expiry'],
   screens: [flowsAreCalm],
-  clues: ['errors', 'consumer-changes'],
+  clues: ['errors', 'code', 'configuration', 'deployment', 'redrive'],
   onRedrive: 'note',
   explains: ['in-flight-limit', 'too-old', 'retention-expiry'],
   yieldsTo: [...FAILING_GOOD_MESSAGES, 'fifo-group-blocked'],

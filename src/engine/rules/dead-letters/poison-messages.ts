@@ -20,7 +20,7 @@ export const poisonMessages = defineRule({
   needs: ['minutes', 'deadLetters', 'dlq.waiting', 'isParked', 'neglected'],
   uses: ['consumers'],
   screens: [flowsAreCalm, dlqIsEmpty],
-  clues: ['errors', 'consumer-changes'],
+  clues: ['errors', 'code', 'configuration', 'deployment', 'redrive'],
   onRedrive: 'note',
   explains: ['dlq-expiry', 'too-old', 'fifo-group-blocked'],
   yieldsTo: FAILING_GOOD_MESSAGES,

@@ -19,7 +19,7 @@ export const redriveBouncing = defineRule({
   needs: ['bounce', 'deadLetters'],
   uses: ['consumers'],
   screens: [flowsAreCalm, dlqIsEmpty],
-  clues: ['errors'],
+  clues: ['errors', 'move'],
   onRedrive: 'consumer-failing',
   explains: [...FAILURE_EFFECTS, 'whole-batch-retry', 'function-failing', 'function-timing-out'],
 

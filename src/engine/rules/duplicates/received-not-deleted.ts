@@ -18,7 +18,7 @@ export const receivedNotDeleted = defineRule({
   needs: ['stall', 'isParked', 'neglected'],
   uses: ['lambdas', 'consumers', 'throttling', 'deadLetters', 'expiry'],
   screens: [flowsAreCalm],
-  clues: ['errors', 'consumer-changes', 'queue-changes'],
+  clues: ['errors', 'code', 'configuration', 'deployment', 'access', 'role'],
   onRedrive: 'consumer-failing',
   explains: FAILURE_EFFECTS,
   yieldsTo: [

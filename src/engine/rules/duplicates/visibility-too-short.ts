@@ -76,7 +76,7 @@ export const visibilityTooShort = defineRule({
   needs: NEEDS,
   uses: USES,
   screens: [flowsAreCalm],
-  clues: ['queue-changes', 'consumer-changes'],
+  clues: ['visibility', 'batching', 'code', 'configuration', 'deployment'],
   onRedrive: 'note',
   explains: [...FAILURE_EFFECTS, 'received-not-deleted'],
 

@@ -25,7 +25,7 @@ export const wholeBatchRetry = defineRule({
   needs: ['errors', 'stall', 'groupBlocked', 'lambdas'],
   uses: ['deadLetters'],
   screens: [flowsAreCalm],
-  clues: ['errors', 'consumer-changes'],
+  clues: ['errors', 'code', 'configuration', 'batching'],
   onRedrive: 'consumer-failing',
   explains: FAILURE_EFFECTS,
   yieldsTo: ['function-failing', 'function-timing-out'],

@@ -14,6 +14,7 @@ export const fifoDeduplicating = defineRule({
   fix: 'a distinct id for each distinct message',
   topics: ['fifo-or-standard'],
   needs: ['deduplication'],
+  clues: ['deduplication'],
   screens: [],
 
   evaluate({ queue, deduplication, now }) {

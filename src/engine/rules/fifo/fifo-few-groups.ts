@@ -25,7 +25,6 @@ export const fifoFewGroups = defineRule({
   needs: ['minutes', 'hours', 'backlog', 'repeats'],
   uses: ['enabledLambdas', 'deadLetters', 'expiry'],
   screens: [flowsAreCalm],
-  clues: ['consumer-changes'],
   explains: BACKLOG_EFFECTS,
   yieldsTo: [
     'fifo-group-blocked',

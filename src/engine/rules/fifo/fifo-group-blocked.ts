@@ -21,7 +21,7 @@ export const fifoGroupBlocked = defineRule({
   needs: ['age', 'groupBlocked', 'loneBlockedGroup', 'stall', 'flows', 'repeats'],
   uses: ['deadLetters', 'lambdas', 'consumers', 'expiry'],
   screens: [flowsAreCalm],
-  clues: ['errors', 'consumer-changes'],
+  clues: ['errors', 'code', 'configuration', 'deployment'],
   onRedrive: 'consumer-failing',
   explains: BACKLOG_EFFECTS,
   yieldsTo: ['function-failing', 'no-consumer', 'mapping-disabled', 'mapping-not-polling'],

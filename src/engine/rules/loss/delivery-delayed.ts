@@ -17,6 +17,7 @@ export const deliveryDelayed = defineRule({
   fix: 'wait: they arrive when it ends',
   topics: ['lifecycle'],
   needs: [],
+  clues: ['delay'],
   screens: [],
 
   evaluate({ queue, preferences, now }) {

@@ -17,7 +17,7 @@ export const filterDiscarding = defineRule({
   needs: ['minutes', 'lambdas', 'enabledLambdas'],
   uses: ['hours'],
   screens: [noFilter],
-  clues: ['consumer-changes'],
+  clues: ['filter'],
   onRedrive: 'filter-discarding',
 
   evaluate(signals) {

@@ -16,7 +16,7 @@ export const messagesVanished = defineRule({
   fix: 'send them again from their source; deny sqs:PurgeQueue',
   needs: ['drop'],
   screens: [flowsAreCalm],
-  clues: ['queue-changes'],
+  clues: ['purge', 'retention'],
 
   evaluate({ drop, queue, now }) {
     if (!drop || drop.expired) return undefined;

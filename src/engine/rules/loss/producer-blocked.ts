@@ -19,7 +19,7 @@ export const producerBlocked = defineRule({
   needs: [],
   uses: ['counters', 'lastSendAt', 'stop'],
   screens: [({ queue }) => !usesAwsManagedKey(queue) || sendingServices(readGrants(queue.policy)).length === 0],
-  clues: ['queue-changes'],
+  clues: ['access'],
   explains: ['producer-stopped'],
 
   evaluate(signals) {

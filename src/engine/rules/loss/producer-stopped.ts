@@ -16,7 +16,7 @@ export const producerStopped = defineRule({
   fix: "look upstream: the subscription, the queue's policy and key",
   needs: ['counters', 'hours', 'stop', 'role'],
   screens: [producerIsCalm],
-  clues: ['queue-changes', 'producer-changes', 'key-changes'],
+  clues: ['access', 'connection', 'routing', 'key'],
 
   evaluate({ queue, role, stop, now }) {
     if (!stop || role !== 'work') return undefined;

@@ -61,7 +61,7 @@ export const retentionExpiry = defineRule({
   needs: NEEDS,
   uses: USES,
   screens: [flowsAreCalm],
-  clues: ['queue-changes'],
+  clues: ['retention'],
   onRedrive: 'cannot-drain',
 
   evaluate(signals) {

@@ -21,7 +21,7 @@ export const concurrencyCapped = defineRule({
   needs: ['hours', 'backlog', 'lambdas', 'function.concurrency'],
   uses: ['expiry'],
   screens: [flowsAreCalm],
-  clues: ['consumer-changes'],
+  clues: ['cap', 'batching', 'code', 'configuration'],
   onRedrive: 'note',
   explains: BACKLOG_EFFECTS,
   yieldsTo: ['function-failing', 'fifo-group-blocked'],

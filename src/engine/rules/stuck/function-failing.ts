@@ -18,7 +18,7 @@ export const functionFailing = defineRule({
   needs: ['stall', 'errors', 'loneBlockedGroup', 'lambdas'],
   uses: ['deadLetters', 'expiry'],
   screens: [flowsAreCalm],
-  clues: ['errors', 'consumer-changes'],
+  clues: ['errors', 'code', 'configuration', 'batching', 'role'],
   onRedrive: 'consumer-failing',
   explains: FAILURE_EFFECTS,
   yieldsTo: ['function-timing-out'],

@@ -83,7 +83,7 @@ export const functionThrottled = defineRule({
   needs: NEEDS,
   uses: USES,
   screens: [flowsAreCalm, noZeroReserve],
-  clues: ['consumer-changes'],
+  clues: ['reserve', 'cap'],
   onRedrive: 'consumer-throttled',
   explains: FAILURE_EFFECTS,
 

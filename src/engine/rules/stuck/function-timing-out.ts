@@ -23,7 +23,7 @@ export const functionTimingOut = defineRule({
   needs: ['errors', 'functions'],
   uses: ['deadLetters'],
   screens: [flowsAreCalm],
-  clues: ['errors', 'consumer-changes'],
+  clues: ['errors', 'code', 'configuration', 'batching'],
   onRedrive: 'consumer-failing',
   explains: [...FAILURE_EFFECTS, 'visibility-too-short', 'concurrency-capped'],
 

@@ -19,7 +19,7 @@ export const heldInFlight = defineRule({
   topics: ['lifecycle', 'heartbeat'],
   needs: ['hold', 'age', 'hours', 'isParked'],
   screens: [flowsAreCalm],
-  clues: ['errors', 'consumer-changes', 'queue-changes'],
+  clues: ['errors', 'deployment', 'count', 'visibility'],
   explains: ['in-flight-limit', 'too-old', 'retention-expiry'],
   yieldsTo: [
     'no-consumer',

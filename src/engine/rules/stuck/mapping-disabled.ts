@@ -19,7 +19,7 @@ export const mappingDisabled = defineRule({
   needs: ['lambdas', 'enabledLambdas', 'isParked'],
   uses: ['minutes', 'polling', 'backlog', 'deadLetters', 'expiry'],
   screens: [triggersAreOn],
-  clues: ['consumer-changes', 'errors'],
+  clues: ['enabled', 'errors'],
   explains: [...BACKLOG_EFFECTS, 'dead-letters-waiting', 'dlq-expiry'],
 
   evaluate(signals) {

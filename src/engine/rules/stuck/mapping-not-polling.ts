@@ -21,7 +21,7 @@ export const mappingNotPolling = defineRule({
   needs: ['minutes', 'neglected', 'enabledLambdas'],
   uses: ['expiry'],
   screens: [flowsAreCalm],
-  clues: ['consumer-changes', 'queue-changes', 'key-changes'],
+  clues: ['access', 'key', 'role', 'configuration'],
   onRedrive: 'consumer-gone',
   explains: BACKLOG_EFFECTS,
 

@@ -52,7 +52,7 @@ export const noConsumer = defineRule({
   needs: NEEDS,
   uses: USES,
   screens: [flowsAreCalm],
-  clues: ['errors', 'consumer-changes', 'queue-changes', 'key-changes'],
+  clues: ['errors', 'enabled', 'count', 'deployment', 'pipe', 'access', 'key'],
   onRedrive: 'consumer-gone',
   explains: BACKLOG_EFFECTS,
   yieldsTo: ['mapping-disabled', 'mapping-not-polling', 'function-throttled'],

@@ -14,7 +14,7 @@ export const recursionStopped = defineRule({
   fix: 'break the loop, or allow it if it is meant',
   needs: ['recursion'],
   screens: [flowsAreCalm],
-  clues: ['consumer-changes'],
+  clues: ['code', 'configuration'],
   onRedrive: 'consumer-failing',
   explains: FAILURE_EFFECTS,
 

@@ -26,7 +26,7 @@ export const underCapacity = defineRule({
   needs: ['hours', 'backlog', 'age', 'polling', 'isParked', 'neglected'],
   uses: ['consumers', 'expiry'],
   screens: [flowsAreCalm],
-  clues: ['consumer-changes'],
+  clues: ['count', 'cap', 'batching', 'code', 'configuration', 'deployment'],
   onRedrive: 'note',
   explains: ['too-old', 'retention-expiry'],
   yieldsTo: [
