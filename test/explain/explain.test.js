@@ -1,14 +1,15 @@
 import { Chalk } from 'chalk';
 import { describe, expect, test, vi } from 'vitest';
 import { ERRORS } from '../../src/commands/explain/errors.ts';
-import { lookUp } from '../../src/commands/explain/lookup.ts';
+import { lookUp, REFUSAL_IDS } from '../../src/commands/explain/lookup.ts';
 import { entryText } from '../../src/commands/explain/text.ts';
 import { TOPICS } from '../../src/commands/explain/topics.ts';
+import { REFUSALS_BY_COMMAND } from '../../src/commands/refusals.ts';
 import { RULES } from '../../src/engine/rules/index.ts';
 
 const explained = (text, { columns = 80, unicode = true } = {}) =>
   entryText(lookUp(text), { columns, unicode, paint: new Chalk({ level: 0 }) });
-const IDS = [...RULES, ...TOPICS, ...ERRORS].map(({ id }) => id);
+const IDS = [...RULES, ...TOPICS, ...ERRORS].map(({ id }) => id).concat(REFUSAL_IDS);
 
 test.each([80, 120])('the master table has every rule, and cuts no word, at %d columns', (columns) => {
   const table = explained('', { columns, unicode: false });
@@ -64,8 +65,46 @@ test.each([
     'Queue visibility timeout: 30 seconds is less than\r\n Function timeout: 60 seconds',
     'FunctionTimeoutAboveVisibility',
   ],
+  ['Value 901 for parameter DelaySeconds is invalid. Reason: DelaySeconds must be >= 0 and <= 900.', 'DelayTooLong'],
+  [
+    'Value 5 for parameter DelaySeconds is invalid. Reason: The request include parameter that is not valid for this queue type.',
+    'DelayOnFifo',
+  ],
+  ['Number of message attributes [12] exceeds the allowed maximum [10].', 'TooManyAttributes'],
+  ["Message (user) attribute 'coupon' must contain a non-empty value of type 'String'.", 'EmptyAttribute'],
+  [
+    'ResourceConflictException: An event source mapping with SQS arn (" arn:aws:sqs:eu-west-1:1:orders ") and function (" handler ") already exists.',
+    'MappingAlreadyExists',
+  ],
+  ['The provided execution role does not have permissions to call ReceiveMessage on SQS', 'RoleLacksSqsPermission'],
+  ['The function execution role does not have permissions to call GetQueueAttributes on SQS', 'RoleLacksSqsPermission'],
+  [
+    "Specified ReservedConcurrentExecutions for function decreases account's UnreservedConcurrentExecution below its minimum value of [100].",
+    'UnreservedMinimum',
+  ],
+  [
+    'TooManyRequestsException: Rate Exceeded. Reason: ReservedFunctionConcurrentInvocationLimitExceeded',
+    'FunctionThrottled',
+  ],
+  ['REPORT RequestId: 1\tDuration: 30000.00 ms\tMax Memory Used: 91 MB\tStatus: timeout', 'Sandbox.Timedout'],
+  ['2026-12-01T10:00:00Z 1 Task timed out after 30.03 seconds', 'Sandbox.Timedout'],
+  ['INIT_REPORT Init Duration: 10000.52 ms\tPhase: init\tStatus: timeout', 'InitTimeout'],
+  ['Status: error\tError Type: Runtime.OutOfMemory', 'Runtime.OutOfMemory'],
+  ['Error: Runtime exited with error: signal: killed\nRuntime.ExitError', 'Runtime.OutOfMemory'],
+  ['Error: Runtime exited with error: exit status 2\nRuntime.ExitError', 'Runtime.ExitError'],
+  ["[ERROR] Runtime.ImportModuleError: Unable to import module 'app'", 'Runtime.ImportModuleError'],
+  ['{"errorType":"Runtime.HandlerNotFound"}', 'Runtime.HandlerNotFound'],
+  ['All records failed processing. 1 individual errors: AccessDenied when calling SendMessage', 'AccessDenied'],
 ])('finds the error in %j', (line, id) => {
   expect(lookUp(line).error.id).toBe(id);
+});
+
+test("every refusal of every command is explained in that command's words", () => {
+  const joined = (text) => text.replace(/\s+/g, '');
+  for (const { id, when, wayOut } of Object.values(REFUSALS_BY_COMMAND).flat()) {
+    for (const words of [when, wayOut]) expect(joined(explained(id))).toContain(joined(words));
+  }
+  expect(explained('declined')).toContain('cannot be forced');
 });
 
 test('a typo gets a suggestion', () => {

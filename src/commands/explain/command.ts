@@ -2,11 +2,12 @@ import { defineCommand } from '../../cli/define.ts';
 
 export const explain = defineCommand({
   usage: 'explain [subject...]',
-  summary: 'Look up a rule, a topic or an error, offline',
+  summary: 'Look up a rule, a topic, a refusal or an error, offline',
   examples: [
     ['explain', 'the master table'],
     ['explain visibility-too-short', 'a rule'],
     ['explain heartbeat', 'a topic, with code'],
+    ['explain no-consent', 'why a command refused'],
     ["explain 'An error occurred (OverLimit) when calling'", 'a pasted error'],
   ],
   load: () => import('./run.ts'),

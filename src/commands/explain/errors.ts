@@ -1,15 +1,7 @@
-export interface KnownError {
-  id: string;
-  /** Its current and legacy spellings, and the wording where the code alone is too general. */
-  pattern: RegExp;
-  meaning: string;
-  fix: string;
-  /** Rules and topics. */
-  see?: string[];
-}
+import { LAMBDA_ERRORS, RUNTIME_ERRORS } from './errors-lambda.ts';
+import type { KnownError } from './known-error.ts';
 
-/** The specific ones come first: a pasted line is matched to the first that fits. */
-export const ERRORS: readonly KnownError[] = [
+const SQS_ERRORS: readonly KnownError[] = [
   {
     id: 'ReceiptHandleExpired',
     pattern: /receipt ?handle ?(has )?expired|expired receipt ?handle/i,
@@ -17,14 +9,6 @@ export const ERRORS: readonly KnownError[] = [
       'On FIFO, a delete after the visibility timeout is rejected (InvalidParameterValue). The message is delivered again, though its work was done.',
     fix: 'Raise the visibility timeout, or extend it while working.',
     see: ['visibility-too-short', 'heartbeat'],
-  },
-  {
-    id: 'FunctionTimeoutAboveVisibility',
-    pattern: /visibility timeout.{0,60}function timeout|function timeout.{0,60}visibility timeout/i,
-    meaning:
-      "Lambda will not create or update a mapping while the function's timeout is above the queue's visibility timeout. Changing either one later is not checked, so a working mapping can be in this state.",
-    fix: 'Run "sqs-triage set-visibility QUEUE auto", then repeat the change.',
-    see: ['visibility-too-short'],
   },
   {
     id: 'MissingMessageGroupId',
@@ -53,6 +37,59 @@ export const ERRORS: readonly KnownError[] = [
     meaning:
       "The body and attributes pass the queue's MaximumMessageSize, which is 1 MiB at most and may be set lower.",
     fix: 'Raise MaximumMessageSize, or store the payload in S3 and send its key.',
+  },
+  {
+    id: 'DelayOnFifo',
+    pattern: /DelaySeconds.{0,100}not valid for this queue type/i,
+    meaning: 'A message to a FIFO queue cannot have a delay of its own.',
+    fix: "Leave DelaySeconds out of the send, and set the queue's if every message should wait.",
+    see: ['fifo-or-standard'],
+  },
+  {
+    id: 'DelayTooLong',
+    pattern: /parameter DelaySeconds|DelaySeconds.{0,60}\b900\b|^\W*DelaySeconds\W*$/i,
+    meaning: 'DelaySeconds must be a whole number from 0 to 900, which is 15 minutes.',
+    fix: 'Check that it is not in milliseconds. For a longer wait, use EventBridge Scheduler, or send again until the time has come.',
+    see: ['delivery-delayed'],
+  },
+  {
+    id: 'VisibilityTooLong',
+    pattern: /parameter VisibilityTimeout|Total VisibilityTimeout/i,
+    meaning:
+      'A message can be kept in flight for 43,200 s (12 hours) from its receive, and extending does not restart that.',
+    fix: 'Check that it is not in milliseconds. Split longer work into steps.',
+    see: ['heartbeat'],
+  },
+  {
+    id: 'TooManyAttributes',
+    pattern: /Number of message attributes|more than (10|ten) (message )?attributes/i,
+    meaning: 'A message can have ten attributes. Those that a tracing library or a framework adds count too.',
+    fix: 'Move some into the body, or put several in one as JSON.',
+  },
+  {
+    id: 'EmptyAttribute',
+    pattern: /must contain (a )?non-empty (value|message attribute|attribute)/i,
+    meaning: "An attribute's name, type or value is empty, and that fails the send.",
+    fix: 'Leave out an attribute that has no value.',
+  },
+  {
+    id: 'InvalidMessageContents',
+    pattern: /InvalidMessageContents|Invalid binary character/i,
+    meaning:
+      'The body has a character that XML does not allow, such as a control character or half of a surrogate pair.',
+    fix: 'Encode binary data as base64.',
+  },
+  {
+    id: 'InvalidBatch',
+    pattern: /TooManyEntriesInBatchRequest|EmptyBatchRequest|BatchEntryIdsNotDistinct|InvalidBatchEntryId/i,
+    meaning: 'A batch takes one to ten entries, each with an id of its own of up to 80 letters, digits, - and _.',
+    fix: "Send no empty batch, cut longer lists into tens, and use each entry's position as its id.",
+  },
+  {
+    id: 'QueueNameExists',
+    pattern: /QueueNameExists|QueueAlreadyExists|queue already exists with the same name/i,
+    meaning: 'A queue of this name exists, with another value for some attribute.',
+    fix: 'Use GetQueueUrl to find the queue, and SetQueueAttributes to change it.',
   },
   {
     id: 'OverLimit',
@@ -145,3 +182,6 @@ export const ERRORS: readonly KnownError[] = [
     fix: 'Grant the action that the error names. For this tool, "sqs-triage permissions" prints the policy.',
   },
 ];
+
+/** A pasted line is matched to the first that fits. A runtime's error may wrap one of SQS's, which then says more. */
+export const ERRORS: readonly KnownError[] = [...LAMBDA_ERRORS, ...SQS_ERRORS, ...RUNTIME_ERRORS];

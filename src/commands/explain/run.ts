@@ -22,7 +22,9 @@ function entryJson(entry: Entry) {
     case 'table':
       return { rules: entry.rules.map(ruleJson) };
     case 'rule':
-      return { rules: [ruleJson(entry.rule)] };
+      return { rules: [ruleJson(entry.rule)], refusals: entry.refusals.length > 0 ? entry.refusals : undefined };
+    case 'refusal':
+      return { refusals: entry.refusals };
     case 'topic':
       return { topic: entry.topic };
     case 'error':

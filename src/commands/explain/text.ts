@@ -1,9 +1,9 @@
 import Table from 'cli-table3';
 import type { Rule } from '../../engine/rules/rule.ts';
 import { labelled, type Screen, wrap } from '../../output/screen.ts';
-import { sentence } from '../../output/words.ts';
+import { list, sentence } from '../../output/words.ts';
 import { ERRORS } from './errors.ts';
-import { type Entry, rulesByCategory } from './lookup.ts';
+import { type Entry, REFUSAL_IDS, type Refusal, rulesByCategory } from './lookup.ts';
 import { TOPICS, type Topic } from './topics.ts';
 
 const INDENT = 12;
@@ -57,14 +57,32 @@ function ruleText(rule: Rule, screen: Screen): string {
   return [[screen.paint.bold(id), ...rows].join('\n'), ...examples].join('\n\n');
 }
 
+function refusalText({ id, commands, when, wayOut, kind }: Refusal, screen: Screen): string {
+  const force = {
+    forceable: `--force ${id} goes ahead all the same.`,
+    unchecked: `At a prompt it is only a warning. With --yes, add --force ${id}.`,
+    final: 'It cannot be forced.',
+  };
+  const rows = fields(
+    [
+      ['Refused by', list(commands)],
+      ['When', when],
+      ['Way out', wayOut],
+      ['Force', force[kind]],
+    ],
+    screen,
+  );
+  return [screen.paint.bold(id), ...rows].join('\n');
+}
+
 /** The longest rule id, and the longest metric name, each with its padding. Neither may be broken. */
-const LEAST_WIDTHS = [29, 48] as const;
+const MIN_WIDTHS = [29, 48] as const;
 
 /** A table for each category. Five columns would not fit 80, so a row's second cell holds three. */
 function masterTable(rules: readonly Rule[], screen: Screen): string {
   const { columns, unicode, paint } = screen;
-  const left = Math.max(LEAST_WIDTHS[0], Math.floor(columns / 3));
-  const right = Math.max(LEAST_WIDTHS[1], columns - left - 3);
+  const left = Math.max(MIN_WIDTHS[0], Math.floor(columns / 3));
+  const right = Math.max(MIN_WIDTHS[1], columns - left - 3);
   const tables = rulesByCategory().flatMap(([title, all]) => {
     const table = new Table({
       head: ['Rule and symptom', 'Root cause, confirm and fix'],
@@ -84,7 +102,8 @@ function masterTable(rules: readonly Rule[], screen: Screen): string {
     [
       ['Topics', TOPICS.map(({ id }) => id).join(', ')],
       ['Errors', ERRORS.map(({ id }) => id).join(', ')],
-      ['More', 'sqs-triage explain RULE, TOPIC or a pasted error'],
+      ['Refusals', REFUSAL_IDS.join(', ')],
+      ['More', 'sqs-triage explain RULE, TOPIC, REFUSAL or a pasted error'],
     ],
     screen,
   );
@@ -96,7 +115,9 @@ export function entryText(entry: Entry, screen: Screen): string {
     case 'table':
       return masterTable(entry.rules, screen);
     case 'rule':
-      return ruleText(entry.rule, screen);
+      return [ruleText(entry.rule, screen), ...entry.refusals.map((one) => refusalText(one, screen))].join('\n\n');
+    case 'refusal':
+      return entry.refusals.map((refusal) => refusalText(refusal, screen)).join('\n\n');
     case 'topic':
       return topicText(entry.topic, screen);
     case 'error': {
