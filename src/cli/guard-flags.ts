@@ -9,18 +9,31 @@ function refusalIds(typed: string, earlier: string[] = []): string[] {
   return [...earlier, ...typed.toLowerCase().split(/[\s,]+/)];
 }
 
+/** A sentence and a link to a ticket. */
+const MAX_REASON_LENGTH = 1000;
+
+/** A bare `--reason` must not swallow the next flag either. */
+function reasonText(typed: string): string {
+  const text = typed.trim();
+  if (text !== '' && !text.startsWith('-') && text.length <= MAX_REASON_LENGTH) return text;
+  throw new InvalidArgumentError(
+    `It takes a few words in quotes, up to ${MAX_REASON_LENGTH} characters and not starting with a dash.`,
+  );
+}
+
 /** The flags of every guarded command. `name`: consent is the queue's name, and `--yes` is not enough. */
 export function withGuardFlags(command: Command, consent: 'yes' | 'name'): Command {
   if (consent === 'name') command.option('--confirm <name>', "go ahead: the queue's name", (typed) => typed.trim());
   return command
     .addOption(new Option('-y, --yes', 'go ahead without a prompt; lifts no refusal').hideHelp(consent === 'name'))
     .option('--dry-run', 'show the plan and the checks, and change nothing')
-    .option('--force <id>', 'lift the refusal with this id; repeatable', refusalIds);
+    .option('--force <id>', 'lift the refusal with this id; repeatable', refusalIds)
+    .option('--reason <text>', 'why, for the journal', reasonText);
 }
 
 /** `--rate`, as a number or `max`. */
 export const rateOption = (): Option =>
-  new Option('--rate <n|max>', "messages a second; by default the consumer's spare capacity").argParser((typed) =>
+  new Option('--rate <n|max>', 'messages a second; by default, what the consumer can take').argParser((typed) =>
     typed.trim().toLowerCase() === 'max' ? 'max' : wholeNumberBetween(1, 1_000_000)(typed),
   );
 
@@ -30,6 +43,8 @@ export const whereOption = (): Option =>
     if (earlier === undefined) return typed;
     throw new InvalidArgumentError('Give it once, and join conditions with &&.');
   });
+
+export const verifyOption = (): Option => new Option('--verify', 'wait until failures would be back, and count them');
 
 export const functionOption = (): Option =>
   new Option('--function <name[:alias]>', 'which trigger, where there are several').argParser(filled);

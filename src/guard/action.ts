@@ -10,6 +10,8 @@ export interface Plan {
   /** One sentence, in the imperative. */
   summary: string;
   queue: QueueAddress;
+  /** The names of the other queues that it sends messages to. */
+  destinations?: string[];
   changes?: Change[];
   /** About how many messages it touches. */
   messages?: number | undefined;
@@ -74,6 +76,8 @@ export interface Proposal {
   refusals: Refusal[];
   /** A yes, the queue's name typed out, or nothing. With a check that could not be made, `none` needs a yes. */
   consent: 'yes' | 'name' | 'none';
+  /** Gives a record without what the journal must not keep. */
+  redact?: (<Kept>(record: Kept) => Kept) | undefined;
   /** Makes the change and verifies it. A `UserError` that it throws should say how to go on. */
   apply(context: Context<WritableAws>): Promise<Result>;
 }
@@ -96,8 +100,8 @@ export class ChangedSincePlan extends Error {}
 
 /** Thrown by `apply` when the first messages showed a reason to refuse, and all of them have been released. */
 export class RefusedAfterLook extends Error {
-  constructor(readonly refusal: Refusal) {
-    super(refusal.reason);
+  constructor(readonly refusals: Refusal[]) {
+    super('Refused after a look at the first messages.');
   }
 }
 

@@ -56,3 +56,16 @@ export function noMetricsNotes(snapshot: Snapshot): string[] {
     `${snapshot.queue.name} has no recent metrics, as when idle or new, so nothing shows that its consumer works.`,
   ];
 }
+
+/** The latest time, in epoch seconds, at which the queue's oldest message expires. */
+export function firstExpiryAt(snapshot: Snapshot): number {
+  const { queue, age, deadLetters, now } = signalsNow(snapshot);
+  const asDlq = deadLetters?.dlq.arn === queue.arn ? deadLetters.expiresAt : undefined;
+  return asDlq ?? (age?.arrivedAt ?? now) + queue.retentionSeconds;
+}
+
+/** Whether a redrive policy is moving messages into this queue now. */
+export function isFilling(snapshot: Snapshot): boolean {
+  const { queue, deadLetters } = signalsNow(snapshot);
+  return deadLetters?.dlq.arn === queue.arn && deadLetters.arrivals !== undefined;
+}

@@ -22,6 +22,7 @@ export function planRecord({ plan, warnings }: Review, invocation: Invocation): 
     account,
     region,
     queue: { name, arn, url },
+    destinations: plan.destinations,
     changes: plan.changes ?? [],
     messages: plan.messages,
     seconds: plan.seconds && Math.ceil(plan.seconds),

@@ -12,7 +12,7 @@ const COUNTERS_BY_ACTION: Record<string, Counter[]> = {
   restore: ['sent'],
 };
 /** A run that was killed has no end, and its plan's estimate must not hide other traffic for long. */
-const LONGEST_KILLED_SECONDS = 10 * MINUTE;
+const MAX_KILLED_SECONDS = 10 * MINUTE;
 
 /** Whether a counter, in the minute that starts `at`, includes this machine's own work. */
 export type IsOwn = (counter: Counter, at: number) => boolean;
@@ -24,9 +24,7 @@ export async function readOwnTraffic({ arn }: QueueAddress): Promise<IsOwn> {
     .filter(({ plan }) => plan.queue.arn === arn)
     .map(({ plan, startedAt, endedAt }) => {
       const fromAt = Date.parse(startedAt) / 1000;
-      const untilAt = endedAt
-        ? Date.parse(endedAt) / 1000
-        : fromAt + Math.min(plan.seconds ?? 0, LONGEST_KILLED_SECONDS);
+      const untilAt = endedAt ? Date.parse(endedAt) / 1000 : fromAt + Math.min(plan.seconds ?? 0, MAX_KILLED_SECONDS);
       return { counters: COUNTERS_BY_ACTION[plan.action] ?? [], fromAt, untilAt };
     });
   return (counter, at) =>

@@ -1,14 +1,17 @@
 import { parseArn, parseFunctionArn, type QueueAddress } from '../aws/address.ts';
 import type { Reference } from '../aws/reference.ts';
 import { type Minute, readMinutes } from '../engine/signals/minutes.ts';
+import { isRunning } from '../engine/signals/redrives.ts';
 import { dataOf, whyMissing } from '../evidence/snapshot/part.ts';
-import type { Attributes, ConsumerRecord, Neighbour, Part, Snapshot } from '../evidence/snapshot/schema.ts';
+import type { Attributes, ConsumerRecord, MoveTask, Neighbour, Part, Snapshot } from '../evidence/snapshot/schema.ts';
 import { clockTime, MINUTE } from '../output/durations.ts';
 import { UserError } from '../output/errors.ts';
 import { ADVISED_RESERVE, setReservedConcurrency } from '../steps/lambda.ts';
 import { diagnoseQueue } from '../steps/messages.ts';
 import type { Step } from '../steps/step.ts';
-import type { Refusal } from './action.ts';
+import { type Refusal, refusal } from './action.ts';
+import type { RefusalEntry } from './refusals/entry.ts';
+import { CONSUMER_REFUSALS, UNCHECKED } from './refusals/shared.ts';
 
 /** Few enough that a consumer just rolled back is soon accepted, and enough that one odd minute decides nothing. */
 export const PREFLIGHT_MINUTES = 3;
@@ -32,28 +35,32 @@ export function required<Data>(part: Part<Data>, what: string): Data {
 export const attributesOf = ({ name, attributes }: Neighbour): Attributes => required(attributes, `the queue ${name}`);
 
 /** The check that could not be made because one of `parts` is missing, if one is. */
-export function unchecked(id: string, what: string, ...parts: Part<unknown>[]): Refusal[] {
+export function unchecked(entry: RefusalEntry | string, what: string, ...parts: Part<unknown>[]): Refusal[] {
   const missing = parts.map(whyMissing).find(Boolean);
+  const id = typeof entry === 'string' ? entry : entry.id;
   return missing ? [{ id, kind: 'unchecked', reason: `Could not check ${what}: ${missing.reason}` }] : [];
 }
+
+export const hasActiveTask = (tasks: MoveTask[] | undefined): boolean => tasks?.some(isRunning) ?? false;
 
 export const functionIsGone = (consumer: ConsumerRecord): boolean =>
   whyMissing(consumer.function)?.cause === 'not-found';
 
 export const lambdaUnchecked = ({ queue, consumers }: Snapshot): Refusal[] =>
   unchecked(
-    'lambda-unchecked',
+    UNCHECKED['lambda-unchecked'],
     `the Lambda consumers of ${queue.name}`,
     consumers,
     ...(dataOf(consumers) ?? []).filter((consumer) => !functionIsGone(consumer)).map((consumer) => consumer.function),
   );
 
 /** Metrics that were denied or failed. A series with no points is an answer: nothing has happened lately. */
-export const metricsUnchecked = ({ queue, consumers }: Snapshot): Refusal[] =>
+export const metricsUnchecked = ({ queue, history, consumers }: Snapshot): Refusal[] =>
   unchecked(
-    'metrics-unchecked',
+    UNCHECKED['metrics-unchecked'],
     `how deliveries from ${queue.name} are going`,
     queue.metrics,
+    history,
     ...(dataOf(consumers) ?? []).map((consumer) => consumer.functionMetrics),
   );
 
@@ -63,11 +70,11 @@ export function cannotRun(consumer: ConsumerRecord): Refusal[] {
   const { reservedConcurrency, state = '' } = dataOf(consumer.function) ?? {};
   if (functionIsGone(consumer) || ['Failed', 'Deactivated', 'Deleting'].includes(state)) {
     const reason = `The function ${label} ${state ? `is in the state ${state}` : 'was not found'}.`;
-    return [{ id: 'consumer-gone', reason, next: [{ text: 'Deploy it again first.' }] }];
+    return [refusal(CONSUMER_REFUSALS['consumer-gone'], reason, { text: 'Deploy it again first.' })];
   }
   if (reservedConcurrency !== 0) return [];
   const reason = `${label} has a reserved concurrency of 0, so every delivery is throttled.`;
-  return [{ id: 'consumer-throttled', reason, next: [setReservedConcurrency(consumer, ADVISED_RESERVE)] }];
+  return [refusal(CONSUMER_REFUSALS['consumer-throttled'], reason, setReservedConcurrency(consumer, ADVISED_RESERVE))];
 }
 
 export const watchStep = (queue: QueueAddress): Step => diagnoseQueue(`Watch ${queue.name}:`, queue, '--watch');

@@ -26,6 +26,7 @@ export interface GuardFlags {
   yes?: boolean | undefined;
   confirm?: string | undefined;
   force?: string[] | undefined;
+  reason?: string | undefined;
 }
 
 /** The person who runs the command. */
@@ -127,10 +128,17 @@ export class Guard {
   async #journalled(proposal: Proposal, review: Review): Promise<Stop> {
     const id = randomUUID();
     const line = () => ({ journalVersion: 1 as const, id, at: new Date().toISOString() });
+    const { redact = (record) => record } = proposal;
     const unwritable = (error: unknown) => `The journal ${journalPath()} cannot be written: ${messageOf(error)}.`;
     try {
-      const plan = planRecord(review, this.invocation);
-      await appendToJournal({ ...line(), event: 'started', profile: this.aws.profile, plan });
+      const plan = redact(planRecord(review, this.invocation));
+      await appendToJournal({
+        ...line(),
+        event: 'started',
+        profile: this.aws.profile,
+        reason: this.flags.reason,
+        plan,
+      });
     } catch (error) {
       if (this.flags.force?.includes('no-journal')) return this.#apply(proposal);
       return stopped('no-journal', unwritable(error));
@@ -139,7 +147,14 @@ export class Guard {
     const { outcome, summary, error, remember: details } = stop;
     try {
       const said = error ? `${error.message} ${summary}` : summary;
-      await appendToJournal({ ...line(), event: 'ended', outcome, summary: said, counts: this.#counts, details });
+      await appendToJournal({
+        ...line(),
+        event: 'ended',
+        outcome,
+        summary: redact(said),
+        counts: this.#counts,
+        details,
+      });
       return stop;
     } catch (failure) {
       return { ...stop, notes: [...(stop.notes ?? []), unwritable(failure)] };
@@ -156,7 +171,7 @@ export class Guard {
       if (error instanceof RefusedAfterLook) {
         this.#onlyLooked = true;
         return {
-          ...refused(error.refusal),
+          ...refused(...error.refusals),
           summary: 'The first messages were received and released. Nothing else was changed.',
         };
       }

@@ -12,6 +12,8 @@ const plan = z.object({
   account: z.string(),
   region: z.string(),
   queue: z.object({ name: z.string(), arn: z.string(), url: z.string() }),
+  /** The names of the other queues that it sends messages to. */
+  destinations: z.optional(z.array(z.string())),
   changes: z.array(z.object({ setting: z.string(), before: z.string(), after: z.string() })),
   messages: z.optional(z.number()),
   seconds: z.optional(z.number()),
@@ -41,11 +43,14 @@ export const guardedOutputSchema = z.object({
   error: z.optional(z.object({ message: z.string(), hint: z.optional(z.string()) })),
 });
 
+/** From `--reason`. */
+const reason = z.optional(z.string());
+
 const line = { journalVersion: z.literal(1), id: z.string(), at: z.iso.datetime() };
 
 /** A change is two lines with one id: the first is on disk before any write is sent. */
 export const journalLineSchema = z.discriminatedUnion('event', [
-  z.object({ ...line, event: z.literal('started'), profile: z.optional(z.string()), plan }),
+  z.object({ ...line, event: z.literal('started'), profile: z.optional(z.string()), reason, plan }),
   z.object({
     ...line,
     event: z.literal('ended'),
@@ -61,6 +66,7 @@ const historyEntry = z.object({
   startedAt: z.iso.datetime(),
   endedAt: z.optional(z.iso.datetime()),
   profile: z.optional(z.string()),
+  reason,
   plan,
   outcome: z.enum([...outcome.options, 'unfinished']),
   summary: z.optional(z.string()),

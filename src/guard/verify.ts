@@ -10,7 +10,7 @@ import { UserError } from '../output/errors.ts';
 import { ChangedSincePlan, type Context } from './action.ts';
 
 const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 2000;
+const MAX_PAUSE_MS = 2000;
 /** SQS takes up to a minute to show a change, so only after that does a lost write look as if it never arrived. */
 export const SETTLING_SECONDS = MINUTE;
 /** A write that AWS accepted will show in the end, and is not worth a whole minute of an incident. */
@@ -30,7 +30,7 @@ export async function poll<Found>(
   signal: AbortSignal,
 ): Promise<Found | undefined> {
   const endAt = Date.now() + seconds * 1000;
-  for (let pause = FIRST_PAUSE_MS; !signal.aborted; pause = Math.min(LONGEST_PAUSE_MS, pause * 2)) {
+  for (let pause = FIRST_PAUSE_MS; !signal.aborted; pause = Math.min(MAX_PAUSE_MS, pause * 2)) {
     const last = Date.now() >= endAt;
     try {
       const found = await look();

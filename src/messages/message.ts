@@ -17,8 +17,9 @@ export interface Message {
 
 export const MIB = 1024 * 1024;
 /** SQS's limit for one message, and for all those of one batch together. */
-export const MOST_SEND_BYTES = 1_048_576;
-export const MOST_IN_A_BATCH = 10;
+export const MAX_SEND_BYTES = 1_048_576;
+export const MOST_SEND_BYTES = MAX_SEND_BYTES;
+export const MAX_BATCH_MESSAGES = 10;
 
 export const isBinary = ({ type }: { type: string }): boolean => type.startsWith('Binary');
 
@@ -33,3 +34,6 @@ export function bytesOf({ body, attributes }: Message): number {
 }
 
 export const sentAtMs = ({ system }: Message): number | undefined => Number(system.SentTimestamp) || undefined;
+
+/** Across every queue that it has been in, the receive that fetched it included. */
+export const receivesOf = ({ system }: Message): number => Number(system.ApproximateReceiveCount ?? 1);

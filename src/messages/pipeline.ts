@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../output/errors.ts';
-import { Bell } from './bell.ts';
 import { bytesOf, type Message, MIB } from './message.ts';
+import { Wakeup } from './wakeup.ts';
 
 /** Bodies exist several times over while they are encoded and sent, so this is far below the memory that it costs. */
-const MOST_BYTES_UNDER_WAY = 8 * MIB;
+const MAX_BYTES_UNDER_WAY = 8 * MIB;
 /** Ctrl-C waits for the messages under way, and those of one FIFO group go a round trip at a time. */
-const MOST_UNDER_WAY = { unordered: 400, ordered: 150 };
+const MAX_UNDER_WAY = { unordered: 400, ordered: 150 };
 /** Until one has gone all the way, so that a missing permission to delete duplicates only a few. */
 const FIRST_UNDER_WAY = 10;
 /** Paced messages leave in bursts this far apart, so that they still fill batches. */
@@ -16,13 +16,13 @@ export interface Source<Item extends Message = Message> {
   /** The next message, or none at the end. No more than `ahead` are fetched in advance. */
   next(ahead: number): Promise<Item | undefined>;
   /** The sink has confirmed its copy. */
-  finish(message: Item): Promise<void>;
+  finish(message: Item, copyId: string | undefined): Promise<void>;
   /** The message stays where it is. */
   leave(message: Item): void;
 }
 
-/** Resolves only once the copy is safe. */
-export type Sink = (message: Message) => Promise<void>;
+/** Resolves only once the copy is safe: to the copy's id, if it is a new message. */
+export type Sink = (message: Message) => Promise<string | undefined> | Promise<void>;
 
 /** A failure that concerns one message and not the job. */
 export class MessageRejected extends UserError {}
@@ -68,9 +68,9 @@ export async function runPipeline<Item extends Message>(job: Job<Item>): Promise
   const tally = emptyTally();
   const stoppedGroups = new Set<string | undefined>();
   const underWay = { messages: 0, bytes: 0 };
-  const mostUnderWay = () =>
-    tally.finished > 0 ? MOST_UNDER_WAY[job.ordered ? 'ordered' : 'unordered'] : FIRST_UNDER_WAY;
-  const settled = new Bell();
+  const maxUnderWay = () =>
+    tally.finished > 0 ? MAX_UNDER_WAY[job.ordered ? 'ordered' : 'unordered'] : FIRST_UNDER_WAY;
+  const settled = new Wakeup();
   const pace = pacer(perSecond, halt.signal);
   const rejections = new Set<MessageRejected>();
   let selected = 0;
@@ -81,8 +81,9 @@ export async function runPipeline<Item extends Message>(job: Job<Item>): Promise
   }
 
   async function deliver(message: Item): Promise<void> {
+    let copyId: string | undefined;
     try {
-      await sink(message);
+      copyId = (await sink(message)) ?? undefined;
     } catch (error) {
       leave(message);
       if (!(error instanceof MessageRejected)) throw error;
@@ -93,13 +94,13 @@ export async function runPipeline<Item extends Message>(job: Job<Item>): Promise
       return;
     }
     tally.copied += 1;
-    await source.finish(message);
+    await source.finish(message, copyId);
     tally.finished += 1;
   }
 
   async function admit(message: Item): Promise<void> {
     const bytes = bytesOf(message);
-    while (underWay.messages >= mostUnderWay() || underWay.bytes >= MOST_BYTES_UNDER_WAY) await settled.wait();
+    while (underWay.messages >= maxUnderWay() || underWay.bytes >= MAX_BYTES_UNDER_WAY) await settled.wait();
     await pace();
     if (halt.signal.aborted) return source.leave(message);
     selected += 1;
@@ -111,7 +112,7 @@ export async function runPipeline<Item extends Message>(job: Job<Item>): Promise
         underWay.messages -= 1;
         underWay.bytes -= bytes;
         job.onProgress?.(tally);
-        settled.ring();
+        settled.notify();
       });
   }
 

@@ -42,7 +42,7 @@ describe.concurrent('a move', () => {
       const messages = numbered(60, seed);
       const { from, to, ended } = move(sqs, '.fifo', messages);
 
-      expect(await ended).toMatchObject({ copied: 60, finished: 60, missed: 0 });
+      expect(await ended).toMatchObject({ copied: 60, finished: 60 });
       expect(sqs.bodies(from)).toEqual([]);
       const byGroup = (all) => all.map(({ group, body }) => [group, body]).sort(([a], [b]) => a.localeCompare(b));
       expect(byGroup(sqs.entries(to))).toEqual(byGroup(messages));
@@ -55,7 +55,7 @@ describe.concurrent('a move', () => {
     );
     const { from, to, ended } = move(sqs, '.fifo', numbered(10, 2));
 
-    expect(await ended).toMatchObject({ copied: 7, rejected: 1, unreachable: 2 });
+    expect(await ended).toMatchObject({ copied: 7, rejected: 1, blocked: 2 });
     expect(sqs.bodies(from)).toEqual(['4', '6', '8']);
     expect(sqs.bodies(to).sort()).toEqual(['0', '1', '2', '3', '5', '7', '9']);
     expect(sqs.hidden(from)).toBe(0);
@@ -65,7 +65,7 @@ describe.concurrent('a move', () => {
     const sqs = modelSqs();
     const { to, ended } = move(sqs, '.fifo', numbered(40), { select: ({ body }) => body !== '3' });
 
-    expect(await ended).toMatchObject({ copied: 3, unreachable: 36, missed: 0 });
+    expect(await ended).toMatchObject({ copied: 3, blocked: 6, held: 7 });
     expect(sqs.bodies(to)).toEqual(['0', '1', '2']);
   });
 
@@ -117,10 +117,6 @@ describe.concurrent('a scan', () => {
     );
 
     expect(await move(sqs, '', numbered(25), { expected: 0 }).ended).toMatchObject({ finished: 25 });
-  });
-
-  test('says so when counted messages do not turn up', async ({ expect }) => {
-    expect(await move(modelSqs(), '', numbered(5), { expected: 50 }).ended).toMatchObject({ finished: 5, missed: 45 });
   });
 
   test('ends while new messages keep coming, and leaves them', async ({ expect }) => {

@@ -2,19 +2,29 @@ import { join, resolve } from 'node:path';
 import { parseArn, type QueueAddress } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
-import { type Context, type Proposal, type Refusal, type Result, refuse } from '../../guard/action.ts';
+import { type Context, type Proposal, type Refusal, type Result, refusal, refuse } from '../../guard/action.ts';
+import { haltOn } from '../../guard/halt.ts';
+import { firstExpiryAt } from '../../guard/health.ts';
 import { attributesOf } from '../../guard/preflight.ts';
-import { readActivity } from '../../guard/scans/activity.ts';
-import { releaseRefusals, selectionRefusals, whereRefusals } from '../../guard/scans/refusals.ts';
-import { haltOn, runScan, secondsFor, whereFlag } from '../../guard/scans/run.ts';
-import { createArchive } from '../../messages/archive/writer.ts';
-import { MOST_SEND_BYTES } from '../../messages/message.ts';
+import { type Activity, readActivity } from '../../guard/scans/activity.ts';
+import { expiryRefusals, type Pace } from '../../guard/scans/expiry.ts';
+import {
+  consumersUnchecked,
+  receiveRefusals,
+  releaseRefusals,
+  selectionRefusals,
+  taskRefusals,
+} from '../../guard/scans/refusals.ts';
+import { othersStay, runScan, secondsFor } from '../../guard/scans/run.ts';
+import { whereFlag, whereRefusals } from '../../guard/scans/where.ts';
+import { MAX_SEND_BYTES } from '../../messages/message.ts';
 import type { Where } from '../../messages/where.ts';
 import { queueArgument } from '../../output/shell.ts';
 import { count, plural } from '../../output/words.ts';
 import type { Step } from '../../steps/step.ts';
-import { exists, freeBytesBeside, freePath, isFolder, size, usualMessageBytes } from './archive-file.ts';
-import { purgeRefusals } from './plan.ts';
+import { exists, freeBytesBeside, freePath, isFolder, size, usualMessageBytes, withArchive } from './archive-file.ts';
+import { inUseRefusals } from './in-use.ts';
+import { REFUSALS } from './refusals.ts';
 
 /** What a line holds beside the body: the ids, the ARN and the system attributes. */
 const LINE_OVERHEAD_BYTES = 400;
@@ -35,11 +45,11 @@ export function askForChoice({ queue }: Snapshot, where: Where | undefined): Pro
   const destroy = { text: 'Or destroy them for good:', command: ['purge', queueArgument(queue), '--no-archive'] };
   return refuse(
     { action: 'purge', summary: `Remove messages from ${queue.name}.`, queue, messages: attributesOf(queue).waiting },
-    {
-      id: 'archive-choice',
-      reason: 'Say what becomes of the messages. There is no default: a copy puts payloads on this machine.',
-      next: where ? [keep] : [keep, destroy],
-    },
+    refusal(
+      REFUSALS['archive-choice'],
+      'Say what becomes of the messages. There is no default: a copy puts payloads on this machine.',
+      ...(where ? [keep] : [keep, destroy]),
+    ),
   );
 }
 
@@ -48,7 +58,7 @@ export async function proposeArchive(snapshot: Snapshot, context: Context, reque
   const { queue } = snapshot;
   const { where } = request;
   const path = resolve(request.file);
-  const { waiting, inFlight, delayed, redrive, maxMessageBytes = MOST_SEND_BYTES } = attributesOf(queue);
+  const { waiting, inFlight, delayed, redrive, maxMessageBytes = MAX_SEND_BYTES } = attributesOf(queue);
   const [activity, usualBytes, freeBytes] = await Promise.all([
     readActivity(snapshot),
     usualMessageBytes(snapshot, context),
@@ -59,19 +69,27 @@ export async function proposeArchive(snapshot: Snapshot, context: Context, reque
     ? `${where ? 'up to ' : ''}about ${size(bytes)}`
     : `about ${size(waiting * (1000 + LINE_OVERHEAD_BYTES))} if messages are 1 KB each, and at most ${size(bytes)}`;
 
-  const refusals: Refusal[] = [
-    ...purgeRefusals(snapshot, activity),
-    ...(where ? [...whereRefusals(where), ...releaseRefusals(snapshot, activity), ...selectionRefusals(snapshot)] : []),
+  const pace = { seconds: secondsFor(waiting, queue) };
+  const refusals = [
+    ...(where
+      ? partRefusals(snapshot, activity, where)
+      : [...inUseRefusals(snapshot, activity), ...receiveRefusals(snapshot)]),
+    ...expiryRefusals(snapshot, firstExpiryAt(snapshot) - snapshot.takenAt, pace),
+    ...consumersUnchecked(snapshot),
+    ...taskRefusals(snapshot),
   ];
   if (exists(path)) {
-    const next = [
-      archiveStep('Use a new name:', queue, isFolder(path) ? join(path, `${queue.name}.jsonl`) : path, where),
-    ];
-    refusals.unshift({ id: 'file-exists', kind: 'final', reason: `${path} exists, and is never overwritten.`, next });
+    const step = archiveStep(
+      'Use a new name:',
+      queue,
+      isFolder(path) ? join(path, `${queue.name}.jsonl`) : path,
+      where,
+    );
+    refusals.unshift(refusal(REFUSALS['file-exists'], `${path} exists, and is never overwritten.`, step));
   }
   if (usualBytes && !where && bytes > freeBytes) {
     const reason = `The archive would be about ${size(bytes)}, and its disk has ${size(freeBytes)} free.`;
-    refusals.push({ id: 'disk-space', reason, next: [{ text: 'Name a file on another disk.' }] });
+    refusals.push(refusal(REFUSALS['disk-space'], reason, { text: 'Name a file on another disk.' }));
   }
   const dlqName = redrive && parseArn(redrive.dlqArn).resource;
   return {
@@ -80,11 +98,13 @@ export async function proposeArchive(snapshot: Snapshot, context: Context, reque
       summary: `Copy ${where ? `the messages of ${queue.name} where ${where.text}` : `the messages of ${queue.name}`} to a file, then delete them.`,
       queue,
       messages: waiting,
-      seconds: secondsFor(waiting, queue),
+      seconds: pace.seconds,
       notes: [
         `The archive is ${path}, ${estimate}.`,
         'It will be the only copy. It is not encrypted, and only you can read it.',
-        `Messages in flight (${count(inFlight)}), delayed (${count(delayed)}) or sent from now on stay in the queue.`,
+        inFlight + delayed > 0
+          ? `Messages in flight (${count(inFlight)}), delayed (${count(delayed)}) or sent from now on stay in the queue.`
+          : 'Messages that are in flight, delayed or sent from now on stay in the queue.',
         ...(where ? ['Those that do not match are hidden until the end, then released.'] : []),
         ...(dlqName ? [`A message that has used up its receives goes to ${dlqName} instead.`] : []),
       ],
@@ -92,8 +112,15 @@ export async function proposeArchive(snapshot: Snapshot, context: Context, reque
     },
     refusals,
     consent: 'name',
-    apply: (applying) => drain(applying, snapshot, path, where),
+    apply: (applying) => drain(applying, snapshot, path, where, pace),
   };
+}
+
+/** A selection leaves the rest of a queue alone, so one refusal is enough to say that the queue is in use. */
+function partRefusals(snapshot: Snapshot, activity: Activity, where: Where): Refusal[] {
+  const release = releaseRefusals(snapshot, activity);
+  const inUse = release.some(({ id }) => id === 'fifo-consumer') ? [] : inUseRefusals(snapshot, activity).slice(0, 1);
+  return [...inUse, ...whereRefusals(where), ...release, ...selectionRefusals(snapshot)];
 }
 
 async function drain(
@@ -101,30 +128,31 @@ async function drain(
   snapshot: Snapshot,
   path: string,
   where: Where | undefined,
+  pace: Pace,
 ): Promise<Result> {
   const { queue } = snapshot;
-  const archive = await createArchive(path, queue.arn);
-  let bytes = 0;
-  const scan = await runScan(context, snapshot, {
-    doing: 'Archiving',
-    sink: archive.sink,
-    deletes: true,
-    where,
-    halt: haltOn(context.signal),
-    countsOf: ({ seen, copied, finished }) => ({ scanned: seen, archived: copied, deleted: finished }),
-  }).finally(async () => {
-    bytes = await archive.close();
-  });
-
-  const { copied, finished, seen } = scan;
-  const deleted = finished === copied ? 'them' : count(finished);
-  const done =
-    copied > 0
-      ? `Archived ${plural(copied, 'message')} to ${path} (${size(bytes)}), and deleted ${deleted} from ${queue.name}.`
-      : `Nothing was archived or deleted${where ? `, of ${plural(seen, 'message')} looked at` : ''}, so there is no file.`;
-  return scan.result(done, {
-    again: archiveStep(`The rest are still in ${queue.name}. To go on:`, queue, path, where),
-    notes: where && copied > 0 ? [`The other ${count(seen - copied)} that were looked at stay.`] : [],
-    next: copied > 0 ? [{ text: 'To send them back:', command: ['restore', path] }] : [],
+  return withArchive(path, queue, async (sink) => {
+    const scan = await runScan(context, snapshot, {
+      doing: 'Archiving',
+      sink,
+      deletes: true,
+      where,
+      pace,
+      halt: haltOn(context.signal),
+      countsOf: ({ seen, copied, finished }) => ({ scanned: seen, archived: copied, deleted: finished }),
+    });
+    return (file) => {
+      const { copied, finished, seen } = scan;
+      const deleted = finished === copied ? (copied === 1 ? 'it' : 'them') : count(finished);
+      const done =
+        copied > 0
+          ? `Archived ${plural(copied, 'message')} to ${file.path} (${size(file.bytes)}), and deleted ${deleted} from ${queue.name}.`
+          : `Nothing was archived or deleted${where ? `, of ${plural(seen, 'message')} looked at` : ''}, so there is no file.`;
+      return scan.result(done, {
+        again: archiveStep('To go on with what is left:', queue, path, where),
+        notes: where && copied > 0 ? othersStay(scan) : [],
+        next: copied > 0 ? [{ text: 'To send them back:', command: ['restore', file.path] }] : [],
+      });
+    };
   });
 }

@@ -1,7 +1,7 @@
 import { type GuardedOptions, runOnQueue } from '../../cli/guard.ts';
 import { parseWhere } from '../../messages/where.ts';
 import { askForChoice, proposeArchive } from './archive.ts';
-import { proposeInstantPurge } from './plan.ts';
+import { proposeInstantPurge } from './instant.ts';
 
 interface Options extends GuardedOptions {
   archive?: string;
@@ -14,6 +14,6 @@ export function run([typed = '']: string[], options: Options): Promise<number> {
   const where = options.where === undefined ? undefined : parseWhere(options.where);
   return runOnQueue(typed, options, (snapshot, context) => {
     if (file) return proposeArchive(snapshot, context, { file, where });
-    return noArchive ? proposeInstantPurge(snapshot) : askForChoice(snapshot, where);
+    return noArchive ? proposeInstantPurge(snapshot, context) : askForChoice(snapshot, where);
   });
 }

@@ -1,133 +1,158 @@
-import { isFifo, type QueueAddress } from '../../aws/address.ts';
-import type { WritableAws } from '../../aws/session.ts';
+import { createHash } from 'node:crypto';
+import { isFifo } from '../../aws/address.ts';
+import type { Aws, WritableAws } from '../../aws/session.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
-import type { Context, Proposal, Result } from '../../guard/action.ts';
-import { redriveStep } from '../../guard/move-task.ts';
+import type { Context, Proposal, Refusal, Result } from '../../guard/action.ts';
+import { firstExpiryAt } from '../../guard/health.ts';
 import { attributesOf } from '../../guard/preflight.ts';
 import { readActivity } from '../../guard/scans/activity.ts';
+import { expiryRefusals, type Pace } from '../../guard/scans/expiry.ts';
 import {
   consumersUnchecked,
+  fifoRefusals,
+  receiveRefusals,
   releaseRefusals,
   selectionRefusals,
   taskRefusals,
-  whereRefusals,
 } from '../../guard/scans/refusals.ts';
-import { runScan, secondsFor, whereFlag } from '../../guard/scans/run.ts';
+import { othersStay, runScan, secondsFor } from '../../guard/scans/run.ts';
 import { startSending } from '../../guard/scans/sending.ts';
+import { whereRefusals } from '../../guard/scans/where.ts';
 import { planArrival } from '../../guard/sending/destination.ts';
-import { type RateChoice, rateFlag } from '../../guard/sending/rate.ts';
+import type { Verdict } from '../../guard/verify/verdict.ts';
+import { planVerification, type Verification } from '../../guard/verify/verification.ts';
 import type { Message } from '../../messages/message.ts';
 import type { Where } from '../../messages/where.ts';
-import { queueArgument } from '../../output/shell.ts';
-import { count, list, plural } from '../../output/words.ts';
+import { count, plural } from '../../output/words.ts';
+import type { Step } from '../../steps/step.ts';
+import { paceOf } from './pace.ts';
+import { type Route, routeStep } from './route.ts';
+import { type Manner, someNames } from './steps.ts';
 
-/** More than other scans use. Only a high rate needs them all, and it trades memory for speed. */
-const MOST_POLLS = 16;
+/** More than other scans use. Only a high rate needs them all. */
+const MAX_POLLS = 16;
+/** About what a laptop can move. */
+const MAX_PER_SECOND = 1000;
 
-export interface ClientMove {
-  /** A snapshot of the queue that the messages leave. */
-  dlq: Snapshot;
-  /** A snapshot of each queue that they may go to. The caller has checked that none is the DLQ, or of another type. */
-  destinations: Snapshot[];
-  /** The one destination was named with `--to`. Otherwise each message returns to the queue that it came from. */
-  named: boolean;
-  /** Takes only the dead letters of this queue. */
-  source?: QueueAddress | undefined;
-  /** From `parseWhere`. */
-  where?: Where | undefined;
-  limit?: number | undefined;
-  rate: RateChoice;
+type Request = Manner & { where: Where | undefined };
+
+interface Planned {
+  perSecond: number;
+  selects: boolean;
+  pace: Pace;
+  verification: Verification | undefined;
 }
 
 /** A redrive that this machine carries out, for what AWS's task cannot do: send, confirm, then delete. */
-export async function proposeClientMove(move: ClientMove): Promise<Proposal> {
-  const { dlq, destinations, source, where, limit = Infinity } = move;
+export async function proposeClientMove(aws: Aws, route: Route, request: Request): Promise<Proposal> {
+  const { dlq, destinations, onlyFrom } = route;
+  const { where, limit = Infinity } = request;
   const { queue } = dlq;
-  const { waiting } = attributesOf(queue);
-  const messages = Math.min(waiting, limit);
-  const arrival = await planArrival(destinations, messages, move.rate);
-  const selects = Boolean(where) || (Boolean(source) && isShared(dlq));
-  const which = `${limit < Infinity ? `up to ${count(limit)} of ` : ''}the messages of ${queue.name}`;
-  const conditions = [
-    ...(source && isShared(dlq) ? [`that came from ${source.name}`] : []),
+  const messages = Math.min(attributesOf(queue).waiting, limit);
+  const arrival = await planArrival(destinations, messages, request.rate);
+  const { perSecond } = arrival;
+  const seconds = Math.max(arrival.seconds ?? 0, secondsFor(messages, queue));
+  const selects = Boolean(where ?? onlyFrom);
+  const pace = paceOf({ messages, seconds, perSecond, maxPerSecond: MAX_PER_SECOND }, (text, rate) =>
+    routeStep(text, route, { ...request, rate }),
+  );
+  const verification = request.verify
+    ? await planVerification(aws, { destinations, from: dlq, messages, seconds })
+    : undefined;
+  const which = [
+    `${limit < Infinity ? `up to ${count(limit)} of ` : ''}the messages of ${queue.name}`,
+    ...(onlyFrom ? [`that came from ${onlyFrom.name}`] : []),
     ...(where ? [`where ${where.text}`] : []),
-  ];
-  const releases = selects || isFifo(queue) ? releaseRefusals(dlq, await readActivity(dlq)) : [];
-  const refusals = [
-    ...whereRefusals(where),
-    ...taskRefusals(dlq),
-    ...releases.filter(({ id }) => selects || id !== 'spends-receives'),
-    ...(isFifo(queue) ? consumersUnchecked(dlq) : []),
-    ...(selects ? selectionRefusals(dlq) : []),
-    ...arrival.refusals,
   ];
   return {
     plan: {
       action: 'redrive',
-      summary: `Move ${[which, ...conditions].join(' ')} to ${namesOf(destinations)}.`,
+      summary: `Move ${which.join(' ')} to ${namesOf(destinations)}.`,
       queue,
+      destinations: destinations.map((destination) => destination.queue.name),
       messages,
-      seconds: Math.max(arrival.seconds ?? 0, secondsFor(messages, queue)),
+      seconds: seconds + (verification?.seconds ?? 0),
       notes: [
         'They pass through this machine, and each is deleted only once its copy is confirmed. Ctrl-C stops it.',
         ...(selects ? ['That size is the most it can be. The others are hidden until the end, then released.'] : []),
         ...(selects && isFifo(queue) ? ['A FIFO group stops at its first message that stays.'] : []),
         ...arrival.notes,
+        ...(verification?.notes ?? []),
       ],
     },
-    refusals,
+    refusals: [
+      ...route.refusals,
+      ...whereRefusals(where),
+      ...(await scanRefusals(dlq, selects)),
+      ...expiryRefusals(dlq, firstExpiryAt(dlq) - dlq.takenAt, pace),
+      ...arrival.refusals,
+      ...(verification?.refusals ?? []),
+    ],
     consent: 'yes',
-    apply: (context) => carryOut(context, move, arrival.perSecond, selects),
+    apply: (context) => carryOut(context, route, request, { perSecond, selects, pace, verification }),
   };
 }
 
-/** The flags that keep a suggested redrive as narrow and as gentle as the one that was typed. */
-export const moveFlags = ({ where, limit, rate }: Pick<ClientMove, 'where' | 'limit' | 'rate'>): string[] => [
-  ...whereFlag(where),
-  ...(limit ? ['--limit', String(limit)] : []),
-  ...rateFlag(rate),
-];
+async function scanRefusals(dlq: Snapshot, selects: boolean): Promise<Refusal[]> {
+  const activity = await readActivity(dlq);
+  return [
+    ...taskRefusals(dlq),
+    ...(selects
+      ? [...releaseRefusals(dlq, activity), ...selectionRefusals(dlq)]
+      : [...receiveRefusals(dlq), ...fifoRefusals(dlq, activity)]),
+    ...(isFifo(dlq.queue) ? consumersUnchecked(dlq) : []),
+  ];
+}
 
-const namesOf = (destinations: Snapshot[]) => list(destinations.map(({ queue }) => queue.name));
+const namesOf = (destinations: Snapshot[]) => someNames(destinations.map(({ queue }) => queue.name));
 
 /** A DLQ whose sources cannot be listed may have any number. */
 const isShared = ({ queue }: Snapshot) => (dataOf(queue.sourceNames)?.length ?? Infinity) > 1;
 
 /** The ARN of the queue that a message goes to, if it goes anywhere. */
-function destinationOf({ dlq, destinations, named, source }: ClientMove, { system }: Message): string | undefined {
-  const [first] = destinations;
+function destinationOf({ dlq, destinations: [first], to, onlyFrom }: Route, { system }: Message): string | undefined {
   // A message that was sent straight to the DLQ has no source. With only one to choose from, that is no guess.
-  const origin = system.DeadLetterQueueSourceArn ?? (isShared(dlq) ? undefined : (source ?? first?.queue)?.arn);
-  if (source && origin !== source.arn) return undefined;
-  return named ? first?.queue.arn : origin;
+  const origin = system.DeadLetterQueueSourceArn ?? (isShared(dlq) ? undefined : (onlyFrom ?? first?.queue)?.arn);
+  if (onlyFrom && origin !== onlyFrom.arn) return undefined;
+  return to?.queue.arn ?? origin;
 }
+
+/**
+ * The same for each try at one message, so that FIFO drops a repeat. It is not the message's id, which SQS has
+ * already used in every FIFO DLQ that the message has been through.
+ */
+const deduplicationId = ({ id }: Message) => createHash('sha256').update(`redrive ${id}`).digest('hex');
 
 async function carryOut(
   context: Context<WritableAws>,
-  move: ClientMove,
-  perSecond: number,
-  selects: boolean,
+  route: Route,
+  request: Request,
+  planned: Planned,
 ): Promise<Result> {
-  const { dlq, destinations, named, source, where, limit, rate } = move;
-  // AWS's own task does the same: a retry is dropped, and messages with equal bodies are not.
-  const { sinks, halt, end } = startSending(context, destinations, ({ id }) => id);
-  const sinkFor = (message: Message) => sinks.get(destinationOf(move, message) ?? '');
-  let homeless = 0;
+  const { dlq, destinations, onlyFrom } = route;
+  const { where, limit } = request;
+  const watch = await planned.verification?.start(context);
+  const { sinks, halt, end } = startSending(context, destinations, deduplicationId);
+  let strays = 0;
   const scan = await runScan(context, dlq, {
+    ...planned,
     doing: 'Moving',
-    sink: (message) => sinkFor(message)?.(message) ?? Promise.reject(new Error('A message has no destination.')),
+    async sink(message) {
+      const arn = destinationOf(route, message) ?? '';
+      const sink = sinks.get(arn);
+      if (!sink) throw new Error('A message has no destination.');
+      return (await (watch ? watch.track(arn, sink) : sink)(message)) ?? undefined;
+    },
     deletes: true,
-    selects,
     where,
     eligible(message) {
-      const eligible = sinkFor(message) !== undefined;
-      if (!eligible && !(source && message.system.DeadLetterQueueSourceArn)) homeless += 1;
+      const eligible = sinks.has(destinationOf(route, message) ?? '');
+      if (!eligible && !(onlyFrom && message.system.DeadLetterQueueSourceArn)) strays += 1;
       return eligible;
     },
     limit,
-    perSecond,
-    mostPolls: MOST_POLLS,
+    maxPolls: MAX_POLLS,
     halt,
     countsOf: ({ seen, copied, finished }) => ({ scanned: seen, moved: copied, deleted: finished }),
   }).catch((error) => {
@@ -136,17 +161,27 @@ async function carryOut(
   });
 
   const { name } = dlq.queue;
-  const { notes, next } = end(scan.copied);
-  const flags = [
-    ...(named ? destinations.flatMap(({ queue }) => ['--to', queueArgument(queue)]) : []),
-    ...moveFlags({ where, rate, limit: limit && limit - scan.copied }),
-  ];
-  const again = redriveStep(`The rest are still in ${name}. To go on:`, source ?? dlq.queue, ...flags);
-  const others = selects ? ` The other ${count(scan.seen - scan.copied)} that were looked at stay.` : '';
-  const stray = `${plural(homeless, 'message')} did not come from ${source?.name ?? namesOf(destinations)}, as far as SQS says, and stayed. "redrive ${name} --to QUEUE" moves any message.`;
-  return scan.result(`Moved ${plural(scan.copied, 'message')} from ${name} to ${namesOf(destinations)}.${others}`, {
-    again: scan.copied === limit ? undefined : again,
-    notes: [...(homeless > 0 ? [stray] : []), ...notes],
+  const verifies = watch && !halt.signal.aborted && scan.copied > 0;
+  const { notes, next } = end(verifies ? 0 : scan.copied);
+  const stray = `${plural(strays, 'message')} did not come from ${onlyFrom?.name ?? namesOf(destinations)}, as far as SQS says, and stayed. "redrive ${name} --to QUEUE" moves any message.`;
+  const moved = `Moved ${plural(scan.copied, 'message')} from ${name} to ${namesOf(destinations)}.`;
+  const left = limit && limit - scan.copied;
+  const result = scan.result([moved, ...(planned.selects ? othersStay(scan) : [])].join(' '), {
+    again: left === 0 ? undefined : routeStep('To go on with what is left:', route, { ...request, limit: left }),
+    // When one source was named, a message of no known source was not asked for.
+    shortfalls: onlyFrom ? [] : [{ name: 'noSource', messages: strays, text: stray, beyondRetry: true }],
+    notes: [...(onlyFrom && strays > 0 ? [stray] : []), ...notes],
     next,
   });
+  if (!verifies) return result;
+  const more = scan.reachedLimit && attributesOf(dlq.queue).waiting > scan.copied;
+  return watch.finish(result, (verdict) => (more ? offerRest(route, request, verdict) : []));
+}
+
+/** After a canary. Those that came back have failed twice, and are left out by the time at which they were sent. */
+function offerRest(route: Route, { where, rate }: Request, { sent, returned, unproven, sentBefore }: Verdict): Step[] {
+  if (unproven > 0 || returned > sent / 2) return [];
+  if (returned === 0) return [routeStep('Move the rest:', route, { where, rate, verify: true })];
+  const text = where ? `(${where.text}) && ${sentBefore}` : sentBefore;
+  return [routeStep('Move those that have not been tried:', route, { where: { text }, rate, verify: true })];
 }

@@ -1,23 +1,21 @@
+import { isFifo } from '../../aws/address.ts';
 import type { Reference } from '../../aws/reference.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { MoveTask, QueueRecord, Snapshot } from '../../evidence/snapshot/schema.ts';
-import { type Context, nothingToDo, type Proposal, refuse, type Settled } from '../../guard/action.ts';
-import {
-  cancelTask,
-  describeTask,
-  isActive,
-  redriveStep,
-  stepsWhileRunning,
-  watchTask,
-} from '../../guard/move-task.ts';
+import { type Context, nothingToDo, type Proposal, refusal, refuse, type Settled } from '../../guard/action.ts';
 import { attributesOf, required } from '../../guard/preflight.ts';
 import { type RateChoice, rateFlag } from '../../guard/sending/rate.ts';
+import { depthOf } from '../../guard/verify/counts.ts';
 import type { Where } from '../../messages/where.ts';
 import { UserError } from '../../output/errors.ts';
-import { plural } from '../../output/words.ts';
-import { moveFlags, proposeClientMove } from './client-move.ts';
+import { proposeClientMove } from './client-move.ts';
+import { cancelTask, describeTask, isActive, watchTask } from './move-task.ts';
+import { earlierBounceNotes } from './origins.ts';
+import { REFUSALS } from './refusals.ts';
 import { findRoute, type Route } from './route.ts';
-import { proposeTask, taskResult } from './task.ts';
+import { moveFlags, redriveStep, stepsWhileRunning } from './steps.ts';
+import { proposeTask } from './task.ts';
+import { checkedResult, taskResult } from './task-result.ts';
 
 const ACTION = 'redrive';
 
@@ -27,10 +25,11 @@ export interface RedriveOptions {
   where: Where | undefined;
   limit: number | undefined;
   wait: boolean;
+  verify: boolean | undefined;
   dryRun: boolean | undefined;
 }
 
-/** Chooses between AWS's move task and a move from this machine, which alone can select. */
+/** Chooses between AWS's move task and a move from this machine, which alone can select and verify. */
 export async function proposeRedrive(
   named: Snapshot,
   context: Context,
@@ -42,51 +41,53 @@ export async function proposeRedrive(
   const impossible = route.refusals.find(({ kind }) => kind === 'final');
   if (impossible) return refuse(plan, impossible);
 
-  const fromHere = options.where !== undefined || options.limit !== undefined || route.onlyFrom || route.unattached;
+  const fromHere = whyNotTask(route, options);
   const [task] = dataOf(dlq.moveTasks) ?? [];
   if (isActive(task)) {
     const sameJob = !fromHere && (!route.to || task.destinationArn === route.to.queue.arn);
-    if (sameJob) return attachTo(task, dlq, context, options.wait && !options.dryRun);
+    if (sameJob) return attachTo(task, route, context, options.wait && !options.dryRun);
     const reason = `${describeTask(task, dlq, named.takenAt)} Only one can run at a time.`;
-    return refuse(plan, { id: 'task-running', reason, next: stepsWhileRunning(dlq) });
+    return refuse(plan, refusal(REFUSALS['task-running'], reason, ...stepsWhileRunning(dlq)));
   }
 
-  const { waiting, inFlight, delayed } = attributesOf(dlq);
-  // SQS's counts lag, so straight after a peek it may still call them all in flight. A scan finds out.
-  const mayBeThere = waiting > 0 || (fromHere && inFlight > 0);
-  if (!mayBeThere && !route.refusals.some(({ id }) => id === 'dlq-and-source')) {
-    const hidden = inFlight + delayed;
-    const state = hidden > 0 ? `has ${plural(hidden, 'message')} in flight or delayed, and none waiting` : 'is empty';
-    return nothingToDo(ACTION, dlq, `${dlq.name} ${state}: there is nothing to move.`);
+  // Messages in flight may be another reader's, or only a count that lags behind a peek. The job's own check finds out.
+  if (depthOf(attributesOf(dlq)) === 0 && !route.refusals.some(({ id }) => id === 'dlq-and-source')) {
+    return nothingToDo(ACTION, dlq, `${dlq.name} is empty: there is nothing to move.`);
   }
-  return fromHere ? proposeFromHere(route, options) : proposeTask(route, options);
+  if (fromHere && !options.wait) {
+    const hint = 'Run it without --no-wait: the messages then pass through this machine.';
+    throw new UserError(`--no-wait needs AWS's move task, which ${fromHere}.`, hint);
+  }
+  if (fromHere && route.destinations.length === 0) {
+    required(dlq.sourceNames, `the sources of ${dlq.name}, so name its source, or a destination with --to`);
+  }
+  const proposal = await (fromHere ? proposeClientMove(context.aws, route, options) : proposeTask(route, options));
+  const notes = [...(proposal.plan.notes ?? []), ...(await earlierBounceNotes(route.dlq))];
+  return { ...proposal, plan: { ...proposal.plan, notes } };
 }
 
-async function proposeFromHere(route: Route, { where, limit, rate, wait }: RedriveOptions): Promise<Proposal> {
-  const { dlq, destinations, onlyFrom: source, to } = route;
-  if (!wait) {
-    throw new UserError(
-      "--no-wait needs AWS's move task, which cannot select messages or take them from a DLQ that no queue feeds.",
-      'Run it without --no-wait: the messages then pass through this machine.',
-    );
-  }
-  if (destinations.length === 0) {
-    required(dlq.queue.sourceNames, `the sources of ${dlq.queue.name}, so name its source, or a destination with --to`);
-  }
-  const proposal = await proposeClientMove({ dlq, destinations, named: to !== undefined, source, where, limit, rate });
-  return { ...proposal, refusals: [...route.refusals, ...proposal.refusals] };
+/** Why the messages must pass through this machine, if they must. */
+function whyNotTask({ onlyFrom, unattached, destinations }: Route, { where, limit, verify }: RedriveOptions) {
+  if (where || limit || onlyFrom) return 'cannot select messages';
+  if (verify) return 'does not give the ids of its copies';
+  if (unattached) return 'cannot take from a DLQ that no queue feeds';
+  const intoFifoDlq = destinations.some(({ queue }) => isFifo(queue) && dataOf(queue.sourceNames)?.length);
+  return intoFifoDlq ? 'would reuse the deduplication ids that a FIFO DLQ has seen' : undefined;
 }
 
 /** A task that this run did not start is only watched: it is not for this run's breaker to stop. */
-async function attachTo(task: MoveTask, dlq: QueueRecord, context: Context, wait: boolean): Promise<Settled> {
-  const result = taskResult(wait ? await watchTask(context, dlq, task) : task, dlq, context);
+async function attachTo(task: MoveTask, route: Route, context: Context, wait: boolean): Promise<Settled> {
+  const { queue: dlq } = route.dlq;
+  const latest = wait ? await watchTask(context, dlq, task) : task;
+  const before = { waiting: task.toMove ?? task.moved + depthOf(attributesOf(dlq)), inFlight: 0, delayed: 0 };
+  const result = await checkedResult(context, route, latest, { before, again: undefined });
   const stillGoing = !wait || context.signal.aborted;
   return {
     plan: { action: ACTION, queue: dlq, summary: 'Watch the task that is already running.' },
     result: {
       ...result,
       ...(stillGoing && { outcome: 'done', heading: 'STATUS' }),
-      notes: ['It was already running, so this run only watched, with the breaker off.', ...result.notes],
+      notes: ['It was already running, so this run only watched, with the breaker off.', ...(result.notes ?? [])],
     },
   };
 }

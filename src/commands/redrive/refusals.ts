@@ -17,9 +17,19 @@ export const REFUSALS = defineRefusals({
     kind: 'forceable',
   },
   'no-destination': {
-    when: 'The messages do not say where they came from, as when SNS, Lambda or a framework sent them to the DLQ.',
+    when: 'No queue has this one as its DLQ, as when SNS, Lambda or a framework fills it, so its messages have no source.',
     wayOut: 'Name the destination with --to.',
     kind: 'final',
+  },
+  'sent-directly': {
+    when: "Some messages were sent straight to the DLQ, as a framework does. They have no source, and AWS's task would fail at the first.",
+    wayOut: 'Name the destination with --to.',
+    kind: 'forceable',
+  },
+  'destinations-unchecked': {
+    when: 'A shared DLQ has over 500 sources, and the rest were not checked. Forced, a move from this machine leaves their messages.',
+    wayOut: 'Name one source in place of the DLQ.',
+    kind: 'unchecked',
   },
   'same-queue': { when: 'The destination is the DLQ itself.', wayOut: 'Name another with --to.', kind: 'final' },
   'type-mismatch': {

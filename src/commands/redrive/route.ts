@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { isFifo, type QueueAddress, siblingOf } from '../../aws/address.ts';
 import { type LocatedQueue, locateQueue } from '../../aws/locate.ts';
 import type { Reference } from '../../aws/reference.ts';
@@ -5,14 +6,23 @@ import type { Aws } from '../../aws/session.ts';
 import { snapshotOf } from '../../evidence/collect/one.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
-import { final, type Refusal } from '../../guard/action.ts';
-import { redriveStep } from '../../guard/move-task.ts';
+import { type Refusal, refusal } from '../../guard/action.ts';
 import { assertSameRegion, isOwn, required, unchecked } from '../../guard/preflight.ts';
+import { UNCHECKED } from '../../guard/refusals/shared.ts';
 import { readActivity } from '../../guard/scans/activity.ts';
-import { count, list } from '../../output/words.ts';
+import { queueArgument } from '../../output/shell.ts';
+import { count } from '../../output/words.ts';
+import type { Step } from '../../steps/step.ts';
+import { namesakeOf } from './origins.ts';
+import { REFUSALS } from './refusals.ts';
+import { type Manner, moveFlags, redriveStep, someNames } from './steps.ts';
 
-/** Each destination costs a snapshot, and a DLQ can serve thousands of queues. */
-const MOST_DESTINATIONS = 25;
+/** Each destination costs a snapshot, and at Lambda's quota this many take a minute or two. */
+const MAX_DESTINATIONS = 500;
+/** Few enough that none spends its timeout waiting for that quota. */
+const SNAPSHOTS_AT_ONCE = 10;
+/** The ways out that a refusal shows, for a DLQ of many sources. */
+const MAX_SOURCES_OFFERED = 3;
 
 /** Where a redrive takes messages from, and where they go. */
 export interface Route {
@@ -29,6 +39,10 @@ export interface Route {
   unattached: boolean;
   refusals: Refusal[];
 }
+
+/** A redrive along the same route. */
+export const routeStep = (text: string, { dlq, to, onlyFrom }: Route, manner: Manner): Step =>
+  redriveStep(text, onlyFrom ?? dlq.queue, ...(to ? ['--to', queueArgument(to.queue)] : []), ...moveFlags(manner));
 
 /** Works out the route from the queue that was named, the DLQ or its source. A refusal's way out keeps `flags`. */
 export async function findRoute(
@@ -51,8 +65,8 @@ export async function findRoute(
   const destinationNames = to ? [to.queue.name] : source ? [source.queue.name] : (sourceNames ?? []);
   const destinations = to
     ? [to]
-    : await Promise.all(
-        destinationNames.slice(0, MOST_DESTINATIONS).map((name) => look({ ...siblingOf(name, dlq.queue), own })),
+    : await pLimit(SNAPSHOTS_AT_ONCE).map(destinationNames.slice(0, MAX_DESTINATIONS), (name) =>
+        look({ ...siblingOf(name, dlq.queue), own }),
       );
   const alone = sourceNames?.every((name) => name === source?.queue.name);
   const route = {
@@ -64,34 +78,38 @@ export async function findRoute(
     // The list of sources trails a policy that was just set.
     unattached: !source && sourceNames?.length === 0,
   };
-  const refusals = [...impossible(route), ...doubtful(route, named, source !== undefined, flags)];
+  const refusals = [...impossible(route, flags), ...doubtful(route, named, source !== undefined, flags)];
   if (route.unattached && (await readActivity(dlq)).consumed) {
     const reason = `${dlq.queue.name} is no queue's DLQ and has a consumer, so its messages look like live work.`;
-    refusals.push({ id: 'not-a-dlq', reason });
+    refusals.push(refusal(REFUSALS['not-a-dlq'], reason));
   }
   return { ...route, refusals };
 }
 
-function impossible({ dlq: { queue }, to, unattached }: Omit<Route, 'refusals'>): Refusal[] {
-  if (to?.queue.arn === queue.arn) return [final('same-queue', `That would move ${queue.name} into itself.`)];
+function impossible({ dlq: { queue }, to, unattached }: Omit<Route, 'refusals'>, flags: string[]): Refusal[] {
+  if (to?.queue.arn === queue.arn)
+    return [refusal(REFUSALS['same-queue'], `That would move ${queue.name} into itself.`)];
   if (to && isFifo(to.queue) !== isFifo(queue)) {
-    return [final('type-mismatch', `${queue.name} needs a ${isFifo(queue) ? 'FIFO' : 'standard'} destination.`)];
+    return [
+      refusal(REFUSALS['type-mismatch'], `${queue.name} needs a ${isFifo(queue) ? 'FIFO' : 'standard'} destination.`),
+    ];
   }
   if (to || !unattached) return [];
-  return [
-    final(
-      'no-destination',
-      `${queue.name} has no DLQ, and is no queue's DLQ. If SNS or Lambda feeds it, say where its messages go with --to QUEUE.`,
-    ),
-  ];
+  const reason = `${queue.name} has no DLQ, and is no queue's DLQ. If SNS, Lambda or a framework fills it, its messages have no source to go back to.`;
+  return [refusal(REFUSALS['no-destination'], reason, nameDestination(queue, namesakeOf(queue), flags))];
 }
+
+export const nameDestination = (dlq: QueueAddress, likeliest: string | undefined, flags: string[]): Step =>
+  likeliest
+    ? redriveStep('Say where they go, with --to:', dlq, '--to', likeliest, ...flags)
+    : { text: 'Say where they go, with --to QUEUE.' };
 
 function doubtful(route: Omit<Route, 'refusals'>, named: Snapshot, namedIsSource: boolean, flags: string[]): Refusal[] {
   const { dlq, to, destinationNames, destinations } = route;
   const { queue } = dlq;
   const sources = namedIsSource ? [] : (dataOf(queue.sourceNames) ?? []);
   const fromEach = sources
-    .slice(0, 3)
+    .slice(0, MAX_SOURCES_OFFERED)
     .map((name) =>
       redriveStep(
         `The dead letters of ${name}:`,
@@ -100,25 +118,25 @@ function doubtful(route: Omit<Route, 'refusals'>, named: Snapshot, namedIsSource
         ...flags,
       ),
     );
-  const refusals = unchecked('sources-unchecked', `whose DLQ ${named.queue.name} is`, named.queue.sourceNames);
+  const refusals = unchecked(
+    UNCHECKED['sources-unchecked'],
+    `whose DLQ ${named.queue.name} is`,
+    named.queue.sourceNames,
+  );
 
   if (!namedIsSource && named.dlq && !(to && sources.includes(to.queue.name))) {
-    refusals.push({
-      id: 'dlq-and-source',
-      reason: `${queue.name} is the DLQ of ${list(sources)}, and has the DLQ ${named.dlq.name}: either could be meant.`,
-      next: [...fromEach, redriveStep(`The dead letters of ${queue.name}:`, named.dlq, ...flags)],
-    });
+    const reason = `${queue.name} is the DLQ of ${someNames(sources)}, and has the DLQ ${named.dlq.name}: either could be meant.`;
+    const own = redriveStep(`The dead letters of ${queue.name}:`, named.dlq, ...flags);
+    refusals.push(refusal(REFUSALS['dlq-and-source'], reason, ...fromEach, own));
   }
   if (to && sources.length > 1) {
-    refusals.push({
-      id: 'shared-dlq',
-      reason: `${queue.name} serves ${list(sources)}, and the messages of all of them would go to ${to.queue.name}.`,
-      next: sources.includes(to.queue.name) ? [redriveStep('Move only its own:', to.queue, ...flags)] : fromEach,
-    });
+    const reason = `${queue.name} serves ${someNames(sources)}, and the messages of all of them would go to ${to.queue.name}.`;
+    const next = sources.includes(to.queue.name) ? [redriveStep('Move only its own:', to.queue, ...flags)] : fromEach;
+    refusals.push(refusal(REFUSALS['shared-dlq'], reason, ...next));
   }
   if (destinationNames.length > destinations.length) {
     const reason = `Only ${destinations.length} of the ${count(destinationNames.length)} destinations were checked.`;
-    refusals.push({ id: 'destinations-unchecked', kind: 'unchecked', reason });
+    refusals.push(refusal(REFUSALS['destinations-unchecked'], reason, ...fromEach));
   }
   return refusals;
 }

@@ -1,30 +1,27 @@
 import { isFifo } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
 import { deniesStrangers } from '../../engine/signals/policy.ts';
-import { attempt } from '../../evidence/collect/attempt.ts';
-import { readAttributes } from '../../evidence/queue/calls.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
-import type { MoveTask, QueueRecord, Snapshot } from '../../evidence/snapshot/schema.ts';
-import type { Context, Proposal, Result } from '../../guard/action.ts';
-import { signalsNow } from '../../guard/health.ts';
-import {
-  cancelTask,
-  describeTask,
-  explainFailure,
-  isActive,
-  startTask,
-  stepsWhileRunning,
-  watchTask,
-} from '../../guard/move-task.ts';
+import type { MoveTask, Snapshot } from '../../evidence/snapshot/schema.ts';
+import { type Context, type Proposal, type Refusal, type Result, refusal } from '../../guard/action.ts';
+import { firstExpiryAt } from '../../guard/health.ts';
+import { readOwnTraffic } from '../../guard/own-traffic.ts';
 import { attributesOf, unchecked } from '../../guard/preflight.ts';
+import { UNCHECKED } from '../../guard/refusals/shared.ts';
+import { expiryRefusals } from '../../guard/scans/expiry.ts';
 import { armBreaker } from '../../guard/sending/breaker.ts';
 import { afterArrival, planArrival } from '../../guard/sending/destination.ts';
-import { MOST_TASK_RATE, type RateChoice } from '../../guard/sending/rate.ts';
-import { duration, HOUR, isoTime } from '../../output/durations.ts';
+import { MOST_TASK_RATE, type RateChoice, rateFlag } from '../../guard/sending/rate.ts';
+import { depthOf, readCounts } from '../../guard/verify/counts.ts';
+import { duration, HOUR, MINUTE } from '../../output/durations.ts';
 import { UserError } from '../../output/errors.ts';
-import { list, plural } from '../../output/words.ts';
-import { MOST_RETENTION_SECONDS } from '../../steps/queue.ts';
-import type { Route } from './route.ts';
+import { cancelTask, isActive, startTask, watchTask } from './move-task.ts';
+import { signOfDirectSends } from './origins.ts';
+import { paceOf } from './pace.ts';
+import { REFUSALS } from './refusals.ts';
+import { nameDestination, type Route, routeStep } from './route.ts';
+import { someNames, stepsWhileRunning } from './steps.ts';
+import { checkedResult, type Start } from './task-result.ts';
 
 const TASK_LIFE_SECONDS = 36 * HOUR;
 const BREAKER_OFF = 'The breaker is off: nothing will stop the task if its messages fail again.';
@@ -35,38 +32,49 @@ export async function proposeTask(
   { rate, wait }: { rate: RateChoice; wait: boolean },
 ): Promise<Proposal> {
   const { queue: dlq } = route.dlq;
-  const { waiting } = attributesOf(dlq);
+  const messages = depthOf(attributesOf(dlq));
   const tooFast = typeof rate === 'number' && rate > MOST_TASK_RATE;
-  const arrival = await planArrival(route.destinations, waiting, tooFast ? MOST_TASK_RATE : rate);
+  const arrival = await planArrival(route.destinations, messages, tooFast ? MOST_TASK_RATE : rate);
   const names = route.destinationNames;
   const where =
-    names.length === 1 ? `to ${names[0]}` : `each back to its source${names.length > 0 ? `: ${list(names)}` : ''}`;
+    names.length === 1 ? `to ${names[0]}` : `each back to its source${names.length > 0 ? `: ${someNames(names)}` : ''}`;
   const known = dataOf(dlq.moveTasks);
+  const seconds = arrival.seconds ?? messages / MOST_TASK_RATE;
+  const secondsLeft = firstExpiryAt(route.dlq) - route.dlq.takenAt;
+  const pace = paceOf({ ...arrival, messages, seconds, maxPerSecond: MOST_TASK_RATE }, (text, faster) =>
+    routeStep(text, route, { rate: faster }),
+  );
+  const countsMayLag = (await readOwnTraffic(dlq))('deleted', route.dlq.takenAt - MINUTE);
   return {
     plan: {
       action: 'redrive',
       summary: `Move the messages in ${dlq.name} ${where}.`,
       queue: dlq,
-      messages: waiting,
+      destinations: names,
+      messages,
       seconds: arrival.seconds,
       notes: [
         ...arrival.notes,
         ...(tooFast ? [`AWS's task goes no faster than ${MOST_TASK_RATE} a second.`] : []),
-        deadlineNote(route.dlq, arrival.seconds ?? waiting / MOST_TASK_RATE),
+        deadlineNote(route.dlq, seconds, secondsLeft),
         ...[route.dlq, ...route.destinations].flatMap(vpcNotes),
         wait && known ? 'There is no undo. Ctrl-C leaves the task running; redrive --cancel stops it.' : BREAKER_OFF,
       ],
     },
     refusals: [
       ...route.refusals,
+      ...sourceRefusals(route, rate),
+      ...expiryRefusals(route.dlq, secondsLeft, pace),
       ...arrival.refusals,
-      ...unchecked('tasks-unchecked', `the move tasks of ${dlq.name}, or follow a new one`, dlq.moveTasks),
+      ...unchecked(UNCHECKED['tasks-unchecked'], `the move tasks of ${dlq.name}, or follow a new one`, dlq.moveTasks),
     ],
     consent: 'yes',
     async apply(context) {
       const perSecond = rate === 'max' ? undefined : arrival.perSecond;
+      const before = await readCounts(context, dlq);
+      const again = routeStep('To go on with what is left:', route, { rate });
       const task = await startTask(context, dlq, known, { destinationArn: route.to?.queue.arn, perSecond });
-      if (task && (wait || !isActive(task))) return supervise(context, route, task);
+      if (task && (wait || !isActive(task))) return supervise(context, route, task, { before, again, countsMayLag });
       const { notes, next } = afterArrival(route.destinations, context.aws.now() / 1000);
       return {
         outcome: 'done',
@@ -78,7 +86,12 @@ export async function proposeTask(
   };
 }
 
-async function supervise(context: Context<WritableAws>, route: Route, started: MoveTask): Promise<Result> {
+async function supervise(
+  context: Context<WritableAws>,
+  route: Route,
+  started: MoveTask,
+  start: Start,
+): Promise<Result> {
   const { aws, signal } = context;
   const { queue: dlq } = route.dlq;
   const breaker = armBreaker(aws, route.destinations);
@@ -94,51 +107,35 @@ async function supervise(context: Context<WritableAws>, route: Route, started: M
     });
   }
 
-  const ended = taskResult(task, dlq, context);
+  const ended = await checkedResult(context, route, task, start);
   const after =
-    task.status === 'FAILED' && task.moved === 0 ? undefined : afterArrival(route.destinations, task.startedAt);
-  const left = isActive(task) ? undefined : dataOf(await attempt(readAttributes(aws, dlq)))?.attributes.waiting;
-  if (left !== undefined) context.counts.left = left;
-  const notes = [
-    tripped,
-    task.status === 'RUNNING' && BREAKER_OFF,
-    task.status === 'COMPLETED' && task.moved < (task.toMove ?? 0) && "AWS's count of those moved often lags.",
-    left && `${dlq.name} shows ${plural(left, 'message')} now. That count can lag by a minute.`,
-  ].filter((note) => typeof note === 'string');
+    ended.outcome === 'partial' && task.moved === 0 && task.status !== 'RUNNING'
+      ? undefined
+      : afterArrival(route.destinations, task.startedAt);
+  const notes = [tripped, task.status === 'RUNNING' && BREAKER_OFF].filter((note) => typeof note === 'string');
   return {
     ...ended,
     outcome: tripped ? 'partial' : ended.outcome,
-    notes: [...notes, ...ended.notes, ...blind, ...(after?.notes ?? [])],
-    next: [...ended.next, ...(after?.next ?? [])],
+    notes: [...notes, ...(ended.notes ?? []), ...blind, ...(after?.notes ?? [])],
+    next: [...(ended.next ?? []), ...(after?.next ?? [])],
   };
 }
 
-/** How a task stands. Anything short of its end is partial. */
-export function taskResult(task: MoveTask, dlq: QueueRecord, { aws, counts }: Context) {
-  const sources = dataOf(dlq.sourceNames);
-  const { notes, next } = explainFailure(task, dlq, sources?.length === 1 ? sources[0] : undefined);
-  counts.moved = task.moved;
-  return {
-    outcome: task.status === 'COMPLETED' ? 'done' : 'partial',
-    summary: describeTask(task, dlq, aws.now() / 1000),
-    notes,
-    next: task.status === 'RUNNING' ? stepsWhileRunning(dlq) : next,
-    report: { details: { task: { ...task, startedAt: isoTime(task.startedAt) } } },
-  } satisfies Result;
+function sourceRefusals({ dlq, to, destinationNames: names }: Route, rate: RateChoice): Refusal[] {
+  const sign = to ? undefined : signOfDirectSends(dlq);
+  if (!sign) return [];
+  const reason = `${sign} Such a message has no source, and AWS's task would fail at the first.`;
+  const step = nameDestination(dlq.queue, names.length === 1 ? names[0] : undefined, rateFlag(rate));
+  return [refusal(REFUSALS['sent-directly'], reason, step)];
 }
 
 /** Which comes first: the job's end, the first expiry in the DLQ, or AWS's limit on a task. */
-function deadlineNote(dlq: Snapshot, seconds: number): string {
-  const { queue, age = { seconds: 0, arrivedAt: 0 }, minutes = [], now } = signalsNow(dlq);
-  const expirySeconds = (minutes.length > 0 ? age.arrivedAt : now) + queue.retentionSeconds - now;
+function deadlineNote({ queue }: Snapshot, seconds: number, secondsLeft: number): string {
   // On a standard DLQ a message's clock has run since it was first sent, which no metric shows.
-  const bound = isFifo(queue) && minutes.length > 0 ? 'in' : 'within';
-  const expiry = `the first dead letter expires ${bound} ${duration(expirySeconds)}`;
-  if (seconds < Math.min(expirySeconds, TASK_LIFE_SECONDS)) return `AWS allows a task 36 h, and ${expiry}.`;
-  if (expirySeconds >= TASK_LIFE_SECONDS)
-    return 'AWS stops a task after 36 h, before this one would end: raise --rate.';
-  const buyTime = queue.retentionSeconds < MOST_RETENTION_SECONDS ? ', or run set-retention first' : '';
-  return `Before this ends, ${expiry}: raise --rate${buyTime}.`;
+  const expiry = `the first dead letter expires ${isFifo(queue) ? 'in about' : 'within'} ${duration(secondsLeft)}`;
+  if (seconds < Math.min(secondsLeft, TASK_LIFE_SECONDS)) return `AWS allows a task 36 h, and ${expiry}.`;
+  if (secondsLeft < TASK_LIFE_SECONDS) return `Before this ends, ${expiry}.`;
+  return 'AWS stops a task after 36 h, before this one would end: raise --rate.';
 }
 
 function vpcNotes({ queue }: Snapshot): string[] {

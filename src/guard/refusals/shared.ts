@@ -95,6 +95,15 @@ export const DESTINATION_REFUSALS = defineRefusals({
   },
 });
 
+/** Those of `--verify`. */
+export const VERIFY_REFUSALS = defineRefusals({
+  'cannot-verify': {
+    when: '--verify could miss failures: something consumes the DLQ, or there are over 100,000 messages to follow.',
+    wayOut: "Stop the DLQ's consumer, verify fewer messages, or leave out --verify.",
+    kind: 'forceable',
+  },
+});
+
 /** Those of a command that receives messages. */
 export const SCAN_REFUSALS = defineRefusals({
   'task-running': {

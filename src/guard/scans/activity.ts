@@ -4,7 +4,7 @@ import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { MINUTE } from '../../output/durations.ts';
 import { type Counter, readOwnTraffic } from '../own-traffic.ts';
-import { PREFLIGHT_MINUTES } from '../preflight.ts';
+import { attributesOf, PREFLIGHT_MINUTES } from '../preflight.ts';
 
 /** CloudWatch is often this many minutes behind. */
 const LAG_MINUTES = 3;
@@ -13,6 +13,8 @@ const LAG_MINUTES = 3;
 export interface Activity {
   sentPerMinute: number;
   deletedPerMinute: number;
+  /** How much deeper it is than it was then, beyond what sends account for: what redrive policies have moved in. */
+  unsentGrowth: number;
   /** The functions whose trigger is not disabled. */
   functions: string[];
   /** Something deletes, keeps polling, or is set up to. */
@@ -38,7 +40,15 @@ export async function readActivity({ queue, consumers, minutes }: Snapshot): Pro
   // One minute of polls is someone looking in the console.
   const keepsPolling =
     latest('received').filter((step) => series.received?.[step] || series.emptyReceives?.[step]).length > 1;
+  const steps = known.slice(-PREFLIGHT_MINUTES - 1);
+  const first = steps.find((step) => typeof series.waiting?.[step] === 'number');
+  const since = complete.slice(first).concat(complete.length);
+  const restored = since.some((step) => isOwn('sent', minutes.startAt + step * MINUTE));
+  const then =
+    first === undefined || restored ? Infinity : (series.waiting?.[first] ?? 0) + (series.inFlight?.[first] ?? 0);
+  const { waiting, inFlight } = attributesOf(queue);
   return {
+    unsentGrowth: Math.max(0, waiting + inFlight - then - sum(since, (step) => series.sent?.[step] ?? 0)),
     sentPerMinute: perMinute('sent'),
     deletedPerMinute: perMinute('deleted'),
     functions,

@@ -4,18 +4,21 @@ import type { WritableAws } from '../../aws/session.ts';
 import { messageOf, UserError } from '../../output/errors.ts';
 import { count } from '../../output/words.ts';
 import { batched } from '../batched.ts';
-import { MOST_IN_A_BATCH } from '../message.ts';
+import { MAX_BATCH_MESSAGES } from '../message.ts';
 import { MessageRejected } from '../pipeline.ts';
+import { RecentIds } from './recent-ids.ts';
 import { confirmEach } from './retries.ts';
 
 /** At 120,000 in flight, long polls come back empty, which would look like the end of the queue. */
-const MOST_HELD = 110_000;
-const MOST_CALLS = 20;
+const MAX_HELD = 110_000;
+const MAX_CALLS = 20;
 /** As shares of a hold: how often they are looked at, and how much is left when one is renewed or the job stops. */
 const SHARE = { look: 1 / 12, renew: 1 / 2, stop: 1 / 6 };
 /** AWS also says this under `InvalidParameterValue`, as of a message that reached its retention while held. */
 const NO_LONGER_HELD =
   /MessageNotInflight|ReceiptHandleIsInvalid|does not exist or is not available|handle has expired/;
+
+const RAN_OUT = 'The hold on some messages did not last, as when this machine sleeps or they expire.';
 
 interface Hold {
   handle: string;
@@ -28,6 +31,11 @@ interface Hold {
  */
 export class Holds {
   #held = new Map<string, Hold>();
+  #deleted = new RecentIds();
+  /** Deleted, as SQS says, but after their hold had run out or more than once: they may still be there. */
+  #doubtful = new Set<string>();
+  /** The second delete of each message that came back after its first. */
+  #secondDeletes = new Map<string, Promise<void>>();
   #renewal: Promise<unknown> | undefined;
   #failure: unknown;
   #timer: NodeJS.Timeout;
@@ -40,7 +48,7 @@ export class Holds {
     private readonly halt: AbortController,
   ) {
     this.#timer = setInterval(() => this.#keep(), seconds * SHARE.look * 1000);
-    this.#delete = batched({ items: MOST_IN_A_BATCH, calls: Infinity }, (handles) =>
+    this.#delete = batched({ items: MAX_BATCH_MESSAGES, calls: Infinity }, (handles) =>
       confirmEach(
         aws,
         handles.map((ReceiptHandle) => ({ ReceiptHandle })),
@@ -49,20 +57,62 @@ export class Holds {
     );
   }
 
-  /** False for a message that is held already: a standard queue may deliver twice, and only the last handle works. */
+  get size(): number {
+    return this.#held.size;
+  }
+
+  /** False for a message that this run has had: a standard queue may deliver twice, even after a delete. */
   add(id: string, handle: string, askedAtMs: number): boolean {
     const isNew = !this.#held.has(id);
     this.#held.set(id, { handle, untilMs: askedAtMs + this.seconds * 1000 });
-    if (this.#held.size > MOST_HELD) {
-      this.halt.abort(new UserError(`${count(MOST_HELD)} messages are held, and SQS allows few more in flight.`));
+    if (isNew && this.#deleted.has(id)) {
+      this.#deleteAgain(id);
+      return false;
+    }
+    if (this.#held.size > MAX_HELD) {
+      this.halt.abort(new UserError(`${count(MAX_HELD)} messages are held, and SQS allows few more in flight.`));
     }
     return isNew;
   }
 
+  /** A copy of a message that is no longer held could not be followed by its delete. */
+  assertLive(id: string): void {
+    if ((this.#held.get(id)?.untilMs ?? 0) <= Date.now()) throw new UserError(RAN_OUT);
+  }
+
+  /** A delete with an outdated handle can succeed and delete nothing, and only the last receive's handle is current. */
   async delete(id: string): Promise<void> {
-    const hold = this.#held.get(id);
-    if (hold) await this.#delete(hold.handle);
-    this.#held.delete(id);
+    for (let hold = this.#held.get(id); hold; hold = this.#held.get(id)) {
+      const { untilMs } = hold;
+      await this.#delete(hold.handle);
+      if (this.#held.get(id) !== hold) continue;
+      if (Math.max(untilMs, hold.untilMs) <= Date.now()) this.#doubtful.add(id);
+      else this.#doubtful.delete(id);
+      this.#held.delete(id);
+      this.#deleted.add(id);
+    }
+  }
+
+  #deleteAgain(id: string): void {
+    this.#doubtful.add(id);
+    if (this.#secondDeletes.has(id)) return;
+    this.#secondDeletes.set(
+      id,
+      this.delete(id).catch((error) => this.halt.abort(error)),
+    );
+  }
+
+  /** Waits for the deletes that are under way, and gives the number that may not have worked. */
+  async settle(): Promise<{ doubtful: number }> {
+    await Promise.all(this.#secondDeletes.values());
+    return { doubtful: this.#doubtful.size };
+  }
+
+  /** Makes some visible again, to be received later as if for the first time. */
+  async giveBack(ids: string[]): Promise<void> {
+    const holds = ids.flatMap((id) => this.#held.get(id) ?? []);
+    for (const id of ids) this.#held.delete(id);
+    if (holds.length > 0) await this.#change(holds, 0);
   }
 
   /** Makes them all visible again, and gives the number that stay hidden, with the reason. */
@@ -79,22 +129,25 @@ export class Holds {
       const limit = Date.now() + this.seconds * share * 1000;
       return [...this.#held.values()].filter(({ untilMs }) => untilMs < limit);
     };
-    if (within(SHARE.stop).length > 0) {
-      const why = this.#failure ? ` ${messageOf(this.#failure)}` : '';
-      this.halt.abort(new UserError(`The hold on messages was about to run out, and could not be renewed.${why}`));
-    }
-    this.#renewal ??= this.#change(within(SHARE.renew), this.seconds).then(() => {
+    if (within(SHARE.stop).length > 0) this.halt.abort(new UserError(this.#whyNotRenewed()));
+    const due = within(SHARE.renew).filter(({ untilMs }) => untilMs > Date.now());
+    this.#renewal ??= this.#change(due, this.seconds).then(() => {
       this.#renewal = undefined;
     });
   }
 
+  #whyNotRenewed(): string {
+    if (!this.#failure) return RAN_OUT;
+    return `The hold on messages was about to run out, and could not be renewed. ${messageOf(this.#failure)}`;
+  }
+
   async #change(holds: Hold[], VisibilityTimeout: number): Promise<void> {
-    const batches = Array.from({ length: Math.ceil(holds.length / MOST_IN_A_BATCH) }, (_, index) =>
-      holds.slice(index * MOST_IN_A_BATCH, (index + 1) * MOST_IN_A_BATCH),
+    const batches = Array.from({ length: Math.ceil(holds.length / MAX_BATCH_MESSAGES) }, (_, index) =>
+      holds.slice(index * MAX_BATCH_MESSAGES, (index + 1) * MAX_BATCH_MESSAGES),
     );
     // Thousands of calls must not each wait out a dead network.
     let hopeless = false;
-    await pLimit(MOST_CALLS).map(batches, async (batch) => {
+    await pLimit(MAX_CALLS).map(batches, async (batch) => {
       if (hopeless) return;
       const untilMs = Date.now() + VisibilityTimeout * 1000;
       const errors = await confirmEach(

@@ -6,8 +6,8 @@ import { UserError } from '../../output/errors.ts';
 import { MessageRejected } from '../pipeline.ts';
 
 /** A call that timed out has used up all the time for retries, and still deserves some. */
-const FEWEST_ATTEMPTS = 3;
-const BACKOFF_MS = { first: 100, most: 3000 };
+const MIN_ATTEMPTS = 3;
+const BACKOFF_MS = { first: 100, max: 3000 };
 
 /** SQS may have carried the call out. */
 export const replyWasLost = (error: unknown): boolean => failedAs(error, 'timeout', 'unreachable', 'server');
@@ -20,8 +20,8 @@ export function backoff({ timeoutSeconds }: Aws): () => Promise<boolean> {
   let attempts = 0;
   return async () => {
     attempts += 1;
-    if (attempts >= FEWEST_ATTEMPTS && Date.now() >= giveUpAt) return false;
-    await sleep(Math.min(BACKOFF_MS.most, BACKOFF_MS.first * 2 ** (attempts - 1)) * (0.5 + Math.random() / 2));
+    if (attempts >= MIN_ATTEMPTS && Date.now() >= giveUpAt) return false;
+    await sleep(Math.min(BACKOFF_MS.max, BACKOFF_MS.first * 2 ** (attempts - 1)) * (0.5 + Math.random() / 2));
     return true;
   };
 }

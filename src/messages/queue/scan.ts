@@ -1,21 +1,22 @@
 import { isFifo, type QueueAddress } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
-import { readAttributes } from '../../evidence/queue/calls.ts';
 import { MINUTE } from '../../output/durations.ts';
-import type { Message } from '../message.ts';
+import { MAX_BATCH_MESSAGES, type Message } from '../message.ts';
 import { type Job, type Outcome, runPipeline } from '../pipeline.ts';
 import { Holds } from './holds.ts';
+import { Receiver } from './receiver.ts';
 import { QueueSource } from './source.ts';
 
-/** SQS holds 120,000 messages in flight, and a selection keeps hidden all those that it passes over. */
-export const MOST_TO_SELECT_FROM = 100_000;
-
-/** Polls that are out at once. Each may bring 10 MiB unannounced, when large messages follow small ones. */
+/** SQS holds 120,000 messages in flight, and a selection holds all those that it passes over. */
+export const MAX_TO_SELECT_FROM = 100_000;
+/** Enough for thousands of messages a second from a laptop. */
 const USUAL_POLLS = 9;
+/** How many holds can be renewed in a second over a slow link. */
+const RENEWALS_A_SECOND = 500;
 
 /** A minute, and time enough to renew as many holds as a selection may need. */
-export const holdSecondsFor = (mostHeld: number): number =>
-  MINUTE + Math.floor(Math.min(mostHeld, MOST_TO_SELECT_FROM) / 500);
+export const holdSecondsFor = (maxHeld: number): number =>
+  MINUTE + Math.floor(Math.min(maxHeld, MAX_TO_SELECT_FROM) / RENEWALS_A_SECOND);
 
 export interface ScanJob extends Omit<Job, 'source' | 'ordered'> {
   queue: QueueAddress;
@@ -23,70 +24,64 @@ export interface ScanJob extends Omit<Job, 'source' | 'ordered'> {
   expected: number;
   deletes: boolean;
   holdSeconds: number;
-  mostPolls?: number | undefined;
-  /** Sees the first messages before any is touched. Unless it says true of one, the job ends there. */
-  firstLook?: ((message: Message) => boolean) | undefined;
+  /** Of the queue's redrive policy, if it has one. */
+  maxReceives?: number | undefined;
+  maxPolls?: number | undefined;
+  /** May read the first messages, in batches, before any is touched. Unless it says true, the job ends there. */
+  goAhead?(first: AsyncIterable<Message[]>): Promise<boolean>;
+  /** Runs at the end while what stays is still held, when SQS's counts tell it from what was never seen. */
+  beforeRelease?(outcome: HeldOutcome): Promise<void>;
 }
 
-export interface ScanOutcome extends Outcome {
-  /** How many messages `firstLook` saw, if it passed none. */
-  turnedDownAfter: number;
+export interface HeldOutcome extends Outcome {
+  /** Distinct messages from before it began. */
+  found: number;
   /** Sent after it began, and so left. */
   newer: number;
+  held: number;
   /** Left because they could not be read whole. */
   uncopyable: number;
-  /** About how many were behind a message that stayed, in a FIFO group. */
-  unreachable: number;
-  /** About how many SQS counts that did not turn up, for no reason that is known. */
-  missed: number;
+  /** A receive went unanswered, and its messages may still be hidden. */
+  lostReceive: boolean;
+}
+
+export interface ScanOutcome extends HeldOutcome {
   /** Messages that could not be released, and why. */
   hidden: number;
   releaseError: unknown;
-  /** A receive went unanswered, and its messages may still be hidden. */
-  lostReceive: boolean;
   /** When every hold will have run out, in epoch seconds. */
   visibleAt: number;
 }
 
 /** Runs the pipeline over a queue. However it ends, what was not deleted is released. */
 export async function scanQueue(aws: WritableAws, job: ScanJob): Promise<ScanOutcome> {
-  const { queue, expected, deletes, holdSeconds, halt, select, mostPolls = USUAL_POLLS } = job;
+  const { queue, deletes, holdSeconds, halt, select, limit = Infinity, maxPolls = USUAL_POLLS } = job;
   const holds = new Holds(aws, queue, holdSeconds, halt);
-  const source = new QueueSource(aws, queue, { holds, expected, deletes, mostPolls, halt });
-  const turnedDownAfter = job.firstLook ? await source.lookFor(job.firstLook) : 0;
-  const outcome = await runPipeline({
+  const receiver = new Receiver(aws, queue, holds);
+  const source = new QueueSource(receiver, holds, { ...job, maxPolls, startedAtMs: aws.now() });
+  const stop = (error: unknown) => halt.abort(error);
+
+  const goAhead = await job.goAhead?.(source.firstBatches(Math.min(limit, MAX_BATCH_MESSAGES))).catch(stop);
+  const piped = await runPipeline({
     ...job,
-    limit: turnedDownAfter > 0 ? 0 : job.limit,
+    limit: goAhead === false ? 0 : limit,
     source,
-    select: (message) => !source.isNewer(message) && !source.uncopyable.has(message.id) && (select?.(message) ?? true),
+    select: (message) =>
+      !source.isNewer(message) && !receiver.uncopyable.has(message.id) && (select?.(message) ?? true),
     ordered: deletes && isFifo(queue),
   });
   await source.close();
-
-  const { newer, lostReceive } = source;
-  const unseen = halt.signal.aborted || outcome.reachedLimit ? 0 : Math.max(0, expected - source.found);
-  const groupsLocked = isFifo(queue) && (deletes ? outcome.stoppedGroups : outcome.seen) > 0;
-  const missed = lostReceive ? unseen : unseen > 0 && !groupsLocked ? Math.min(unseen, await waitingIn(aws, queue)) : 0;
-  const unreachable = outcome.blocked + (groupsLocked ? unseen : 0);
-  const { hidden, error: releaseError } = await holds.release();
-  const visibleAt = aws.now() / 1000 + holdSeconds;
-  return {
-    ...outcome,
-    turnedDownAfter,
-    newer,
-    uncopyable: source.uncopyable.size,
-    unreachable,
-    missed,
-    hidden,
-    releaseError,
-    lostReceive,
-    visibleAt,
+  const { doubtful } = await holds.settle();
+  const outcome = {
+    ...piped,
+    finished: piped.finished - doubtful,
+    found: source.found,
+    newer: source.newer,
+    held: holds.size,
+    uncopyable: receiver.uncopyable.size,
+    lostReceive: receiver.lostReply,
   };
+  if (goAhead !== false) await job.beforeRelease?.(outcome).catch(stop);
+  const { hidden, error: releaseError } = await holds.release();
+  return { ...outcome, hidden, releaseError, visibleAt: aws.now() / 1000 + holdSeconds };
 }
-
-/** Messages that were counted may since have expired or been consumed. With no answer, all may still be there. */
-const waitingIn = (aws: WritableAws, queue: QueueAddress): Promise<number> =>
-  readAttributes(aws, queue).then(
-    ({ attributes }) => attributes.waiting,
-    () => Infinity,
-  );

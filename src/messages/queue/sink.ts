@@ -1,12 +1,12 @@
 import { isFifo, type QueueAddress } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
 import { batched } from '../batched.ts';
-import { bytesOf, type Message, MOST_IN_A_BATCH, MOST_SEND_BYTES } from '../message.ts';
+import { bytesOf, MAX_BATCH_MESSAGES, MAX_SEND_BYTES, type Message } from '../message.ts';
 import type { Sink } from '../pipeline.ts';
 import { confirmEach } from './retries.ts';
 import { toEntry } from './wire.ts';
 
-const MOST_CALLS = 20;
+const MAX_CALLS = 20;
 
 interface Options {
   /** SQS answers a FIFO send with a used id with success, and delivers nothing. It must be new for each message. */
@@ -17,26 +17,38 @@ interface Options {
 /** Sends copies to a queue, in batches packed by size. */
 export function queueSink(aws: WritableAws, queue: QueueAddress, { deduplicationId, onLostReply }: Options): Sink {
   const fifo = isFifo(queue);
-  const limits = { items: MOST_IN_A_BATCH, calls: MOST_CALLS, bytes: { most: MOST_SEND_BYTES, of: bytesOf } };
-  const send = batched<Message>(limits, (messages) =>
+  const limits = { items: MAX_BATCH_MESSAGES, calls: MAX_CALLS, bytes: { most: MAX_SEND_BYTES, of: bytesOf } };
+  const copyIds = new WeakMap<Message, string | undefined>();
+  const sendInBatch = batched<Message>(limits, (messages) =>
     confirmEach(
       aws,
       messages.map((message) => ({
         ...toEntry(message),
         MessageDeduplicationId: fifo ? deduplicationId(message) : undefined,
       })),
-      (Entries) => aws.write('SendMessageBatch', { QueueUrl: queue.url, Entries }),
+      async (Entries) => {
+        const reply = await aws.write('SendMessageBatch', { QueueUrl: queue.url, Entries });
+        for (const { Id, MessageId } of reply.Successful ?? []) {
+          const message = messages[Number(Id)];
+          if (message) copyIds.set(message, MessageId);
+        }
+        return reply;
+      },
       onLostReply,
     ),
   );
-  return fifo ? inGroupOrder(send) : send;
+  const send = fifo ? inGroupOrder(sendInBatch) : sendInBatch;
+  return async (message) => {
+    await send(message);
+    return copyIds.get(message);
+  };
 }
 
 /**
  * One entry of a batch can fail while the next succeeds, so a group has only one message unconfirmed at a time.
  * After a failure, the rest of the group fails with the same error, unsent.
  */
-function inGroupOrder(send: Sink): Sink {
+function inGroupOrder(send: (message: Message) => Promise<void>): typeof send {
   const latest = new Map<string | undefined, Promise<void>>();
   return (message) => {
     const sent = (latest.get(message.group) ?? Promise.resolve()).then(async () => {

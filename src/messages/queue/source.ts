@@ -1,33 +1,31 @@
-import { randomUUID } from 'node:crypto';
 import { isFifo, type QueueAddress } from '../../aws/address.ts';
-import type { WritableAws } from '../../aws/session.ts';
 import { sum } from '../../engine/stats/series.ts';
-import { Bell } from '../bell.ts';
-import { bytesOf, type Message, MIB, MOST_IN_A_BATCH, sentAtMs } from '../message.ts';
+import { bytesOf, MAX_BATCH_MESSAGES, type Message, MIB, receivesOf, sentAtMs } from '../message.ts';
 import type { Source } from '../pipeline.ts';
-import { keepHeapSmall } from './heap.ts';
+import { Wakeup } from '../wakeup.ts';
 import type { Holds } from './holds.ts';
-import { backoff, mayPass, replyWasLost } from './retries.ts';
-import { fromReceived } from './wire.ts';
+import type { Receiver } from './receiver.ts';
+import { RecentIds } from './recent-ids.ts';
 
-/** The shortest long poll. Any long poll asks all of SQS's servers, and Ctrl-C has to wait for those that are out. */
-const WAIT_SECONDS = 1;
 const EMPTY_POLLS = 3;
-/** Enough to meet a kind of message that is one in a hundred, most times, in a second or so. */
-const MAX_FIRST_LOOK = 200;
 /** How long nothing may turn up before a scan ends: longer while SQS's count says that there is more. */
 const QUIET_MS = { allFound: 900, someMissing: 2900 };
-const MOST_AHEAD = { messages: 2500, bytes: 8 * MIB };
+const MAX_AHEAD = { messages: 2500, bytes: 8 * MIB };
 /** A reply is in memory several times over while it is parsed. */
-const MOST_REPLY_BYTES = 2 * MIB;
+const MAX_REPLY_BYTES = 2 * MIB;
+/** Enough to meet a kind of message that is one in a few hundred, and a few seconds' work. */
+const MAX_FIRST_MESSAGES = 1000;
 
 interface Options {
-  holds: Holds;
+  queue: QueueAddress;
+  /** By AWS's clock. */
+  startedAtMs: number;
   /** SQS's approximate count. It makes a scan more patient, and never ends one. */
   expected: number;
   /** Whether a message is deleted once the sink has it. */
   deletes: boolean;
-  mostPolls: number;
+  maxReceives?: number | undefined;
+  maxPolls: number;
   halt: AbortController;
 }
 
@@ -36,14 +34,9 @@ export class QueueSource implements Source {
   /** Distinct messages from before the scan began. */
   found = 0;
   newer = 0;
-  /** The ids of messages of which a copy would lack something. */
-  uncopyable = new Set<string>();
-  /** A receive went unanswered: it may have hidden messages that this run cannot release. */
-  lostReceive = false;
 
-  #startedAtMs: number;
-  #collectGarbage = keepHeapSmall();
-  #changed = new Bell();
+  #copyIds = new RecentIds();
+  #changed = new Wakeup();
   #buffer: Message[] = [];
   #ahead = 0;
   #unsettled = 0;
@@ -54,44 +47,41 @@ export class QueueSource implements Source {
   #quiet = { polls: 0, sinceMs: Date.now() };
 
   constructor(
-    private readonly aws: WritableAws,
-    private readonly queue: QueueAddress,
+    private readonly receiver: Receiver,
+    private readonly holds: Holds,
     private readonly options: Options,
-  ) {
-    this.#startedAtMs = aws.now();
-  }
+  ) {}
 
+  /** A copy that failed and came back is known by its id, which no error in a clock can hide. */
   isNewer(message: Message): boolean {
-    return (sentAtMs(message) ?? 0) > this.#startedAtMs;
+    return (sentAtMs(message) ?? 0) > this.options.startedAtMs || this.#copyIds.has(message.id);
   }
 
-  /** Shows the first messages to `passes`, and takes none. Gives how many it saw in vain, or 0 once one passes. */
-  async lookFor(passes: (message: Message) => boolean): Promise<number> {
-    let [looked, bytes] = [0, 0];
-    while (looked < MAX_FIRST_LOOK && bytes < MOST_AHEAD.bytes && !this.#hasEnded() && !this.#stopped) {
-      await this.#poll(MOST_IN_A_BATCH);
-      for (const message of this.#buffer.slice(looked)) {
-        if (passes(message)) return 0;
-        looked += 1;
-        bytes += bytesOf(message);
-      }
+  /** Shows the first messages and takes none: `next` gives them all again. */
+  async *firstBatches(firstSize: number): AsyncGenerator<Message[]> {
+    const buffer = this.#buffer;
+    const hasRoom = () => buffer.length < MAX_FIRST_MESSAGES && sum(buffer, bytesOf) < MAX_AHEAD.bytes;
+    while (hasRoom() && !this.#hasEnded() && !this.#stopped) {
+      const shown = buffer.length;
+      await this.#poll(shown === 0 ? firstSize : MAX_BATCH_MESSAGES);
+      yield buffer.slice(shown);
     }
-    return this.#stopped ? 0 : looked;
   }
 
   async next(ahead: number): Promise<Message | undefined> {
-    this.#ahead = Math.min(ahead, MOST_AHEAD.messages);
+    this.#ahead = Math.min(ahead, MAX_AHEAD.messages);
     while (!this.options.halt.signal.aborted) {
       this.#fill();
       const message = this.#isCatchingUp() ? undefined : this.#buffer.shift();
       if (message) {
+        this.holds.assertLive(message.id);
         this.#ahead -= 1;
         this.#unsettled += 1;
         this.#fill();
         return message;
       }
       // On FIFO, a message that is still under way locks the rest of its group.
-      if (this.#polls.out === 0 && !(isFifo(this.queue) && this.#unsettled > 0)) {
+      if (this.#polls.out === 0 && !(isFifo(this.options.queue) && this.#unsettled > 0)) {
         if (this.#hasEnded()) break;
         for (let poll = 0; poll < EMPTY_POLLS; poll += 1) void this.#poll(Math.max(1, this.#room() / EMPTY_POLLS));
       }
@@ -100,11 +90,12 @@ export class QueueSource implements Source {
     return undefined;
   }
 
-  async finish(message: Message): Promise<void> {
+  async finish(message: Message, copyId: string | undefined): Promise<void> {
+    if (copyId) this.#copyIds.add(copyId);
     try {
       if (!this.options.deletes) return;
-      await this.options.holds.delete(message.id);
-      if (isFifo(this.queue)) this.#stir();
+      await this.holds.delete(message.id);
+      if (isFifo(this.options.queue)) this.#stir();
     } finally {
       this.leave();
     }
@@ -112,7 +103,7 @@ export class QueueSource implements Source {
 
   leave(): void {
     this.#unsettled -= 1;
-    this.#changed.ring();
+    this.#changed.notify();
   }
 
   /** A poll is never cut off, since it may be carrying messages that would then stay hidden. */
@@ -129,7 +120,7 @@ export class QueueSource implements Source {
   #isCatchingUp(): boolean {
     const { out, asked, allowed } = this.#polls;
     const unasked = this.options.expected - this.found - asked;
-    const flowing = out >= allowed && this.#quiet.polls === 0 && !isFifo(this.queue);
+    const flowing = out >= allowed && this.#quiet.polls === 0 && !isFifo(this.options.queue);
     return flowing && unasked > 0 && unasked <= this.#room();
   }
 
@@ -143,11 +134,11 @@ export class QueueSource implements Source {
   }
 
   #batch(): number {
-    return Math.min(MOST_IN_A_BATCH, Math.ceil(MOST_REPLY_BYTES / this.#largestBytes));
+    return Math.min(MAX_BATCH_MESSAGES, Math.ceil(MAX_REPLY_BYTES / this.#largestBytes));
   }
 
   #room(): number {
-    return Math.min(this.#ahead, MOST_AHEAD.bytes / this.#largestBytes) - this.#buffer.length - this.#polls.asked;
+    return Math.min(this.#ahead, MAX_AHEAD.bytes / this.#largestBytes) - this.#buffer.length - this.#polls.asked;
   }
 
   #fill(): void {
@@ -155,7 +146,7 @@ export class QueueSource implements Source {
     while (!this.#stopped && this.#quiet.polls === 0) {
       // Polls beyond what SQS counts will wait and come back empty, and the end needs only a few of those.
       const left = this.options.expected - this.found;
-      if (left >= 0 && polls.asked >= left + EMPTY_POLLS * MOST_IN_A_BATCH) return;
+      if (left >= 0 && polls.asked >= left + EMPTY_POLLS * MAX_BATCH_MESSAGES) return;
       // Once the rest is asked for, those few go out beside it, since their wait is the last thing that a job does.
       const ending = left >= 0 && polls.asked >= left && polls.allowed > EMPTY_POLLS;
       if (polls.out >= polls.allowed + (ending ? EMPTY_POLLS : 0)) return;
@@ -171,63 +162,53 @@ export class QueueSource implements Source {
     polls.out += 1;
     polls.asked += asked;
     try {
-      if (await this.#receive(asked)) {
-        this.#stir();
-        polls.allowed = Math.min(this.options.mostPolls, isFifo(this.queue) ? polls.allowed + 2 : Infinity);
-      } else {
-        this.#quiet.polls += 1;
-        polls.allowed = Math.max(EMPTY_POLLS, Math.floor(polls.allowed / 2));
-      }
+      await this.holds.giveBack(await this.#receive(asked));
     } catch (error) {
       this.options.halt.abort(error);
     }
     polls.out -= 1;
     polls.asked -= asked;
     this.#fill();
-    this.#changed.ring();
+    this.#changed.notify();
   }
 
-  /** True if it found anything that the scan is for. */
-  async #receive(MaxNumberOfMessages: number): Promise<boolean> {
-    const { holds } = this.options;
-    const input = {
-      QueueUrl: this.queue.url,
-      MaxNumberOfMessages,
-      VisibilityTimeout: holds.seconds,
-      WaitTimeSeconds: WAIT_SECONDS,
-      MessageAttributeNames: ['All'],
-      MessageSystemAttributeNames: ['All' as const],
-      // Some emulators know only this older name.
-      AttributeNames: ['All' as const],
-      // With the same id, a FIFO queue answers a retry with the messages of the reply that was lost.
-      ReceiveRequestAttemptId: isFifo(this.queue) ? randomUUID() : undefined,
-    };
-    for (const again = backoff(this.aws); ; ) {
-      const askedAtMs = Date.now();
-      try {
-        const { Messages = [] } = await this.aws.write('ReceiveMessage', input, { waitSeconds: WAIT_SECONDS });
-        const fresh = Messages.map(fromReceived).filter(({ message, handle }) =>
-          holds.add(message.id, handle, askedAtMs),
-        );
-        for (const { message, whole } of fresh) if (!whole) this.uncopyable.add(message.id);
-        return this.#keep(fresh.map(({ message }) => message));
-      } catch (error) {
-        this.lostReceive ||= replyWasLost(error);
-        if (!mayPass(error) || !(await again())) throw error;
-        if (this.#stopped) return false;
-      }
+  /** Keeps what one poll brings, and gives the ids of what there is no room for. */
+  async #receive(asked: number): Promise<string[]> {
+    const messages = await this.receiver.receive(asked, () => this.#stopped);
+    this.#largestBytes = Math.max(this.#largestBytes, ...messages.map(bytesOf));
+    if (this.#overflows(messages)) {
+      this.#stir();
+      return messages.map(({ id }) => id);
     }
-  }
-
-  #keep(messages: Message[]): boolean {
     const newer = messages.filter((message) => this.isNewer(message)).length;
     this.newer += newer;
     this.found += messages.length - newer;
     this.#buffer.push(...messages);
-    const sizes = messages.map(bytesOf);
-    this.#largestBytes = Math.max(this.#largestBytes, ...sizes);
-    // Every poll that was out when large messages began may bring a reply like this one.
-    if (sum(sizes, Number) > 2 * MOST_REPLY_BYTES) this.#collectGarbage();
-    return messages.length > newer;
+    this.#adjustPolls(messages.length > newer);
+    return [];
+  }
+
+  /**
+   * When large messages follow small ones, every poll that is out may bring 10 MiB. Such a reply goes back whole, which
+   * keeps a FIFO group's order, unless one more receive would dead-letter it.
+   */
+  #overflows(messages: Message[]): boolean {
+    const { maxReceives = Infinity } = this.options;
+    return (
+      sum(messages, bytesOf) > 2 * MAX_REPLY_BYTES &&
+      sum(this.#buffer, bytesOf) >= MAX_AHEAD.bytes &&
+      messages.every((message) => receivesOf(message) < maxReceives)
+    );
+  }
+
+  #adjustPolls(foundAny: boolean): void {
+    const polls = this.#polls;
+    if (foundAny) {
+      this.#stir();
+      polls.allowed = Math.min(this.options.maxPolls, isFifo(this.options.queue) ? polls.allowed + 2 : Infinity);
+    } else {
+      this.#quiet.polls += 1;
+      polls.allowed = Math.max(EMPTY_POLLS, Math.floor(polls.allowed / 2));
+    }
   }
 }

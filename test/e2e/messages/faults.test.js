@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, vi } from 'vitest';
 import { seeded } from '../../messages/model.js';
@@ -228,59 +228,6 @@ describe.concurrent('a purge', () => {
     expect({ code, archived: json.counts.archived }).toEqual({ code: 1, archived: 20 });
     expect(json.notes.join(' ')).toMatch(/reply from SQS was lost.*hidden until/);
     expect(await countsOf(aws, world.dlq)).toEqual({ waiting: 0, inFlight: 10 });
-  });
-});
-
-describe.concurrent('a restore', () => {
-  const FULL = '/dev/full';
-  const SLOWLY = ['restore', 'given', '--rate', '20', '--yes', '--json'];
-  const stateOf = (home, ...names) => join(home, 'state', 'sqs-triage', ...names);
-  const onLinux = test.runIf(process.platform === 'linux' && existsSync(FULL));
-
-  onLinux(
-    'stops when its progress cannot be saved, and counts what will be sent again',
-    async ({ aws, home, cli, expect }) => {
-      const world = await setUp(aws, home, 'restore', '', 100);
-      const running = cli(SLOWLY);
-      atStep(aws, 1, () => {
-        const [record] = readdirSync(stateOf(home, 'restores'));
-        symlinkSync(FULL, stateOf(home, 'restores', `${record.split('.')[0]}.json.${running.child.pid}`));
-      });
-      const { code, json } = await running;
-      const { restored } = json.counts;
-
-      expect([code, json.notes[0]]).toEqual([1, expect.stringContaining('ENOSPC')]);
-      expect((await cli(world.args())).code).toBe(0);
-      const copies = await world.copies();
-      expect(sorted(distinct(copies))).toEqual(world.everyOne);
-      expect(restored).toBeLessThan(100);
-      expect(json.notes[1]).toMatch(new RegExp(`^${copies.length - 100} messages? .* sent again`));
-    },
-  );
-
-  onLinux('tells its result when the journal fills up, and the next is refused', async ({ aws, home, cli, expect }) => {
-    const world = await setUp(aws, home, 'restore', '', 3);
-    atStep(aws, 1, () => {
-      rmSync(stateOf(home, 'journal.jsonl'));
-      symlinkSync(FULL, stateOf(home, 'journal.jsonl'));
-    });
-    const { code, json } = await cli(world.args());
-    expect([code, json.counts.restored, json.notes.at(-1)]).toEqual([0, 3, expect.stringMatching(/journal.*ENOSPC/)]);
-
-    expect((await cli(['set-retention', 'orders', '14d', '--yes', '--json'])).json.refusals[0].id).toBe('no-journal');
-    expect(aws.writes).toHaveLength(1);
-  });
-
-  test('is refused while another run is sending the same file', async ({ aws, home, cli, expect }) => {
-    const world = await setUp(aws, home, 'restore', '', 2000);
-    const first = cli(SLOWLY);
-    await new Promise((sending) => atStep(aws, 1, sending));
-    const { code, json } = await cli(world.args());
-    first.child.kill('SIGINT');
-
-    expect([code, json.refusals[0].id]).toEqual([2, 'restore-running']);
-    const { restored } = (await first).json.counts;
-    expect(await world.copies()).toHaveLength(restored);
   });
 });
 

@@ -1,34 +1,33 @@
-import { parseArn, type QueueAddress } from '../aws/address.ts';
-import type { WritableAws } from '../aws/session.ts';
-import { isRunning } from '../engine/signals/redrives.ts';
-import { readMoveTasks } from '../evidence/queue/calls.ts';
-import type { MoveTask } from '../evidence/snapshot/schema.ts';
-import { clockTime } from '../output/durations.ts';
-import { UserError } from '../output/errors.ts';
-import { queueArgument } from '../output/shell.ts';
-import { count, plural } from '../output/words.ts';
-import { cancelRedrive, followRedrive } from '../steps/messages.ts';
-import type { Step } from '../steps/step.ts';
-import { ChangedSincePlan, type Context } from './action.ts';
-import { lostReply, poll, rest, SETTLING_SECONDS, unconfirmed } from './verify.ts';
+import { parseArn, type QueueAddress } from '../../aws/address.ts';
+import type { WritableAws } from '../../aws/session.ts';
+import { isRunning } from '../../engine/signals/redrives.ts';
+import { attempt } from '../../evidence/collect/attempt.ts';
+import { readMoveTasks } from '../../evidence/queue/calls.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { MoveTask } from '../../evidence/snapshot/schema.ts';
+import { ChangedSincePlan, type Context } from '../../guard/action.ts';
+import { lostReply, poll, rest, SETTLING_SECONDS, unconfirmed } from '../../guard/verify.ts';
+import { clockTime } from '../../output/durations.ts';
+import { UserError } from '../../output/errors.ts';
+import { count, plural } from '../../output/words.ts';
+import type { Step } from '../../steps/step.ts';
+import { redriveStep } from './steps.ts';
 
 const WATCH_EVERY_MS = 1000;
 
 export const isActive = (task: MoveTask | undefined): task is MoveTask => task !== undefined && isRunning(task);
-
-export const redriveStep = (text: string, queue: QueueAddress, ...flags: string[]): Step => ({
-  text,
-  command: ['redrive', queueArgument(queue), ...flags],
-});
-
-export const stepsWhileRunning = (dlq: QueueAddress): Step[] => [followRedrive(dlq), cancelRedrive(dlq)];
 
 const tasksOf = ({ aws, signal }: Context, dlq: QueueAddress) => readMoveTasks(aws, dlq, { signal });
 
 /** A task has no id once it has ended, so it is known by when it started. */
 const sameTask = (a: MoveTask | undefined, b: MoveTask | undefined) => a?.startedAt === b?.startedAt;
 
-export interface TaskRequest {
+/** What AWS now says of a task or, if it will not say, what it last did. */
+export async function latestStateOf(context: Context, dlq: QueueAddress, task: MoveTask): Promise<MoveTask> {
+  return dataOf(await attempt(tasksOf(context, dlq)))?.find((other) => sameTask(other, task)) ?? task;
+}
+
+interface TaskRequest {
   destinationArn: string | undefined;
   perSecond: number | undefined;
 }

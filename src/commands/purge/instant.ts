@@ -1,64 +1,34 @@
 import { AwsFailure } from '../../aws/failure.ts';
 import type { WritableAws } from '../../aws/session.ts';
-import { readAttributes } from '../../evidence/queue/calls.ts';
-import { dataOf } from '../../evidence/snapshot/part.ts';
-import type { Attributes, Snapshot } from '../../evidence/snapshot/schema.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import {
   ChangedSincePlan,
   type Context,
   nothingToDo,
   type Proposal,
-  type Refusal,
   type Result,
   type Settled,
 } from '../../guard/action.ts';
-import { attributesOf, freshStart } from '../../guard/preflight.ts';
+import { attributesOf, firstOfEach } from '../../guard/preflight.ts';
 import { type Activity, readActivity } from '../../guard/scans/activity.ts';
 import { consumersUnchecked, taskRefusals } from '../../guard/scans/refusals.ts';
+import { depthOf, readCounts } from '../../guard/verify/counts.ts';
 import { lostReply, poll } from '../../guard/verify.ts';
 import { UserError } from '../../output/errors.ts';
 import { queueArgument } from '../../output/shell.ts';
-import { count, list, perMinute, plural } from '../../output/words.ts';
-import { pause } from '../../steps/lambda.ts';
+import { count, list, plural } from '../../output/words.ts';
+import { fillingRefusals, inUseRefusals } from './in-use.ts';
+import { REFUSALS } from './refusals.ts';
 
 /** SQS may take a minute, which is not worth waiting for once it has said yes. */
 const WATCH_SECONDS = 5;
 /** SQS's counts are approximate, so only growth beyond both of these is news. */
 const SLACK = { share: 0.1, messages: 5 };
 
-const held = ({ waiting, inFlight, delayed }: Attributes) => waiting + inFlight + delayed;
-
-/** A queue that is in use is more likely the wrong queue than one to be emptied. */
-export function purgeRefusals(snapshot: Snapshot, activity: Activity): Refusal[] {
-  const { queue, consumers } = snapshot;
-  const { deletedPerMinute, sentPerMinute } = activity;
-  const later = `try again from ${freshStart(snapshot)}, when the metrics will show it.`;
-  const mappings = dataOf(consumers) ?? [];
-  const pauses = mappings.flatMap((mapping) =>
-    mapping.state === 'Disabled' ? [] : [pause(queue, mapping, mappings.length > 1)],
-  );
-  const refusals: Refusal[] = [];
-  if (deletedPerMinute > 0) {
-    refusals.push({
-      id: 'consumer-active',
-      reason: `A consumer is working through ${queue.name}, at ${perMinute(deletedPerMinute)}.`,
-      next: [{ text: `If this is the right queue, stop its consumer, and ${later}` }, ...pauses],
-    });
-  }
-  if (sentPerMinute > 0) {
-    refusals.push({
-      id: 'sends-arriving',
-      reason: `New messages are being sent to ${queue.name}, at ${perMinute(sentPerMinute)}.`,
-      next: [{ text: `If this is the right queue, stop its producers, and ${later}` }],
-    });
-  }
-  return [...refusals, ...consumersUnchecked(snapshot), ...taskRefusals(snapshot)];
-}
-
 /** `purge --no-archive`: AWS's own purge. */
-export async function proposeInstantPurge(snapshot: Snapshot): Promise<Proposal | Settled> {
+export async function proposeInstantPurge(snapshot: Snapshot, context: Context): Promise<Proposal | Settled> {
   const { queue } = snapshot;
-  const messages = held(attributesOf(queue));
+  const messages = depthOf(attributesOf(queue));
   // A purge of nothing could still destroy what is sent in the next minute.
   if (messages === 0) return nothingToDo('purge', queue, `SQS counts no messages in ${queue.name}.`);
   const activity = await readActivity(snapshot);
@@ -74,17 +44,22 @@ export async function proposeInstantPurge(snapshot: Snapshot): Promise<Proposal 
         'SQS allows one purge of a queue a minute.',
       ],
     },
-    refusals: purgeRefusals(snapshot, activity),
+    refusals: [
+      ...firstOfEach([...inUseRefusals(snapshot, activity), ...(await fillingRefusals(context, snapshot, activity))]),
+      ...consumersUnchecked(snapshot),
+      ...taskRefusals(snapshot),
+    ],
     consent: 'name',
-    apply: (context) => purge(context, snapshot, activity),
+    apply: (applying) => purge(applying, snapshot, activity),
   };
 }
 
 async function purge(context: Context<WritableAws>, { queue }: Snapshot, activity: Activity): Promise<Result> {
   const { aws, signal, counts } = context;
-  const heldNow = async () => held((await readAttributes(aws, queue, { signal })).attributes);
-  const [planned, before] = [held(attributesOf(queue)), await heldNow()];
-  if (activity.sentPerMinute === 0 && before > planned * (1 + SLACK.share) + SLACK.messages) {
+  const depthNow = async () => depthOf(await readCounts(context, queue));
+  const [planned, before] = [depthOf(attributesOf(queue)), await depthNow()];
+  const growthExpected = activity.sentPerMinute > 0 || context.isForced(REFUSALS['sends-arriving']);
+  if (!growthExpected && before > planned * (1 + SLACK.share) + SLACK.messages) {
     throw new ChangedSincePlan(`${queue.name} now has about ${count(before)} messages, not ${count(planned)}.`);
   }
   const lost = await lostReply(aws.write('PurgeQueue', { QueueUrl: queue.url })).catch((error) => {
@@ -95,7 +70,7 @@ async function purge(context: Context<WritableAws>, { queue }: Snapshot, activit
     );
   });
   context.progress('Waiting for the queue to empty');
-  const empty = await poll(async () => (await heldNow()) === 0, WATCH_SECONDS, signal).catch(() => false);
+  const empty = await poll(async () => (await depthNow()) === 0, WATCH_SECONDS, signal).catch(() => false);
   if (lost && !empty) {
     return {
       outcome: 'partial',

@@ -1,0 +1,50 @@
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import { readHistory } from '../../guard/history.ts';
+import { attributesOf } from '../../guard/preflight.ts';
+import { clockTime } from '../../output/durations.ts';
+import { count, plural } from '../../output/words.ts';
+
+/** MassTransit sends what fails in `orders` to `orders_error`, and what it cannot handle to `orders_skipped`. */
+const FRAMEWORK_SUFFIX = /_(error|skipped)(?=(\.fifo)?$)/;
+
+/** The queue that a framework's error queue is named after. */
+export const namesakeOf = ({ name }: { name: string }): string | undefined =>
+  FRAMEWORK_SUFFIX.test(name) ? name.replace(FRAMEWORK_SUFFIX, '') : undefined;
+
+/** The sends since the queue was last empty; undefined without data. A redrive policy's moves are not sends. */
+function sendsStillThere({ queue, history }: Snapshot): number | undefined {
+  const sums = [dataOf(queue.metrics), dataOf(history)].flatMap((series) => {
+    const { sent = [], waiting = [], inFlight = [] } = series ?? {};
+    if (sent.every((value) => value === null)) return [];
+    const emptyAt = waiting.findLastIndex((value, step) => value === 0 && !inFlight[step]);
+    return [{ emptied: emptyAt >= 0, sends: sent.slice(emptyAt + 1).reduce<number>((all, n) => all + (n ?? 0), 0) }];
+  });
+  const [recent] = sums;
+  return recent?.emptied ? recent.sends : recent && Math.max(...sums.map(({ sends }) => sends));
+}
+
+/** What shows that a DLQ holds messages that were sent straight to it, and so do not say where they came from. */
+export function signOfDirectSends(dlq: Snapshot): string | undefined {
+  const { name, moveTasks } = dlq.queue;
+  const sends = sendsStillThere(dlq);
+  if (sends)
+    return `${plural(sends, 'message')} went straight to ${name}, as a framework, SNS or a restore sends them.`;
+  if (sends === 0) return undefined;
+  if (dataOf(moveTasks)?.[0]?.failureReason?.includes('CouldNotDetermineMessageSource')) {
+    return `The last task met a message that was sent straight to ${name}.`;
+  }
+  return namesakeOf(dlq.queue) && `${name} is named like a queue that a framework fills by sending.`;
+}
+
+/** A warning against sending the same messages a third time, if this machine has seen them come back. */
+export async function earlierBounceNotes({ queue, takenAt }: Snapshot): Promise<string[]> {
+  const { entries } = await readHistory().catch(() => ({ entries: [] }));
+  const last = entries.find(({ plan, counts }) => plan.queue.arn === queue.arn && counts.deleted);
+  const returned = last?.counts.returned;
+  const at = Date.parse(last?.startedAt ?? '') / 1000;
+  if (!returned || takenAt - at > attributesOf(queue).retentionSeconds) return [];
+  return [
+    `${count(returned)} of these failed again after the redrive at ${clockTime(at, takenAt)}. Unless the cause has been fixed since, expect the same: look with peek, or keep them with purge --archive.`,
+  ];
+}

@@ -1,0 +1,90 @@
+import { addressOf, isFifo } from '../../aws/address.ts';
+import { attempt } from '../../evidence/collect/attempt.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import type { HeldOutcome, ScanOutcome } from '../../messages/queue/scan.ts';
+import { clockTime, MINUTE } from '../../output/durations.ts';
+import { messageOf } from '../../output/errors.ts';
+import { plural } from '../../output/words.ts';
+import type { Context } from '../action.ts';
+import { attributesOf } from '../preflight.ts';
+import type { Shortfall } from '../verify/conclude.ts';
+import { type Counts, depthOf, readCounts } from '../verify/counts.ts';
+import { expired, type Reconciled, type Reconciliation, reconcile } from '../verify/reconcile.ts';
+import { mayHaveExpired } from './expiry.ts';
+
+/** The depth of the queue's own DLQ, into which a receive can push any number of messages. */
+export async function depthOfDlq(context: Context, { queue }: Snapshot): Promise<number | undefined> {
+  const { redrive } = attributesOf(queue);
+  const counts = redrive && dataOf(await attempt(readCounts(context, addressOf(redrive.dlqArn, queue))));
+  return counts && depthOf(counts);
+}
+
+interface Start extends Pick<Reconciliation, 'behind'> {
+  before: Counts;
+  dlqDepth: number | undefined;
+  firstExpiryAt: number;
+}
+
+/** Where the messages are that SQS had counted and the scan never saw. */
+export async function findUnseen(
+  context: Context,
+  snapshot: Snapshot,
+  { before, dlqDepth, firstExpiryAt, behind }: Start,
+  { found, finished, held, reachedLimit, lostReceive }: HeldOutcome,
+): Promise<Reconciled> {
+  const { queue, dlq } = snapshot;
+  const unseen = depthOf(before) - found;
+  if (unseen <= 0) return { shortfalls: [], notes: [] };
+  const growth = dlqDepth === undefined ? 0 : ((await depthOfDlq(context, snapshot)) ?? 0) - dlqDepth;
+  const pushed = Math.max(0, Math.min(unseen, growth));
+  const deadLettered = (messages: number): Shortfall => ({
+    name: 'deadLettered',
+    messages,
+    text: `About ${plural(messages, 'message')} had no receive left, so SQS moved them on to ${dlq?.name}.`,
+    beyondRetry: true,
+  });
+  if (reachedLimit) return { shortfalls: [deadLettered(pushed)], notes: [] };
+  if (lostReceive && !isFifo(queue)) {
+    const text = `About ${plural(unseen, 'message')} in ${queue.name} did not turn up.`;
+    return { shortfalls: [{ name: 'unaccounted', messages: unseen, text }], notes: [] };
+  }
+  const { shortfalls, notes } = await reconcile(context, {
+    queue,
+    before,
+    behind,
+    ledger: async () => ({ accounted: found + pushed, removed: finished + pushed, held }),
+    explainLoss: (gone) => (mayHaveExpired(firstExpiryAt, context.aws.now() / 1000) ? [expired(queue, gone)] : []),
+  });
+  return { shortfalls: [deadLettered(pushed), ...shortfalls], notes };
+}
+
+/** What went wrong with the messages that the scan did see. */
+export function accountForSeen(outcome: ScanOutcome, name: string): Reconciled {
+  const { newer, blocked, hidden, rejected, uncopyable, copied, finished, visibleAt } = outcome;
+  const until = `until ${clockTime(visibleAt + MINUTE, visibleAt)} at the latest`;
+  const shortfall = (key: string, messages: number, what: string) => ({
+    name: key,
+    messages,
+    text: `${plural(messages, 'message')} ${what}`,
+  });
+  return {
+    shortfalls: [
+      shortfall('inBothPlaces', copied - finished, `may be in both places: the delete from ${name} is in doubt.`),
+      shortfall('rejected', rejected, `stayed in ${name}. ${messageOf(outcome.firstRejection)}`),
+      shortfall('unreachable', blocked, `matched, but must keep FIFO order behind one that stays in ${name}.`),
+      shortfall('uncopyable', uncopyable, `stayed in ${name}, with an attribute that cannot be read.`),
+      shortfall(
+        'hidden',
+        hidden,
+        `could not be released, and will be hidden in ${name} ${until}. ${messageOf(outcome.releaseError)}`,
+      ),
+    ],
+    notes: [
+      ...(outcome.lostReceive
+        ? [`A reply from SQS was lost. Any messages in it are still in ${name}, hidden ${until}.`]
+        : []),
+      ...(newer > 0 ? [`Left ${plural(newer, 'message')} sent after this began.`] : []),
+    ],
+  };
+}

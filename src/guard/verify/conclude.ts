@@ -1,0 +1,40 @@
+import { sum } from '../../engine/stats/series.ts';
+import type { Step } from '../../steps/step.ts';
+import type { Context, Result } from '../action.ts';
+
+/** Messages with which a job did not do what was asked. */
+export interface Shortfall {
+  /** Its key in the result's `counts`. */
+  name: string;
+  messages: number;
+  /** Where they are, and why. */
+  text: string;
+  /** Running the job again would do nothing for them. */
+  beyondRetry?: boolean;
+}
+
+export interface Account {
+  summary: string;
+  /** Why it stopped early, if it did. */
+  stopped?: string[];
+  /** Those of no messages are left out. */
+  shortfalls: Shortfall[];
+  notes?: string[] | undefined;
+  /** How to go on, if something is left to do. */
+  again?: Step | undefined;
+  next?: Step[] | undefined;
+}
+
+/** How every job on messages ends. It is done only if it ran to its end and no message fell short. */
+export function conclude({ counts }: Context, account: Account): Result {
+  const { summary, stopped = [], notes = [], again, next = [] } = account;
+  const shortfalls = account.shortfalls.filter(({ messages }) => messages > 0);
+  for (const { name } of shortfalls) counts[name] = sum(shortfalls, (each) => (each.name === name ? each.messages : 0));
+  const unfinished = stopped.length > 0 || shortfalls.some(({ beyondRetry }) => !beyondRetry);
+  return {
+    outcome: stopped.length + shortfalls.length === 0 ? 'done' : 'partial',
+    summary,
+    notes: [...stopped, ...shortfalls.map(({ text }) => text), ...notes],
+    next: unfinished && again ? [again, ...next] : next,
+  };
+}

@@ -1,0 +1,123 @@
+import { isFifo, type QueueAddress } from '../../aws/address.ts';
+import { attempt } from '../../evidence/collect/attempt.ts';
+import { plural } from '../../output/words.ts';
+import type { Context } from '../action.ts';
+import { rest, SETTLING_SECONDS } from '../verify.ts';
+import type { Shortfall } from './conclude.ts';
+import { type Counts, depthOf, readCounts } from './counts.ts';
+
+const LOOK_EVERY_MS = 500;
+/** Counts that show the job's own work, and the same remainder for this long, are not just passing through it. */
+const STEADY_MS = 2500;
+
+/** What a job knows of its own work on a queue. */
+export interface Ledger {
+  /** Messages from before it began that it has dealt with or seen. */
+  accounted: number;
+  removed: number;
+  /** Those that it keeps in flight just now. */
+  held: number;
+}
+
+export interface Reconciliation {
+  queue: QueueAddress;
+  /** The counts when the job began. */
+  before: Counts;
+  ledger(): Promise<Ledger>;
+  /** What FIFO keeps behind the messages that stay: `unwanted` if the job has no use for any of it. */
+  behind?: 'wanted' | 'unwanted' | undefined;
+  /** Why messages would have left the queue by themselves, if anything shows that. */
+  explainLoss(messages: number): Shortfall[];
+}
+
+export interface Reconciled {
+  shortfalls: Shortfall[];
+  notes: string[];
+}
+
+/**
+ * Sets what a job accounts for against what SQS counted when it began. A job that accounts for it all ends at once.
+ * Otherwise the counts are read until they have settled, and say where the rest are.
+ */
+export async function reconcile(context: Context, job: Reconciliation): Promise<Reconciled> {
+  const { queue, before, behind } = job;
+  const giveUpAt = Date.now() + Math.min(SETTLING_SECONDS, 2 * context.aws.timeoutSeconds) * 1000;
+  let steady = { left: 0, sinceMs: Infinity };
+  for (;;) {
+    const ledger = await job.ledger();
+    const missing = depthOf(before) - ledger.accounted;
+    if (missing <= 0) return { shortfalls: [], notes: [] };
+    context.progress(`Checking what is left in ${queue.name}`);
+    const read = await attempt(readCounts(context, queue));
+    if ('missing' in read) return unaccounted(queue, missing, context.signal.aborted ? '' : read.missing.reason);
+
+    const others = remainder(read.data, ledger.held, missing);
+    const left = depthOf(others) - (behind === 'unwanted' ? others.waiting : 0);
+    const current = showsOwnWork(read.data, job, ledger);
+    if (!current || left !== steady.left) steady = { left, sinceMs: Infinity };
+    if (current) steady.sinceMs = Math.min(steady.sinceMs, Date.now());
+    const clear = left === 0 && (current || before.inFlight === 0);
+    if (clear || Date.now() >= Math.min(giveUpAt, steady.sinceMs + STEADY_MS)) return describe(job, others, missing);
+    await rest(LOOK_EVERY_MS, context.signal);
+  }
+}
+
+/** The counts less the job's own holds, and less what must have arrived since. */
+function remainder(now: Counts, held: number, missing: number): Counts {
+  const inFlight = Math.min(missing, Math.max(0, now.inFlight - held));
+  const delayed = Math.min(missing - inFlight, now.delayed);
+  return { inFlight, delayed, waiting: Math.min(missing - inFlight - delayed, now.waiting) };
+}
+
+/** A job ends when nothing is visible. On FIFO, what is behind a message in flight still counts as waiting. */
+const showsOwnWork = (now: Counts, { queue, before }: Reconciliation, { removed, held }: Ledger): boolean =>
+  now.waiting === 0 ||
+  (isFifo(queue) && now.inFlight >= Math.max(1, held)) ||
+  (removed > 0 && depthOf(now) <= depthOf(before) - removed);
+
+function unaccounted({ name }: QueueAddress, messages: number, why: string): Reconciled {
+  const text = `About ${plural(messages, 'message')} that SQS had counted in ${name} did not turn up, and may still be there.`;
+  return {
+    shortfalls: [{ name: 'unaccounted', messages, text }],
+    notes: why ? [`Could not count ${name} again: ${why}`] : [],
+  };
+}
+
+function describe(
+  { queue: { name }, behind, explainLoss }: Reconciliation,
+  found: Counts,
+  missing: number,
+): Reconciled {
+  const { waiting, inFlight, delayed } = found;
+  const some = (messages: number) => `${name} still has about ${plural(messages, 'message')}`;
+  const stillWaiting = behind
+    ? { name: 'unreachable', text: `${some(waiting)} out of reach: FIFO gives nothing behind a message that stays.` }
+    : { name: 'left', text: `${some(waiting)} waiting.` };
+  const gone = missing - depthOf(found);
+  const losses = gone > 0 ? explainLoss(gone) : [];
+  return {
+    shortfalls: [
+      {
+        name: 'heldElsewhere',
+        messages: inFlight,
+        text: `${some(inFlight)} in flight with another reader, such as a consumer, a peek, or a run that was killed.`,
+      },
+      { name: 'delayed', messages: delayed, text: `${some(delayed)} whose delay has not run out.` },
+      { ...stillWaiting, messages: behind === 'unwanted' ? 0 : waiting },
+      ...losses,
+    ],
+    notes:
+      gone > 0 && losses.length === 0
+        ? [
+            `SQS had counted ${plural(gone, 'more message')}, and no longer does: a count lagged, or another reader took some.`,
+          ]
+        : [],
+  };
+}
+
+export const expired = ({ name }: QueueAddress, messages: number): Shortfall => ({
+  name: 'expired',
+  messages,
+  text: `About ${plural(messages, 'message')} reached the retention period of ${name} first, and SQS deleted them.`,
+  beyondRetry: true,
+});

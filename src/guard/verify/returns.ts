@@ -1,0 +1,71 @@
+import type { WritableAws } from '../../aws/session.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import { sentAtMs } from '../../messages/message.ts';
+import { holdSecondsFor, MAX_TO_SELECT_FROM, scanQueue } from '../../messages/queue/scan.ts';
+import { messageOf } from '../../output/errors.ts';
+import { count } from '../../output/words.ts';
+import type { Context } from '../action.ts';
+import { haltOn } from '../halt.ts';
+import { attributesOf } from '../preflight.ts';
+import { accountForSeen } from '../scans/account.ts';
+import type { Copies } from './copies.ts';
+import { depthOf, readCounts } from './counts.ts';
+
+/** What one DLQ shows of a job's copies. */
+export interface Returns {
+  dlq: Snapshot;
+  messages: { id: string; sentAtMs: number }[];
+  /** How many more may be there unseen, and why. */
+  unproven: number;
+  why: string;
+  notes: string[];
+}
+
+/**
+ * Looks through a DLQ for the copies, which tells them from other traffic's failures. Where some of it cannot be seen,
+ * its growth beyond `baseline` bounds how many are there.
+ */
+export async function findReturns(
+  context: Context<WritableAws>,
+  dlq: Snapshot,
+  copies: Copies,
+  baseline: number,
+): Promise<Returns> {
+  const { queue } = dlq;
+  const messages: Returns['messages'] = [];
+  const unreadable = (error: unknown) => {
+    const why = `Could not look through ${queue.name}. ${messageOf(error)}`;
+    return { dlq, messages, unproven: copies.size, why, notes: [] };
+  };
+  const depth = await readCounts(context, queue).then(depthOf, unreadable);
+  if (typeof depth !== 'number') return depth;
+
+  const halt = haltOn(context.signal);
+  let otherArrivals = 0;
+  // A look spends a receive of every message, and holds them all.
+  const mayLook = !attributesOf(queue).redrive && depth <= MAX_TO_SELECT_FROM;
+  const scan = mayLook
+    ? await scanQueue(context.aws, {
+        queue,
+        expected: depth,
+        deletes: false,
+        holdSeconds: holdSecondsFor(depth),
+        halt,
+        async sink(message) {
+          const at = sentAtMs(message) ?? copies.startedAtMs;
+          if (copies.includes(message)) messages.push({ id: message.id, sentAtMs: at });
+          else if (at >= copies.startedAtMs) otherArrivals += 1;
+        },
+        onProgress: ({ seen }) => context.progress(`Looking in ${queue.name}`, seen, depth),
+      })
+    : undefined;
+  const seen = scan && accountForSeen(scan, queue.name);
+  const notes =
+    seen?.shortfalls.filter(({ name, messages }) => name === 'hidden' && messages > 0).map(({ text }) => text) ?? [];
+  if (halt.signal.aborted) return { ...unreadable(halt.signal.reason), notes };
+
+  const unseen = depth - (scan?.found ?? 0);
+  const unproven = Math.max(0, Math.min(unseen, depth - baseline - messages.length - otherArrivals));
+  const why = `${queue.name} has grown by ${count(unproven)} that could not be looked at, and may be these.`;
+  return { dlq, messages, unproven, why, notes };
+}

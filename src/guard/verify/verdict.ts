@@ -1,0 +1,125 @@
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import { clockTime, MINUTE } from '../../output/durations.ts';
+import { queueArgument } from '../../output/shell.ts';
+import { count, plural } from '../../output/words.ts';
+import { diagnoseQueue } from '../../steps/messages.ts';
+import type { Step } from '../../steps/step.ts';
+import type { Context, Result } from '../action.ts';
+import { conclude, type Shortfall } from './conclude.ts';
+import type { Copies } from './copies.ts';
+import type { Pending } from './drain.ts';
+import type { Returns } from './returns.ts';
+
+/** As many ids as someone will search a log for. */
+const MAX_IDS_SHOWN = 10;
+
+export interface Verdict {
+  sent: number;
+  returned: number;
+  /** Not back, and not shown to have succeeded. */
+  unproven: number;
+  /** A `--where` that leaves out all that were sent. */
+  sentBefore: string;
+}
+
+/** A few messages by their ids, and more by the time at which they were sent. */
+const whereFor = (ids: string[], sinceMs: number) =>
+  ids.length > 0 && ids.length <= MAX_IDS_SHOWN && ids.every((id) => /^[\w-]+$/.test(id))
+    ? `contains([${ids.map((id) => `'${id}'`).join(', ')}], id)`
+    : `sentAt >= '${new Date(sinceMs).toISOString()}'`;
+
+const peekStep = (text: string, { queue }: Snapshot, where: string): Step => ({
+  text,
+  command: ['peek', queueArgument(queue), '--where', where],
+});
+
+const idNotes = ({ ids, size }: Copies) =>
+  size <= MAX_IDS_SHOWN ? [`To find them in the logs: ${ids.join(' ')}`] : [];
+
+export function interrupted(
+  { aws }: Context,
+  result: Result,
+  dlqs: Snapshot[],
+  copies: Copies,
+  seconds: number,
+): Result {
+  const backAt = clockTime(copies.lastSentAtMs / 1000 + seconds + MINUTE, aws.now() / 1000);
+  return {
+    ...result,
+    outcome: 'partial',
+    summary: `${result.summary} The wait was interrupted, so nothing is proven.`,
+    notes: [...(result.notes ?? []), ...idNotes(copies)],
+    next: [
+      ...(result.next ?? []),
+      ...dlqs.map((dlq) =>
+        peekStep(`From ${backAt}, see whether any came back:`, dlq, whereFor(copies.ids, copies.startedAtMs)),
+      ),
+    ],
+  };
+}
+
+interface Findings {
+  copies: Copies;
+  pending: Pending[];
+  returns: Returns[];
+}
+
+export function judged(
+  context: Context,
+  result: Result,
+  { copies, pending, returns }: Findings,
+  offer: (verdict: Verdict) => Step[],
+): Result {
+  const sent = copies.size;
+  const back = returns.flatMap(({ messages }) => messages);
+  const returned = Math.min(sent, back.length);
+  const doubts = [...returns, ...pending].filter(({ unproven }) => unproven > 0);
+  const unproven = Math.min(
+    sent - returned,
+    doubts.reduce((all, doubt) => all + doubt.unproven, 0),
+  );
+  const shortfalls: Shortfall[] = [
+    { name: 'returned', messages: returned, text: 'Sending those again will not help until their cause is fixed.' },
+    { name: 'unproven', messages: unproven, text: doubts.map(({ why }) => why).join(' ') },
+  ];
+  const sentence =
+    returned > 0
+      ? `${count(returned)} of ${count(sent)} came back.`
+      : unproven > 0
+        ? `None came back, but ${plural(unproven, 'is', 'are')} not proven.`
+        : 'The consumer took them, and none came back.';
+  Object.assign(context.counts, { returned, succeeded: sent - returned - unproven });
+  const verified = conclude(context, { summary: `${result.summary} ${sentence}`, shortfalls });
+  const firstAt = back.reduce((first, { sentAtMs }) => Math.min(first, sentAtMs), copies.startedAtMs);
+  const looks = returns
+    .filter(({ messages, unproven }) => messages.length + unproven > 0)
+    .map(({ dlq, messages }) => {
+      const ids = messages.map(({ id }) => id);
+      return peekStep('See what came back:', dlq, whereFor(ids, firstAt));
+    });
+  const stuck = pending.filter((queue) => queue.unproven > 0 && unproven > 0);
+  const sentBefore = `sentAt < '${new Date(firstAt).toISOString()}'`;
+  return {
+    ...result,
+    outcome: result.outcome === 'done' ? verified.outcome : 'partial',
+    summary: verified.summary,
+    notes: [
+      ...(result.notes ?? []),
+      ...(verified.notes ?? []),
+      ...returns.flatMap(({ notes }) => notes),
+      ...idNotes(copies),
+    ],
+    next: [
+      ...looks,
+      ...stuck.map(({ queue }) => diagnoseQueue(`See what holds up ${queue.name}:`, queue)),
+      ...(result.next ?? []),
+      ...offer({ sent, returned, unproven, sentBefore }),
+    ],
+    report: {
+      details: {
+        ...result.report?.details,
+        ...(sent <= MAX_IDS_SHOWN && { ids: copies.ids, returnedIds: back.map(({ id }) => id) }),
+      },
+    },
+  };
+}

@@ -1,0 +1,17 @@
+/** Over half a minute's worth at full speed, in a few megabytes. */
+const IDS_A_GENERATION = 100_000;
+
+/** The latest ids that were added, so that memory does not grow with the job. */
+export class RecentIds {
+  #newer = new Set<string>();
+  #older = new Set<string>();
+
+  add(id: string): void {
+    if (this.#newer.size === IDS_A_GENERATION) [this.#older, this.#newer] = [this.#newer, new Set()];
+    this.#newer.add(id);
+  }
+
+  has(id: string): boolean {
+    return this.#newer.has(id) || this.#older.has(id);
+  }
+}
