@@ -5,8 +5,9 @@ import { afterAll, expect, test } from 'vitest';
 import { INCIDENTS, incidentAt } from '../../src/commands/demo/incidents.ts';
 import { loadSnapshot, saveSnapshot } from '../../src/evidence/snapshot/file.ts';
 import { snapshotSchema } from '../../src/evidence/snapshot/schema.ts';
+import { analyse } from '../../src/index.ts';
 import { diagnose } from '../rules/diagnose.js';
-import { temporaryFolder } from '../support/cli.js';
+import { BIN, runCli, runProgram, temporaryFolder } from '../support/cli.js';
 
 const VERSION_1 = fileURLToPath(new URL('../fixtures/snapshot-v1.json', import.meta.url));
 const text = readFileSync(VERSION_1, 'utf8');
@@ -51,6 +52,32 @@ test('a huge file is refused unread, and a missing one is named', async () => {
   truncateSync(huge, 65 * 2 ** 20);
   await expect(loadSnapshot(huge)).rejects.toThrow('over 64 MB');
   await expect(loadSnapshot(join(folder, 'none.json'))).rejects.toThrow('none.json');
+});
+
+test('the limit holds on a pipe, which has no size', async () => {
+  const script = `head -c 70000000 /dev/zero | "$0" "$1" diagnose --from /dev/stdin`;
+  const { code, stderr } = await runProgram('sh', ['-c', script, process.execPath, BIN]);
+  expect([code, stderr]).toEqual([3, expect.stringContaining('over 64 MB')]);
+});
+
+test.each(['[', '{"a":', '[],'])('a great many of %s are refused before they are parsed', async (piece) => {
+  await expect(loadSnapshot(fileWith(piece.repeat(2e6)))).rejects.toThrow('over 200,000 lists and objects');
+});
+
+test('fields, metrics and causes from a later release are passed over', async () => {
+  const later = JSON.parse(text);
+  Object.assign(later, { satellites: { data: [1] }, alarms: { missing: { cause: 'embargo', reason: 'later' } } });
+  Object.assign(later.queue.metrics.data, { noisyGroups: [-1, 'x'] });
+  Object.assign(later.queue.attributes.data, { colour: 'red' });
+  const snapshot = await loadSnapshot(fileWith(JSON.stringify(later)));
+
+  expect(snapshot.queue).toEqual(JSON.parse(text).queue);
+  expect(diagnose(snapshot).findings[0].rule).toBe('function-failing');
+});
+
+test("the library's analyse gives what --json prints", async () => {
+  const { json } = await runCli(['diagnose', '--from', VERSION_1, '--json', '--symptom', 'dlq']);
+  expect(analyse(JSON.parse(text), { symptom: 'dlq' })).toStrictEqual(json);
 });
 
 test('saving never overwrites', async () => {

@@ -23,7 +23,7 @@ function givenLines({ name, about, state, reason, numbers }: Given, now: number,
   return [
     `  ${paint.bold(name)}: ${state}`,
     ...(about ? indented(`(${about})`).map((line) => paint.dim(line)) : []),
-    ...(reason || figures.length > 0 ? indented(reason ?? figures.join('  ')) : []),
+    ...(reason || figures.length > 0 ? indented(reason ?? figures.join(', ')) : []),
   ];
 }
 
@@ -34,7 +34,7 @@ export function whyText(
 ): string {
   const row = (label: string, text?: string) =>
     text ? labelled(`  ${label}`, INDENT, wrap(printable(text), screen.columns - INDENT)) : [];
-  const evidence = finding?.evidence.map(({ name, value }) => figure([name, value], now)).join('  ');
+  const evidence = finding?.evidence.map(({ name, value }) => figure([name, value], now)).join(', ');
   return [
     screen.paint.bold(`${rule}: ${outcome.replace('-', ' ')}`),
     ...row('Why', reason),

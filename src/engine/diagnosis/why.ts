@@ -81,7 +81,7 @@ export function whyOf(id: RuleId, { diagnosis, signals, runs }: Analysis): Why |
               'yielded',
               `It saw its sign, and gave way to ${yieldedTo ?? diagnosis.findings[0]?.rule ?? 'missing evidence'}.`,
             ]
-          : ['quiet', 'It ran, and its sign is not there.'];
+          : ['quiet', 'It ran. Its sign is not there, or a look-alike accounts for it.'];
   // Every rule rests on the recent flows, whether or not it names them.
   const read = [...new Set([...dependenciesOf(rule), ...(dataOf(signals.snapshot.queue.metrics) ? [FLOWS] : [])])];
   return {
