@@ -4,9 +4,11 @@ import type { Preferences } from '../engine/signals/preferences.ts';
 import { readSignals, type Signals } from '../engine/signals/signals.ts';
 import type { Snapshot } from '../evidence/snapshot/schema.ts';
 import { UserError } from '../output/errors.ts';
-import { diagnoseQueue } from '../steps/messages.ts';
-import type { Refusal } from './action.ts';
+import { archive, diagnoseQueue, peek } from '../steps/messages.ts';
+import type { Step } from '../steps/step.ts';
+import { type Refusal, refusal } from './action.ts';
 import { cannotRun, firstOfEach, freshStart, PREFLIGHT_MINUTES, runningConsumers } from './preflight.ts';
+import { DESTINATION_REFUSALS } from './refusals/shared.ts';
 
 export function signalsNow(snapshot: Snapshot, preferences: Preferences = {}): Signals {
   const signals = readSignals(snapshot, { ...preferences, recentMinutes: PREFLIGHT_MINUTES });
@@ -31,6 +33,24 @@ export function refusalFor(id: string, snapshot: Snapshot, [finding]: Finding[])
   return [{ id, reason: `${queue.name}: ${finding.symptom} ${finding.rootCause}`, next }];
 }
 
+/** The refusals that the rules behind these findings declare for more messages, one for each id. */
+export const refusalsFrom = (snapshot: Snapshot, findings: Finding[]): Refusal[] =>
+  firstOfEach(
+    findings.flatMap((finding) => {
+      const { onRedrive, symptom, rootCause } = finding;
+      if (!onRedrive || onRedrive === 'note') return [];
+      const reason = `${snapshot.queue.name}: ${symptom} ${rootCause}`;
+      return [refusal(DESTINATION_REFUSALS[onRedrive], reason, ...waysOut(snapshot, finding))];
+    }),
+  );
+
+/** Waiting lifts a refusal for a bounce too, but does nothing for messages that have now failed twice. */
+function waysOut(snapshot: Snapshot, { rule }: Finding): Step[] {
+  const { queue, dlq } = snapshot;
+  if (rule === 'redrive-bouncing' && dlq) return [peek(dlq), archive(dlq)];
+  return [diagnoseQueue(`Fix that first. If it has just been fixed, try again at ${freshStart(snapshot)}.`, queue)];
+}
+
 const FAILING_RULES = ['function-failing', 'function-timing-out', 'received-not-deleted'];
 
 /** Refusals for a queue on which most deliveries fail or are throttled, whatever the message. */
@@ -44,8 +64,7 @@ export function failingDeliveries(snapshot: Snapshot): Refusal[] {
   );
   return firstOfEach([
     ...runningConsumers(snapshot).flatMap(cannotRun),
-    ...refusalFor('consumer-failing', snapshot, failing),
-    ...refusalFor('consumer-throttled', snapshot, throttled),
+    ...refusalsFrom(snapshot, [...failing, ...throttled]),
   ]);
 }
 
