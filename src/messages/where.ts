@@ -1,8 +1,14 @@
-import { compile, type Node, search, tokenize } from 'jmespath';
-import { messageOf, UserError } from '../output/errors.ts';
-import { nearMatches } from '../output/suggest.ts';
-import { list } from '../output/words.ts';
+import { printable } from '../output/printable.ts';
+import { shellLine } from '../output/shell.ts';
+import { plural } from '../output/words.ts';
+import { PastLimit } from './decode/decoder.ts';
+import { isFieldName } from './summary/privacy.ts';
 import { VIEW_FIELDS, type View } from './view.ts';
+import { evaluate, WrongType } from './where/evaluate.ts';
+import { Fit } from './where/fit.ts';
+import { checkMeaning, comparesWithoutLiteral, invalid } from './where/mistakes.ts';
+import { BadSyntax, parseSyntax, type Syntax, textOf } from './where/syntax.ts';
+import { settleTimes } from './where/times.ts';
 
 export const QUOTING = [
   "Text goes in single quotes: body.sku == 'A1'.",
@@ -12,6 +18,7 @@ export const QUOTING = [
 
 /** A parsed `--where`. */
 export interface Where {
+  /** As it was read: with names quoted, and times in UTC. */
   text: string;
   /** It compares one field with another, which is nearly always a literal in the wrong quotes. */
   comparesWithoutLiteral: boolean;
@@ -19,122 +26,78 @@ export interface Where {
   matches(view: View): boolean;
   /** The messages on which a function was given the wrong type. They do not match. */
   failures: number;
+  /** The messages that are past the limits of decoding, so that nobody knows whether they match. */
+  undecided: number;
+  /** What to say of those two. */
+  notes(): string[];
+  /** A new trial of whether it fits a queue's messages. */
+  fit(): Fit;
+  /** A copy of JSON data in which this expression, wherever it is quoted, has no literals. */
+  redact<Data>(data: Data): Data;
 }
 
-export function parseWhere(typed: string): Where {
-  const text = typed.trim();
-  const invalid = (problem: string, hint = QUOTING.join('\n')) => new UserError(`--where ${problem}.`, hint);
-  if (text === '') throw invalid('is blank');
-  let tree: Node;
-  try {
-    tree = compile(text);
-    // The library lets a quote that is never closed run to the end, where it would swallow this bracket.
-    compile(`(${text})`);
-  } catch (error) {
-    const reason = error instanceof TypeError ? 'equality is written ==' : messageOf(error);
-    throw invalid(`is not valid JMESPath (${reason})`);
-  }
-
-  const nodes = descendants(tree);
-  for (const { type, name, value, children = [] } of nodes) {
-    if (type === 'Literal' && Number.isInteger(value) && !Number.isSafeInteger(value)) {
-      throw invalid('has a number too large to compare exactly', 'Select by another field.');
-    }
-    const misuse = type === 'Function' && misuseOf(`${name}(${children.map(() => '@').join(', ')})`);
-    if (misuse) throw invalid(`is not valid JMESPath (${misuse})`, 'See jmespath.org for the functions.');
-  }
-  const comparesWithoutLiteral = nodes.some(
-    (node) => compares(node) && !descendants(node).some(({ type }) => type === 'Literal'),
-  );
-  const unknown = rootFields(tree).find((name) => !VIEW_FIELDS.includes(name));
-  if (unknown !== undefined && !comparesWithoutLiteral) {
-    const [near = `body.${unknown}`] = nearMatches(unknown, VIEW_FIELDS);
-    throw invalid(`names ${unknown}, which no message has`, `Did you mean ${near}? There are ${list(VIEW_FIELDS)}.`);
-  }
-
-  const expression = withStrictOrdering(text);
-  const where = {
+export function parseWhere(typed: string, now = Date.now() / 1000): Where {
+  const syntax = syntaxOf(typed);
+  const { tree } = syntax;
+  checkMeaning(tree);
+  settleTimes(syntax, now);
+  const text = textOf(syntax);
+  const where: Where = {
     text,
-    comparesWithoutLiteral,
+    comparesWithoutLiteral: comparesWithoutLiteral(tree),
     failures: 0,
-    matches(view: View) {
+    undecided: 0,
+    matches(view) {
       try {
-        return search(view, expression) === true;
-      } catch {
-        where.failures += 1;
+        return evaluate(tree, view) === true;
+      } catch (error) {
+        if (error instanceof PastLimit) where.undecided += 1;
+        else if (error instanceof WrongType) where.failures += 1;
+        else throw error;
         return false;
       }
     },
+    notes: () => notesOn(where),
+    fit: () => new Fit(tree),
+    redact: (data) => redacted(data, text, withoutLiterals(syntax)),
   };
   return where;
 }
 
-/** The library finds an unknown function, or the wrong number of arguments, only when it makes the call. */
-function misuseOf(call: string): string | undefined {
+function syntaxOf(typed: string): Syntax {
+  if (typed.trim() === '') throw invalid('is blank', QUOTING.join('\n'));
   try {
-    search(null, call);
+    return parseSyntax(typed);
   } catch (error) {
-    if (/^(Unknown function|ArgumentError)/.test(messageOf(error))) return messageOf(error);
+    throw error instanceof BadSyntax ? invalid(`is not valid JMESPath (${error.message})`, QUOTING.join('\n')) : error;
   }
-  return undefined;
 }
 
-const childrenOf = ({ type, value, children = [] }: Node): Node[] =>
-  type === 'KeyValuePair'
-    ? [value as Node]
-    : children.filter((child): child is Node => typeof child === 'object' && !!child);
+const notesOn = ({ failures, undecided }: Where) =>
+  [
+    failures > 0 &&
+      `On ${plural(failures, 'message')}, a function in --where was given the wrong type, such as null. That is no match.`,
+    undecided > 0 &&
+      `--where could not be tried on ${plural(undecided, 'message')} too large or deep to decode. To select those: --where 'undecoded != \`null\`'.`,
+  ].filter((note) => typeof note === 'string');
 
-const descendants = (node: Node): Node[] => [node, ...childrenOf(node).flatMap(descendants)];
-
-const compares = ({ type, name = '' }: Node) =>
-  type === 'Comparator' || (type === 'Function' && /^(contains|starts_with|ends_with)$/.test(name));
-
-/** The fields that are looked up on the message itself. */
-function rootFields(node: Node): string[] {
-  if (node.type === 'Field') return [node.name ?? ''];
-  if (node.type === 'ExpressionReference') return [];
-  const descends = /^(Subexpression|IndexExpression|Pipe|.*Projection)$/.test(node.type);
-  return childrenOf(node)
-    .slice(0, descends ? 1 : undefined)
-    .flatMap(rootFields);
-}
-
-interface Piece {
-  type: string;
-  text: string;
-}
-
-const ORDERING = /^[GL]TE?$/;
-const OPENS = /^(Lparen|Lbracket|Lbrace|Filter)$/;
-const CLOSES = /^(Rparen|Rbracket|Rbrace)$/;
-const ENDS_OPERAND = /^(Or|And|Pipe|Comma|Colon|Expref|EQ|NE|[GL]TE?)$/;
-
-/**
- * The library orders values as JavaScript does, so a missing field would be less than 5. In the AWS CLI it is neither
- * less nor more. The library has no hook for this, so each `a < b` is rewritten to check the types first.
- */
-function withStrictOrdering(expression: string): string {
-  const tokens = tokenize(expression);
-  return rewritten(
-    tokens.map(({ type, start }, at) => ({ type, text: expression.slice(start, tokens[at + 1]?.start) })),
-  );
-}
-
-function rewritten(pieces: Piece[]): string {
-  const at = pieces.findIndex(({ type }) => ORDERING.test(type));
-  if (at === -1) return pieces.map(({ text }) => text).join('');
-  const start = at - operandLength(pieces.slice(0, at).reverse(), CLOSES, OPENS);
-  const end = at + 1 + operandLength(pieces.slice(at + 1), OPENS, CLOSES);
-  const [left, right] = [rewritten(pieces.slice(start, at)), rewritten(pieces.slice(at + 1, end))];
-  const text = `(type(${left}) == type(${right}) && ${left} ${pieces[at]?.text} ${right})`;
-  return rewritten([...pieces.slice(0, start), { type: 'Checked', text }, ...pieces.slice(end)]);
-}
-
-function operandLength(outwards: Piece[], deeper: RegExp, shallower: RegExp): number {
-  let depth = 0;
-  const end = outwards.findIndex(({ type }) => {
-    depth += Number(deeper.test(type)) - Number(shallower.test(type));
-    return depth < 0 || (depth === 0 && ENDS_OPERAND.test(type));
+/** A name that follows no dot may be a literal in the wrong quotes, and one that does may be the key of a map. */
+function withoutLiterals({ pieces }: Syntax): string {
+  const kept = pieces.map(({ type, text }, at) => {
+    const name = text.trim();
+    const isKnown = VIEW_FIELDS.includes(name) || pieces[at + 1]?.type === 'Lparen';
+    const isField = /^(Dot|Filter)$/.test(pieces[at - 1]?.type ?? '') && isFieldName(name.replaceAll('"', ''));
+    const hidden = type === 'Literal' || (type.endsWith('Identifier') && !isKnown && !isField);
+    return hidden ? text.replace(name, '…') : text;
   });
-  return end === -1 ? outwards.length : end;
+  return kept.join('');
+}
+
+function redacted<Data>(data: Data, text: string, hidden: string): Data {
+  const hide = (said: string) =>
+    said
+      .replaceAll(shellLine([text]), () => shellLine([hidden]))
+      .replaceAll(text, () => hidden)
+      .replaceAll(printable(text), () => hidden);
+  return JSON.parse(JSON.stringify(data, (_, value) => (typeof value === 'string' ? hide(value) : value)));
 }

@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { Sample } from '../../src/messages/summary/sample.ts';
+import { Tally } from '../../src/messages/summary/tally.ts';
 import { viewOf } from '../../src/messages/view.ts';
 import { parseWhere } from '../../src/messages/where.ts';
 import { message, seeded } from './model.js';
+import { SHAPES } from './shapes.js';
 
 const random = seeded(1);
 const pick = (...choices) => choices[Math.floor(random() * choices.length)];
@@ -29,22 +31,23 @@ const failed = (errorType) => () =>
     responsePayload: { errorType },
   });
 
-function kindsOf(messages, whole = true) {
+function summaryOf(messages, whole = true) {
   const sample = new Sample();
-  for (const one of messages) sample.add(one);
-  return sample.kinds(whole);
+  for (const one of messages) sample.add(viewOf(one));
+  return sample.summary(whole);
 }
+const kindsOf = (...args) => summaryOf(...args).kinds;
 
 const PLANTED = {
   'a null, a missing field and a value': [
-    [182, orders({ sku: null }, { group: 'BLR-1' }), /^182 of 300 have `sku: null`, all in group BLR-1$/],
+    [182, orders({ sku: null }, { group: 'BLR-1' }), /^182 of 300 have `sku: null`$/],
     [70, orders({ qty: undefined }), /have no `qty`/],
-    [48, orders({ currency: 'XXX' }), /`currency: "XXX"`/],
+    [48, orders({ currency: 'XXX' }), /have the same `currency`/],
   ],
   'values of three fields': [
-    [150, orders({ currency: 'XXX' }), /XXX/],
-    [90, orders({ qty: -1 }), /`qty: -1`/],
-    [60, orders({ sku: 'GONE' }), /GONE/],
+    [150, orders({ status: 'REJECTED' }), /REJECTED/],
+    [90, orders({ qty: -1 }), /a negative `qty`/],
+    [60, orders({ items: [] }), /`items: \[\]`/],
   ],
   'three values of one field': [
     [150, orders({ reason: 'late' }), /late/],
@@ -53,7 +56,7 @@ const PLANTED = {
   ],
   'a null in an array, a wrong type and the rest': [
     [150, orders({ items: [{ price: 1 }, { price: null }, {}] }), /`items\[\]\.price: null`/],
-    [90, orders({ qty: '3' }), /`qty: "3"`/],
+    [90, orders({ qty: '3' }), /`qty` as a string/],
     [60, orders(), /none of the others/],
   ],
   'text and a test event': [
@@ -64,19 +67,19 @@ const PLANTED = {
   'one fault, wrapped by SNS or not': [
     [150, () => pick(sns, message)(order({ sku: null })), /sku: null/],
     [90, () => event({ id: random() }), /from EventBridge/],
-    [60, () => message({ Records: [{ eventSource: 'aws:s3', eventName: 'ObjectCreated:Put' }] }), /S3 notifications/],
+    [60, () => message({ Records: [{ eventSource: 'aws:s3', eventName: 'ObjectCreated:Put' }] }), /from S3/],
   ],
   'the errors of failed invocations': [
-    [150, failed('TypeError'), /errorType: "TypeError"/],
-    [90, failed('Timeout'), /errorType: "Timeout"/],
+    [150, failed('TypeError'), /failed with TypeError/],
+    [90, failed('Timeout'), /failed with Timeout/],
   ],
   'sources alone': [
     [150, orders({}, from('orders')), /from orders/],
     [90, orders({}, from('refunds')), /from refunds/],
   ],
   'names that need quoting': [
-    [150, orders({ 'ship-to': { $état: null } }), /ship-to\.\$état: null/],
-    [90, orders({ 'ship-to': { $état: 'ok' } }), /ok/],
+    [150, orders({ 'ship-to': { $état: null } }), /"ship-to"\."\$état": null/],
+    [90, orders({ 'ship-to': { $état: 'ok' } }), /état/],
   ],
 };
 
@@ -102,17 +105,77 @@ test('a null that was seen in part of a queue does not select a missing field in
   ]);
 });
 
-test.for([
-  ['a secret key', 20, { apiKey: 'hunter' }],
-  ['a personal key', 20, { firstName: 'hunter' }],
-  ['anything below one', 20, { billing_address: { line: 'hunter' } }],
-  ['an address', 20, { to: 'hunter@example.com' }],
-  ['a sentence', 20, { note: 'ask hunter first' }],
-  ['a long number', 20, { ref: 'hunter-4111111111111111' }],
-  ['the key of a map', 20, { 'hunter@example.com': null }],
-  ['a value that few share', 4, { sku: 'hunter' }],
-])('shows no value from %s', ([, length, body]) => {
-  const others = Array(20).fill(message({ sku: 'A' }));
+const times = (length, make) => Array.from({ length }, (_, at) => make(at));
 
-  expect(JSON.stringify(kindsOf([...Array(length).fill(message(body)), ...others]))).not.toContain('hunter');
+test('what all share comes first, and ordinary variety makes no kind', () => {
+  const { kinds, counted } = summaryOf(
+    times(60, (at) => message(order({ sku: null, currency: at < 42 ? 'EUR' : 'USD' }))),
+  );
+
+  expect(kinds).toMatchObject([{ text: '60 of 60 have `sku: null`', where: 'body.sku == `null`' }]);
+  expect(counted).toContainEqual(expect.objectContaining({ field: 'currency', values: 2, commonest: 42 }));
+});
+
+test('what several kinds share is said before them', () => {
+  const { shared, kinds } = summaryOf(
+    times(60, (at) => message(order({ sku: null, type: at < 40 ? 'sale' : 'refund' }))),
+  );
+
+  expect(shared).toBe('60 of 60 have `sku: null`');
+  expect(kinds.map(({ text }) => text)).toEqual(['40 of 60 have `type: "sale"`', '20 of 60 have `type: "refund"`']);
+});
+
+test.for(Object.entries(SHAPES))('leads with the cause in %s, however few there are', ([, { make, says }]) => {
+  for (const length of [1, 30]) {
+    const { kinds } = summaryOf(times(length, () => make(order({ sku: null, coupon: 'TEN' }))));
+
+    expect(kinds.map(({ text }) => text)).toEqual([expect.stringMatching(says)]);
+  }
+});
+
+test.for(Object.entries(SHAPES))('selects %s from among other messages', ([, { make }]) => {
+  const sets = [times(30, () => make(order({ sku: null }))), times(10, () => message({ ping: random() }))];
+  const kinds = kindsOf(sets.flat());
+
+  expect(kinds.map(({ where }) => sets.flat().filter((one) => parseWhere(where).matches(viewOf(one))))).toEqual(sets);
+});
+
+test('errors of one type are told apart by their text, unless a part of it varies', () => {
+  const failing = (errorMessage) =>
+    message({ requestContext: {}, requestPayload: {}, responsePayload: { errorType: 'Error', errorMessage } });
+  const texts = (...messages) => kindsOf(messages.map(failing)).map(({ text }) => text.split('. ')[0]);
+
+  expect(texts('no stock', 'no stock', 'timed out')).toEqual([
+    '2 of 3 failed with Error: no stock',
+    '1 of 3 failed with Error: timed out',
+  ]);
+  expect(texts(...['Ito', 'Roy', 'Lee', 'Kim'].map((who) => `no card for ${who} on file`))).toEqual([
+    '4 of 4 failed with Error: no card for … on file',
+  ]);
+});
+
+test.for([
+  ['zone', 'body.zone'],
+  [' body.zone\n', 'body.zone'],
+  ['ship-to.zone', 'payload."ship-to".zone'],
+  ['source', 'body.source'],
+  ['tenant', 'attributes.tenant'],
+  ['items[].zone', 'body.items[].zone'],
+])('--by %j counts %s, and can select each value', ([typed, field]) => {
+  const views = ["it's", "it's", 'us'].map((zone) => {
+    const body = { zone, source: zone, 'ship-to': JSON.stringify({ zone }), items: [{ zone }, { zone }] };
+    return viewOf(message(body, { attributes: { tenant: { type: 'String', value: zone } } }));
+  });
+  const tally = new Tally(typed);
+  for (const view of views) tally.add(view);
+  const result = tally.result();
+
+  expect(result).toMatchObject({
+    field,
+    values: [
+      { json: `"it's"`, messages: 2 },
+      { json: '"us"', messages: 1 },
+    ],
+  });
+  expect(result.values.map(({ where }) => views.filter(parseWhere(where).matches).length)).toEqual([2, 1]);
 });

@@ -1,10 +1,22 @@
+import { search } from 'jmespath';
 import { expect, test } from 'vitest';
 import { viewOf } from '../../src/messages/view.ts';
+import { evaluate } from '../../src/messages/where/evaluate.ts';
+import { parseSyntax } from '../../src/messages/where/syntax.ts';
 import { parseWhere } from '../../src/messages/where.ts';
 import { message } from './model.js';
 
 const order = message(
-  { sku: 'A1', qty: 2, note: null, paid: true, items: [{ price: 3 }, {}] },
+  {
+    sku: 'A1',
+    qty: 2,
+    note: null,
+    paid: true,
+    items: [{ price: 3 }, {}],
+    total: '25.00',
+    placedAt: '2026-12-30T11:30:00+02:00',
+    'ship-to': { zone: 'eu' },
+  },
   {
     group: 'BLR-1',
     attributes: { tries: { type: 'Number', value: '4' } },
@@ -31,6 +43,20 @@ test.for([
   ['body.note <= `0`', false],
   ["body.qty > '1'", false],
   ["contains(body.missing, 'x')", false],
+  ['body.constructor != `null`', false],
+  ["body.ship-to.zone == 'eu'", true],
+  ["body.total > '100'", false],
+  ["sentAt >= '2026-12-30 10:16'", false],
+  ["sentAt >= '2026-12-30 10:15'", true],
+  ["sentAt > '2026-12-30T9:00'", true],
+  ["sentAt > '2026-12-30T11:00+02:00'", true],
+  ["'2026-12-30 05:30 -05:00' > sentAt", true],
+  ["sentAt >= '12/31/2030'", false],
+  ["sentAt <= '2026-12-30'", true],
+  ['sentAt > `1798624800`', true],
+  ["sentAt == '2026-12-30T10:15:00.000Z' && starts_with(sentAt, '2026-12-30T10')", true],
+  ["body.placedAt >= '2026-12-30 10:00'", false],
+  ["body.placedAt >= '2026-12-30 9:00'", true],
 ])('%s is %s', ([text, expected]) => {
   expect(parseWhere(text).matches(viewOf(order))).toBe(expected);
 });
@@ -50,7 +76,19 @@ test.for([
   ["sku != 'A1'", /names sku/],
   ["has(body, 'sku')", /Unknown function/],
   ['length(body, body) > `1`', /ArgumentError/],
-  ['body.id == `12345678901234567890`', /too large/],
+  ['body.id == `1.234567890123456789e18`', /rounded/],
+  ['contains(`[0.12345678901234567891]`, body.share)', /rounded/],
+  ["(body.sku == 'A1' and body.paid)", /missing before and/],
+  ["body.sku == 'A1' || 'A2'", /value where a condition belongs/],
+  ['!body.paid', /Add brackets|applies only/],
+  ['body. == `1`', /not valid JMESPath/],
+  ["envelope != 'SNS'", /no envelope/],
+  ["sentAt >= '01/02/2030'", /day or the month/],
+  ["body.placedAt >= '01/02/2030'", /day or the month/],
+  ["sentAt >= '2026-12-30 10:00 CST'", /offset/],
+  ["sentAt < 'soon'", /not a time/],
+  ["sentAt != '2026-12-30'", /written as/],
+  ["starts_with(sentAt, '2026-12-30 10')", /written as/],
 ])('%j is turned down', ([text, problem]) => {
   expect(() => parseWhere(text)).toThrow(problem);
 });
@@ -61,3 +99,134 @@ test.for(['body.sku == "A1"', 'body.sku == A1', 'body.sku == null', "body.a == '
     expect(parseWhere(text).comparesWithoutLiteral).toBe(true);
   },
 );
+
+const IDS = ['1234567890123456788', '1234567890123456789', '1234567890123456790', '7'];
+
+test.for([
+  ["body.id == '1234567890123456789'", [1]],
+  ['body.id == `1234567890123456789`', [1]],
+  ["body.id != '1234567890123456789'", [0, 2, 3]],
+  ['contains(`[1234567890123456789]`, body.id)', [1]],
+  ["contains(['1234567890123456789', '1234567890123456790'], body.id)", [1, 2]],
+  ['body.id > `1234567890123456789`', [2]],
+  ["body.id < '1234567890123456789'", [0, 3]],
+  ["to_string(body.id) == '1234567890123456789'", [1]],
+  ['to_number(body.id) == `1234567890123456789`', [1]],
+  ['attributes.id == `1234567890123456789`', [1]],
+  ['payload.inner.id == `1234567890123456789`', [1]],
+])('%s selects a 64-bit id exactly, sent as a number or as a string', ([text, places]) => {
+  for (const quote of ['', '"']) {
+    const views = IDS.map((id) => {
+      const json = id.length > 1 ? quote + id + quote : id;
+      const body = `{"note":"a \\" : ${id}","id": ${json},"inner":${JSON.stringify(`{"id":${json}}`)}}`;
+      return viewOf(message(body, { attributes: { id: { type: 'Number', value: id } } }));
+    });
+    const where = parseWhere(text);
+
+    expect(views.flatMap((view, at) => (where.matches(view) ? [at] : []))).toEqual(places);
+  }
+});
+
+test('the text says how times and names were read, and means the same later', () => {
+  const { text } = parseWhere(
+    "sentAt >= '2h ago'\r\n&& body.detail-type == 'a-b'",
+    Date.parse('2026-12-30T10:00Z') / 1000,
+  );
+
+  expect(text).toBe(`sentAt >= '2026-12-30T08:00Z' && body."detail-type" == 'a-b'`);
+  expect(parseWhere(text).text).toBe(text);
+});
+
+test.for([
+  'a[*].n',
+  'a[].tags[]',
+  'a[?n > `1`].n | [0]',
+  'a[-1].n',
+  'a[::-1].n',
+  'a[1:].tags[0]',
+  'o.*',
+  'o.*.z',
+  '{first: a[0].n, both: [s, missing]}',
+  'missing.[a, b]',
+  "missing || s && 'x'",
+  '!(a[?n == `9`])',
+  'map(&n, a)',
+  'sort_by(a, &n)[0]',
+  'max_by(a, &n).n',
+  "join('-', sort(keys(o)))",
+  "[contains(s, 'ex'), contains(a[0].tags, 'x'), to_number('1e3'), to_string(o), type(a), not_null(missing, s)]",
+  'o == `{"y": {"z": 1}, "x": []}`',
+])('%s is what the JMESPath library gives', (text) => {
+  const data = {
+    s: 'text',
+    a: [{ n: 2, tags: ['x'] }, { n: 1 }, { n: 3, tags: ['y', 'z'] }],
+    o: { x: [], y: { z: 1 } },
+  };
+
+  expect(evaluate(parseSyntax(text).tree, data)).toEqual(search(data, text));
+});
+
+function misfitOf(text, bodies) {
+  const fit = parseWhere(text).fit();
+  bodies.some((body) => fit.add(viewOf(message(body))));
+  return Object.values(fit.misfit() ?? {}).join('. ');
+}
+
+const FIRST = [
+  { status: 'FAILED', id: 6, paid: true, at: '2026-12-30T10:00:00Z', items: [], tags: ['a'], error: null },
+  { status: 'OK', id: 7, paid: false, at: '2026-12-30T11:00:00Z', items: [{ price: 1 }], tags: [], rare: 1 },
+  'text',
+];
+
+test.for([
+  ["body.staus != 'OK'", /no body\.staus. Did you mean status\?/],
+  ["body.Status != 'OK'", /Did you mean status\?/],
+  ["body.id == `6` || !(body.order.state == 'x')", /no body\.order\b/],
+  ['length(body.items[?prise == `null`]) > `0`', /no prise. Did you mean price\?/],
+  ['body.items[3] == `null`', /no body\.items\[3\]/],
+  ["attributes.tenant != 'a'", /no attributes\.tenant/],
+  ["source != 'orders'", /no source/],
+  ["body.id != '7'", /body\.id is a number, and --where compares it with text/],
+  ["!contains(['8', '9'], body.id)", /is a number/],
+  ["body.paid != 'true'", /is a boolean/],
+  ["body.error != 'null'", /is null/],
+  ["body.tags != 'a'", /contains/],
+  ["body.status != 'ok'", /letter case/],
+  ["body.at > '10:30'", /is a time/],
+  ["body.at != '2026-12-30 10:00'", /another way/],
+  ["body.id > '2026-12-30'", /is a number, and --where compares it with a time/],
+  ["!contains(body.id, 'x')", /contains\(\) is never given/],
+  ['body.items[?price > `0`]', /only true selects/],
+])('%s does not fit', ([text, said]) => {
+  expect(misfitOf(text, FIRST)).toMatch(said);
+});
+
+test.for([
+  "body.status != 'OK'",
+  "body.status == 'LOST'",
+  'body.rare == `1`',
+  'body.error == `null`',
+  'body.paid',
+  "contains(body.tags, 'b')",
+  "body.at > '2026-12-30 10:30'",
+  "envelope == 'sns'",
+  "!contains(keys(body), 'gone')",
+])('%s fits', (text) => {
+  expect(misfitOf(text, FIRST)).toBe('');
+});
+
+test('a field that is only inside an encoding points to payload', () => {
+  expect(misfitOf("body.sku != 'A'", [btoa('{"sku":"A"}')])).toMatch(/write payload for body/);
+});
+
+test.for([
+  ["body.email == 'ann@example.org' && body.age > `41`", 'body.email == … && body.age > …'],
+  ['contains(`["Okafor"]`, body.who) || body.who == Okafor', 'contains(…, body.who) || body.who == …'],
+  [`body.users."ann@example.org".role != 'a\u0007$&'`, 'body.users.….role != …'],
+])('the journal has no literal of %s', ([text, hidden]) => {
+  const where = parseWhere(text);
+
+  expect(where.redact({ plan: { notes: [`Move where ${where.text}.`] } })).toEqual({
+    plan: { notes: [`Move where ${hidden}.`] },
+  });
+});

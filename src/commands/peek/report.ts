@@ -1,93 +1,145 @@
 import { isFifo } from '../../aws/address.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
-import type { Result } from '../../guard/action.ts';
 import { wordsOf } from '../../guard/json.ts';
 import { attributesOf } from '../../guard/preflight.ts';
 import { layout } from '../../guard/text.ts';
-import type { Message } from '../../messages/message.ts';
-import type { KindSummary } from '../../messages/summary/sample.ts';
+import type { KindSummary, Summary } from '../../messages/summary/sample.ts';
+import type { Tallied } from '../../messages/summary/tally.ts';
 import type { Where } from '../../messages/where.ts';
 import { clockTime, duration, isoTime } from '../../output/durations.ts';
 import { printable } from '../../output/printable.ts';
 import type { Screen } from '../../output/screen.ts';
 import { type Invocation, queueArgument, shellLine } from '../../output/shell.ts';
-import { count } from '../../output/words.ts';
+import { count, list, plural } from '../../output/words.ts';
 import type { Step } from '../../steps/step.ts';
 
+/** As many as fit a screen beside the rest. `--json` has them all. */
+const MAX_VALUES_SHOWN = 15;
+const NO_BREAK = '\u00a0';
+
 export interface Showing {
-  bodies: boolean;
+  where: Where | undefined;
   screen: Screen;
   invocation: Invocation;
 }
 
-interface AdvisedKind extends KindSummary {
-  expiresAt: number | undefined;
-  step: Step | undefined;
+/** A part of the screen, and the same as JSON. */
+export interface Section {
+  lines: string[];
+  details: Record<string, unknown>;
 }
 
-export function withAdvice(kind: KindSummary, { queue }: Snapshot, outer: Where | undefined): AdvisedKind {
-  const where = outer && kind.where ? `(${outer.text}) && ${kind.where}` : (kind.where ?? outer?.text);
+/** A selection within the one that was typed, and the command that takes it. */
+function selection(inner: string | undefined, { queue }: Snapshot, { where: outer, invocation, screen }: Showing) {
+  const where = outer && inner ? `(${outer.text}) && ${inner}` : (inner ?? outer?.text);
   const flag = where ? ['--where', where] : [];
-  const step = dataOf(queue.sourceNames)?.length
+  const step: Step | undefined = dataOf(queue.sourceNames)?.length
     ? { text: 'Replay', command: ['redrive', queueArgument(queue), ...flag] }
-    : where && { text: 'Read', command: ['peek', queueArgument(queue), '--bodies', ...flag] };
-  // A standard queue counts retention from the first send, which its age metric hides on a DLQ. FIFO starts again.
-  const sentAt = isFifo(queue) ? undefined : kind.firstSentAt;
+    : where
+      ? { text: 'Read', command: ['peek', queueArgument(queue), '--bodies', ...flag] }
+      : undefined;
+  const { row, steps } = layout(screen);
   return {
-    ...kind,
     where,
-    step: step || undefined,
-    expiresAt: sentAt && sentAt + attributesOf(queue).retentionSeconds,
+    command: step && shellLine(wordsOf(step, invocation) ?? []),
+    lines: (text = '') => (step ? row(step.text, steps([{ ...step, text }], invocation).slice(text ? 0 : 1)) : []),
   };
 }
 
-export function peekReport(
-  result: Result,
-  kinds: AdvisedKind[],
-  whole: Message[],
-  { takenAt }: Snapshot,
-  request: Showing,
-) {
-  const { screen, invocation } = request;
-  const { prose, row, heading, steps } = layout(screen);
+export function kindsSection({ shared, kinds, counted }: Summary, snapshot: Snapshot, showing: Showing): Section {
+  const { queue, takenAt } = snapshot;
+  const { prose, row, heading } = layout(showing.screen);
+  // A standard queue counts retention from the first send, which its age metric hides on a DLQ. FIFO starts again.
+  const expiry = ({ firstSentAt }: KindSummary) =>
+    isFifo(queue) ? undefined : firstSentAt && firstSentAt + attributesOf(queue).retentionSeconds;
   const range = (least: string, most: string) => (least === most ? least : `${least} to ${most}`);
-  const facts = ({ receives, firstSentAt, lastSentAt = 0, expiresAt }: AdvisedKind) =>
-    [
-      receives && `Receives: ${range(count(receives.least), count(receives.most))}.`,
+  // A field stays on one line with its value.
+  const said = (word: string, text: string) =>
+    heading(
+      word,
+      'cyan',
+      `${text.replace(/`[^`]{1,60}`( \([^)]*\))?/g, (code) => code.replaceAll(' ', NO_BREAK))}.`,
+    ).map((line) => line.replaceAll(NO_BREAK, ' '));
+
+  function history(kind: KindSummary): string {
+    const { messages, receives, firstSentAt, lastSentAt = 0 } = kind;
+    const expiresAt = expiry(kind);
+    const times = receives && range(count(receives.least), count(receives.most));
+    return [
       firstSentAt && `Sent ${range(clockTime(firstSentAt, takenAt), clockTime(lastSentAt, takenAt))}.`,
-      expiresAt && `The first expires in ${duration(expiresAt - takenAt)}.`,
-    ].filter(Boolean);
-  const lines = [
-    ...kinds.flatMap((kind, at) => [
-      ...heading(`KIND ${at + 1}`, 'cyan', `${kind.text}.`),
-      ...row('', prose(facts(kind).join(' '))),
-      ...(kind.step ? row(kind.step.text, steps([{ ...kind.step, text: '' }], invocation).slice(1)) : []),
-      '',
-    ]),
-    ...whole.flatMap(({ id, group, attributes, body }) => [
-      screen.paint.bold(printable(`${id}${group ? `, group ${group}` : ''}`)),
-      ...Object.entries(attributes).map(([name, { type, value }]) => printable(`  ${name} (${type}): ${value}`)),
-      printable(body),
-      '',
-    ]),
-    ...(result.outcome === 'done'
-      ? heading('DONE', 'green', result.summary)
-      : heading('PARTIAL', 'yellow', result.summary)),
-  ];
+      times && (times === '0' ? 'Never received.' : `Received ${times === '1' ? 'once' : `${times} times`}.`),
+      expiresAt && `${messages > 1 ? 'The first' : 'It'} expires in ${duration(expiresAt - takenAt)}.`,
+    ]
+      .filter(Boolean)
+      .join(' ');
+  }
+
   const time = (at: number | undefined) => (at === undefined ? undefined : isoTime(at));
-  const details = {
-    kinds: kinds.map(({ messages, text, where, step, receives, firstSentAt, lastSentAt, expiresAt }) => ({
-      messages,
-      text,
-      where,
-      command: step && shellLine(wordsOf(step, invocation) ?? []),
-      receives,
-      firstSentAt: time(firstSentAt),
-      lastSentAt: time(lastSentAt),
-      expiresAt: time(expiresAt),
-    })),
-    messages: request.bodies ? whole : undefined,
+  return {
+    lines: [
+      ...(shared ? [...said('ALL', shared), ''] : []),
+      ...kinds.flatMap((kind, at) => [
+        ...said(kinds.length > 1 ? `KIND ${at + 1}` : 'ALL', kind.text),
+        ...row('', prose(history(kind))),
+        ...selection(kind.where, snapshot, showing).lines(),
+        '',
+      ]),
+      ...(counted.length > 0
+        ? [
+            ...said(
+              'ALIKE',
+              `${list(counted.map(({ text }) => text))}. Only --by shows these values, which may be private`,
+            ),
+            '',
+          ]
+        : []),
+    ],
+    details: {
+      shared,
+      kinds: kinds.map((kind) => {
+        const { where, command } = selection(kind.where, snapshot, showing);
+        const { messages, text, receives, firstSentAt, lastSentAt } = kind;
+        const times = { firstSentAt: time(firstSentAt), lastSentAt: time(lastSentAt), expiresAt: time(expiry(kind)) };
+        return { messages, text, where, command, receives, ...times };
+      }),
+      counted: counted.map(({ field, values, commonest }) => ({ field, values, commonest })),
+    },
   };
-  return { lines, details };
+}
+
+export function valuesSection({ field, values, uncounted }: Tallied, snapshot: Snapshot, showing: Showing): Section {
+  const { prose, row, heading } = layout(showing.screen);
+  const [commonest] = values;
+  const width = count(commonest?.messages ?? 0).length;
+  const rest = values.slice(MAX_VALUES_SHOWN).reduce((sum, { messages }) => sum + messages, uncounted);
+  const shown = values
+    .slice(0, MAX_VALUES_SHOWN)
+    .map(
+      ({ json, messages }) =>
+        `${count(messages).padStart(width)}  ${json === 'null' ? 'null or missing' : printable(json)}`,
+    );
+  return {
+    lines: [
+      ...heading('BY', 'cyan', `${field} has ${uncounted > 0 ? 'over ' : ''}${plural(values.length, 'value')}.`),
+      ...row('', [
+        ...shown,
+        ...(rest > 0 ? prose(`Other values: ${plural(rest, 'message')}. --json lists them.`) : []),
+      ]),
+      ...(commonest?.where ? selection(commonest.where, snapshot, showing).lines('Those with the first value:') : []),
+      '',
+    ],
+    details: {
+      kinds: [],
+      by: {
+        field,
+        values: values.map(({ json, messages, where }) => ({
+          json,
+          messages,
+          where: where && selection(where, snapshot, showing).where,
+        })),
+        uncounted,
+      },
+    },
+  };
 }

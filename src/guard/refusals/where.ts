@@ -7,4 +7,9 @@ export const WHERE_REFUSALS = defineRefusals({
     wayOut: "Put a string in single quotes, as in body.type == 'refund'.",
     kind: 'forceable',
   },
+  'where-mismatch': {
+    when: '--where does not fit the first messages: none has a field that it names, or the field is of another type or is written in another way. They were received, and released.',
+    wayOut: 'Mend the expression. peek --bodies shows the fields, and peek --by FIELD shows the values.',
+    kind: 'forceable',
+  },
 });

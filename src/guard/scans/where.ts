@@ -1,5 +1,7 @@
 import type { Message } from '../../messages/message.ts';
+import { viewOf } from '../../messages/view.ts';
 import { QUOTING, type Where } from '../../messages/where.ts';
+import { plural } from '../../output/words.ts';
 import { type Refusal, refusal } from '../action.ts';
 import type { RefusalEntry } from '../refusals/entry.ts';
 import { WHERE_REFUSALS } from '../refusals/where.ts';
@@ -17,9 +19,20 @@ export interface FirstLook {
   entry: RefusalEntry;
   /** Is shown the first messages in turn, and says true once it has seen enough to let the job go on. */
   passes(message: Message): boolean;
-  /** Why the job is refused, when it has not passed after this many. */
-  explain(looked: number): Pick<Refusal, 'reason' | 'next'>;
+  /** Why the job is refused, when it has not passed after this many. Nothing, if it may go on all the same. */
+  explain(looked: number): Pick<Refusal, 'reason' | 'next'> | undefined;
 }
 
-/** The check that a scan makes for its `--where`, if that needs one. */
-export const firstLookFor = (_where: Where): FirstLook | undefined => undefined;
+/** Whether `--where` fits the messages that are there. */
+export function firstLookFor(where: Where): FirstLook {
+  const fit = where.fit();
+  return {
+    entry: WHERE_REFUSALS['where-mismatch'],
+    passes: (message) => fit.add(viewOf(message)),
+    explain(looked) {
+      const misfit = fit.misfit();
+      const first = looked === 1 ? 'message' : plural(looked, 'message');
+      return misfit && { reason: `In the first ${first}, ${misfit.problem}.`, next: [{ text: misfit.advice }] };
+    },
+  };
+}

@@ -1,16 +1,15 @@
-import type { Fact } from './facts.ts';
+import { byTelling, type Fact, isCause } from './fact.ts';
 
 /** More than this do not fit a screen, and are no finding. */
-const MOST_KINDS = 6;
+const MAX_KINDS = 6;
 /** A kind smaller than this share of the sample is left in its neighbour, unless it is odd. */
-const SMALLEST_SHARE = 0.005;
+const MIN_SHARE = 0.005;
 /** Only so many facts are set against each other, which keeps a large sample quick. */
-const MOST_CANDIDATES = 200;
+const MAX_CANDIDATES = 200;
 /** The G statistic above which two facts are linked. By chance that happens to about one pair in 100,000. */
 const LINKED_G = 20;
 /** A value that nothing else goes with is a kind only if at least this share has it. */
 const NOTABLE_SHARE = 0.2;
-const NAMES_A_KIND = /(type|kind|reason|error|status|event|action|code|version)$/i;
 
 /** Messages that share something which the others do not. */
 export interface Kind {
@@ -37,8 +36,9 @@ interface Part {
 export function findKinds(facts: Fact[], size: number): Kind[] {
   const open: Part[] = size > 0 ? [{ members: Array.from({ length: size }, (_, at) => at), held: [], denied: [] }] : [];
   const parts: Part[] = [];
+  const selectable = facts.filter(({ kind }) => kind !== 'hidden');
   for (let part = open.shift(); part; part = open.shift()) {
-    const fact = parts.length + open.length + 1 < MOST_KINDS ? bestSplit(part, facts, size) : undefined;
+    const fact = parts.length + open.length + 1 < MAX_KINDS ? bestSplit(part, selectable, size) : undefined;
     if (!fact) {
       parts.push(part);
       continue;
@@ -59,22 +59,27 @@ function countsWithin(members: number[], facts: Fact[]): Map<Fact, number> {
   return new Map(facts.map((fact) => [fact, fact.members.reduce((sum, at) => sum + Number(inside.has(at)), 0)]));
 }
 
-const isFlaw = ({ kind }: Fact) => kind === 'odd' || kind === 'null';
-
 function bestSplit(part: Part, facts: Fact[], sampleSize: number): Fact | undefined {
-  if (part.held.some(isFlaw)) return undefined;
+  if (part.held.some(isCause)) return undefined;
   const size = part.members.length;
   const counts = countsWithin(part.members, facts);
   const countOf = (fact: Fact) => counts.get(fact) ?? 0;
   const onlyHere = (fact: Fact) => countOf(fact) === fact.members.length;
-  const odd = facts.find((fact) => fact.kind === 'odd' && onlyHere(fact) && countOf(fact) < size);
-  if (odd) return odd;
+  // What a message says of itself needs no statistics.
+  const [stated] = ['undecoded', 'reason', 'odd', 'name'].flatMap((sort) =>
+    facts
+      .filter((fact) => (fact.kind === sort || fact.field === sort) && onlyHere(fact) && countOf(fact) < size)
+      .sort((a, b) => countOf(b) - countOf(a)),
+  );
+  if (stated) return stated;
+  // The reason is the kind, whatever else varies.
+  if (facts.some((fact) => fact.kind === 'reason' && countOf(fact) === size)) return undefined;
 
   const smallerSide = (fact: Fact) => Math.min(countOf(fact), size - countOf(fact));
   const varying = facts
-    .filter((fact) => smallerSide(fact) >= sampleSize * SMALLEST_SHARE)
-    .sort((a, b) => Number(isFlaw(b)) - Number(isFlaw(a)) || smallerSide(b) - smallerSide(a))
-    .slice(0, MOST_CANDIDATES);
+    .filter((fact) => smallerSide(fact) >= sampleSize * MIN_SHARE)
+    .sort((a, b) => Number(isCause(b)) - Number(isCause(a)) || smallerSide(b) - smallerSide(a))
+    .slice(0, MAX_CANDIDATES);
   const links = linkage(varying, part.members);
 
   const fieldsWith = (test: (fact: Fact) => boolean) => new Set(facts.filter(test).map(({ field }) => field));
@@ -82,9 +87,11 @@ function bestSplit(part: Part, facts: Fact[], sampleSize: number): Fact | undefi
   const presentElsewhere = fieldsWith((fact) => fact.kind !== 'missing' && !onlyHere(fact));
   const contrasts = (fact: Fact) => fact.kind === 'value' && valuedElsewhere.has(fact.field);
   const named = facts.some(
-    (fact) => (contrasts(fact) || isFlaw(fact)) && onlyHere(fact) && countOf(fact) === size && size < sampleSize,
+    (fact) => (contrasts(fact) || isCause(fact)) && onlyHere(fact) && countOf(fact) === size && size < sampleSize,
   );
   const undivided = !named && part.denied.concat(part.held).every(({ kind }) => kind === 'odd');
+  const unexplained =
+    undivided && !facts.some((fact) => (isCause(fact) || fact.kind === 'name') && countOf(fact) === size);
   const linked = (fact: Fact) => (links.get(fact) ?? 0) > 0;
   const notable = (fact: Fact) => countOf(fact) >= size * NOTABLE_SHARE;
   const structural = ({ kind }: Fact) => kind === 'missing' || kind === 'type';
@@ -94,13 +101,18 @@ function bestSplit(part: Part, facts: Fact[], sampleSize: number): Fact | undefi
     (fact) => fact.kind === 'null' && linked(fact),
     (fact) => structural(fact) && linked(fact),
     (fact) => fact.kind === 'null',
+    (fact) => fact.kind === 'empty',
     (fact) => fact.kind === 'value' && linked(fact),
     (fact) => !named && structural(fact) && presentElsewhere.has(fact.field),
     (fact) => !named && contrasts(fact) && notable(fact),
     (fact) => !named && fact.field === 'source',
-    (fact) => undivided && fact.kind === 'value' && notable(fact) && NAMES_A_KIND.test(fact.field),
-    (fact) => undivided && structural(fact),
-    (fact) => undivided && notable(fact),
+    (fact) => undivided && fact.kind === 'value' && notable(fact) && !/`(true|false)`$/.test(fact.where),
+    (fact) =>
+      undivided &&
+      fact.kind === 'type' &&
+      facts.some((other) => other !== fact && other.kind === 'type' && other.field === fact.field),
+    (fact) => unexplained && structural(fact),
+    (fact) => unexplained && notable(fact),
   ];
   // A fact that also turns up in other kinds is not what makes this one.
   const candidates = varying
@@ -139,26 +151,27 @@ function gStatistic(both: number, first: number, second: number, all: number): n
   return 2 * (cells - sum(first, all - first) - sum(second, all - second) + sum(all));
 }
 
-const TELLING: Fact['kind'][] = ['odd', 'null', 'missing', 'value', 'type', 'context'];
-const byTelling = (a: Fact, b: Fact) =>
-  TELLING.indexOf(a.kind) - TELLING.indexOf(b.kind) || a.members.length - b.members.length;
-
 /** A message that lacks more fields than this has another shape, which is better told by what it has. */
-const MOST_MISSING = 2;
+const MAX_MISSING = 2;
 
 function describe({ members, held, denied }: Part, facts: Fact[], size: number): Kind {
   const counts = countsWithin(members, facts);
   const common = facts.filter((fact) => counts.get(fact) === members.length).sort(byTelling);
-  const otherShape = common.filter(({ kind }) => kind === 'missing').length > MOST_MISSING;
+  const otherShape = common.filter(({ kind }) => kind === 'missing').length > MAX_MISSING;
   const telling = common.filter(({ kind }) => !(otherShape && kind === 'missing'));
 
   // One fact that fits exactly reads best. The path through the splits always fits.
   const exact = telling.find(
-    (fact) => fact.members.length === members.length && (members.length < size || isFlaw(fact)),
+    (fact) => fact.where && fact.members.length === members.length && (members.length < size || isCause(fact)),
   );
   const marks = exact ? [exact] : [...held].sort(byTelling);
-  const excluded = exact ? [] : denied.filter((fact) => held.every((other) => overlap(fact, other)));
-  const tests = [...marks.map(({ where }) => where), ...excluded.map(({ where }) => `!(${where})`)];
+  const excluded = exact
+    ? []
+    : denied.filter((fact) => fact.field !== 'undecoded' && held.every((other) => overlap(fact, other)));
+  const tests = [...marks.map(({ where }) => where), ...excluded.map(({ where }) => opposite(where))];
+  // These come first, since there is no telling what else is true of a message that cannot be decoded.
+  const isUndecoded = ({ field }: Fact) => field === 'undecoded';
+  if (facts.some(isUndecoded) && !marks.some(isUndecoded)) tests.unshift('!undecoded');
   return {
     members,
     marks,
@@ -166,5 +179,7 @@ function describe({ members, held, denied }: Part, facts: Fact[], size: number):
     where: tests.length > 0 ? tests.join(' && ') : undefined,
   };
 }
+
+const opposite = (test: string) => (/^!contains\([^&]*\)$/.test(test) ? test.slice(1) : `!(${test})`);
 
 const overlap = (a: Fact, b: Fact) => (countsWithin(a.members, [b]).get(b) ?? 0) > 0;

@@ -1,28 +1,103 @@
-/** A value that fewer messages share could point to one person. */
-export const FEWEST_SHARING_A_VALUE = 5;
-/** More digits than a status code or a quantity has may be a phone, card or account number. */
-const MOST_DIGITS = 6;
+import { mask } from '../../output/mask.ts';
 
-const SENSITIVE_PART =
-  /passw|secret|token|credential|cookie|session|signature|bearer|apikey|mail|phone|mobile|addr|birth|postal|postcode|customer|patient|user|person|account|recipient|contact|health|diagnos|gender|religio|ethnic|salary|licen[cs]e|name$/;
-const SENSITIVE_WORD =
-  /^(key|keys|pass|pwd|pin|otp|jwt|auth\w*|private|hash|salt|sig|cvv|cvc|card|pan|iban|ssn|sin|nino|tax|dob|age|sex|ip|tel|zip|city|street|lat|lon|lng|latitude|longitude|location|login|owner|member|employee)$/;
-/** Names of things, not of people. */
-const NAME_OF_A_THING = /^(event|error|function|queue|topic|type|class|task|job|handler|service|method|table)name$/;
+/** A value or a key that fewer messages share could point to one person. */
+export const MIN_SHARING = 5;
+/** As many as in a status code, a version such as 2026-01-01 apart, or in `sha256`. */
+const MAX_DIGITS = { key: 3, value: 4 };
+/** Words run to about five letters between changes of case or kind, and tokens to about two. */
+const MIN_LETTERS_A_WORD = 2.5;
 
-export function looksSensitive(key: string): boolean {
-  const words = key
-    .replace(/([a-z])([A-Z])/g, '$1 $2')
-    .toLowerCase()
-    .split(/[^a-z]+/);
-  const joined = words.join('');
-  return !NAME_OF_A_THING.test(joined) && (SENSITIVE_PART.test(joined) || words.some((w) => SENSITIVE_WORD.test(w)));
+const wordsOf = (text: string): string[] => text.match(/\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{Lu}+(?!\p{Ll})|\d+/gu) ?? [];
+const joined = (key: string) => wordsOf(key).join('').toLowerCase();
+const lastWord = (key: string) => wordsOf(key).at(-1)?.toLowerCase() ?? '';
+
+/** What has a type or a status that says nothing of a person, as `bloodType` and `maritalStatus` would. */
+const THING =
+  '(?:event|message|msg|detail|notification|job|task|command|action|operation|request|response|http|content|schema|' +
+  'record|entity|resource|object|payload|order|payment|delivery|shipment|bounce|processing|api)';
+const FAILURE = '(?:error|err|exception|failure|fault)';
+/** Whole keys, in lower case and with no punctuation. A key that is not here never has its values shown. */
+const NAMES_A_KIND = new RegExp(
+  `^(?:${THING}?(?:type|typename|kind|status|statuscode|version)|${FAILURE}(?:type|kind|code|name|class|reason)?|` +
+    '(?:event|job|task|command|action|operation|handler|worker)(?:name|class)?|reason(?:code)?|' +
+    '(?:http)?method|eventsource|functionerror)$',
+);
+const OF_A_FAILURE = new RegExp(`^(?:last)?${FAILURE}s?$`);
+
+/** Even a status or a yes is private when it is a person's or a credential's. */
+const PRIVATE =
+  /passw|passphrase|secret|token|credential|cookie|session|auth|customer|patient|user|person|people|employee|applicant|member|owner|recipient|contact|profile|account|health|medic|diagnos|gender|religio|ethnic/;
+
+/** Whether the values at the end of these keys may be shown. */
+export function namesAKind(keys: string[]): boolean {
+  const [key = '', parent = ''] = keys.map(joined).reverse();
+  if (keys.slice(0, -1).some((above) => PRIVATE.test(joined(above)))) return false;
+  return NAMES_A_KIND.test(key) || (OF_A_FAILURE.test(parent) && /^(code|name|class)$/.test(key));
 }
 
-const hasFewDigits = (text: string) => text.replace(/\D/g, '').length <= MOST_DIGITS;
+function readsAsWords(text: string, maxDigits: number): boolean {
+  const words = wordsOf(text);
+  const canBeSaid = (word: string) => word.length <= 5 || !/[b-df-hj-np-tv-xz]{5}|q[^ul]/i.test(word);
+  return (
+    text.replace(/\D/g, '').length <= maxDigits &&
+    (text.length <= 6 || words.join('').length / words.length >= MIN_LETTERS_A_WORD) &&
+    words.every(canBeSaid) &&
+    mask(text) === text
+  );
+}
 
-export const isWordLike = (text: string): boolean => /^[\p{L}\p{M}\p{N}_.:-]{0,32}$/u.test(text) && hasFewDigits(text);
+/** A value such as `FAILED`, `order.created` or `504`, and not a sentence, a token or an id. */
+export const isLabel = (text: string): boolean =>
+  /^[\p{L}\p{M}\d_.:#$/\\-]{1,80}$/u.test(text) &&
+  !text.includes('//') &&
+  readsAsWords(text.replace(/^\d{4}-\d\d-\d\d$/, 'date'), MAX_DIGITS.value);
 
-/** The keys of a map, such as addresses or ids, are data and not the names of fields. */
+/** The name of a class, a task, an event or a bucket, where a framework puts one. */
+export const isName = (text: string, key: unknown): boolean =>
+  key === 's3BucketName'
+    ? /^[a-z\d][a-z\d.-]{2,62}$/.test(text)
+    : /^[\p{L}\d_.:$/\\@+, -]{1,200}$/u.test(text) && mask(text) === text;
+
 export const isFieldName = (key: string): boolean =>
-  /^[@$]?[\p{L}\p{M}\p{N}_.:-]{1,48}$/u.test(key) && hasFewDigits(key);
+  /^[@$]?[\p{L}_][\p{L}\p{M}\d_.:-]{0,47}$/u.test(key) && readsAsWords(key, MAX_DIGITS.key);
+
+/** What a sample shows of the objects at one path. */
+export interface Keys {
+  /** The key that they are under, unless they are a whole payload or the elements of an array. */
+  under: string | undefined;
+  objects: number;
+  /** Those that could be the names of fields, with how many of the objects have each, and with which types. */
+  named: { key: string; objects: number; types: string[] }[];
+  /** How many times an object had any other key. */
+  unnamed: number;
+}
+
+const HOLDS_FIELDS = /^(headers|attributes|properties|details|params|parameters|options|settings|args|kwargs|address)$/;
+const HOLDS_PRIVATE = /(keys|mails|names|phones|logins|cards|votes|scores|balances)$/;
+/** How the compound names of fields end, and surnames do not. */
+const FIELD_WORD = /^(id|name|type|date|at|time|code|count|number|url|key|status|amount|version|message)$/;
+/** A record has some field nearly every time. */
+const MIN_SHARE_OF_A_FIELD = 0.9;
+
+/** The keys that name fields. Those of a map, such as people or tokens, are data. */
+export function fieldNamesAmong({ under, objects, named, unnamed }: Keys): string[] {
+  const keys = named.map(({ key }) => key);
+  const holder = joined(under ?? '');
+  const isPlural = /[^su]s$|people$/.test(holder) && !HOLDS_FIELDS.test(holder);
+  const saysMap = wordsOf(under ?? '').some((word) => /^(by|per|map|index|lookup)$/i.test(word));
+  if (saysMap || HOLDS_PRIVATE.test(holder) || (isPlural && PRIVATE.test(holder))) return [];
+  if (unnamed >= named.reduce((sum, one) => sum + one.objects, 0)) return [];
+  if (keys.some((key) => FIELD_WORD.test(lastWord(key))) && !isPlural) return keys.filter(inStyleOf(keys));
+
+  const varies = named.length > 1 && named.every((one) => one.objects < objects * MIN_SHARE_OF_A_FIELD);
+  const alike = new Set(named.flatMap(({ types }) => types).filter((type) => type !== 'null')).size <= 1;
+  if (varies && (alike || isPlural)) return [];
+  return keys.filter(inStyleOf(under === undefined ? keys : [under]));
+}
+
+/** Among names that begin in lower case, one with a capital is more likely a person's. */
+function inStyleOf(names: string[]): (key: string) => boolean {
+  const hasCapital = (name: string) => /^\p{Lu}/u.test(name);
+  const usual = names.filter(hasCapital).length > names.length / 2;
+  return (key) => usual || !hasCapital(key) || FIELD_WORD.test(lastWord(key));
+}

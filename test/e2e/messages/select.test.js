@@ -28,7 +28,7 @@ describe.concurrent('peek', () => {
 
       expect(code).toBe(0);
       expect(stdout).toMatch(/^KIND 1 +600 of 1,000 have `sku: null`/);
-      expect(stdout).toMatch(/250 of 1,000 have no `qty`, all from SNS[\s\S]*150 of 1,000 have `currency: "XXX"`/);
+      expect(stdout).toMatch(/250 of 1,000 have no `qty`, all from SNS[\s\S]*150 of 1,000 have the same `currency`/);
       expect(stdout.includes('The first expires in 4 d')).toBe(!suffix);
       expect(aws.writes.filter(({ operation }) => /Delete/.test(operation))).toEqual([]);
       const commands = stdout.match(/sqs-triage redrive (.*\\\n)*.*/g);
@@ -117,7 +117,7 @@ describe.concurrent('redrive from this machine', () => {
     await fill(aws, dlq, ['1', '2', '0', '3', '4']);
     const { code, json } = await cli(['redrive', dlq.name, '--where', 'body > `0`', ...FAST]);
 
-    expect({ code, ...json.counts }).toMatchObject({ code: 0, moved: 2, unreachable: 2 });
+    expect({ code, ...json.counts }).toMatchObject({ code: 1, moved: 2, unreachable: 2 });
     expect(await bodiesIn(aws, source)).toEqual(['1', '2']);
     expect(await bodiesIn(aws, dlq)).toEqual(['0', '3', '4']);
   });

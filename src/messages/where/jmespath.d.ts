@@ -5,13 +5,14 @@ declare module 'jmespath' {
   export interface Token {
     type: string;
     start: number;
+    value: unknown;
   }
 
   export interface Node {
     type: string;
     name?: string;
     value?: unknown;
-    children?: (Node | number | null)[];
+    children?: (Node | number | null | undefined)[];
   }
 
   export function tokenize(expression: string): Token[];

@@ -1,0 +1,82 @@
+import type { WritableAws } from '../../aws/session.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import { type Context, RefusedAfterLook, type Result, refusal } from '../../guard/action.ts';
+import { haltOn } from '../../guard/halt.ts';
+import { attributesOf } from '../../guard/preflight.ts';
+import { runScan } from '../../guard/scans/run.ts';
+import { whereFlag } from '../../guard/scans/where.ts';
+import { layout } from '../../guard/text.ts';
+import { MIB } from '../../messages/message.ts';
+import { Sample } from '../../messages/summary/sample.ts';
+import type { Tally } from '../../messages/summary/tally.ts';
+import { viewOf } from '../../messages/view.ts';
+import { queueArgument } from '../../output/shell.ts';
+import { count, plural } from '../../output/words.ts';
+import { Bodies, MAX_BODY_BYTES } from './bodies.ts';
+import { REFUSALS } from './refusals.ts';
+import { kindsSection, type Showing, valuesSection } from './report.ts';
+
+export interface PeekRequest extends Showing {
+  limit: number;
+  bodies: boolean;
+  by: Tally | undefined;
+}
+
+export async function peek(context: Context<WritableAws>, snapshot: Snapshot, request: PeekRequest): Promise<Result> {
+  const { queue } = snapshot;
+  const { where, limit, by, screen } = request;
+  const sample = new Sample();
+  const bodies = request.bodies ? new Bodies() : undefined;
+  const scan = await runScan(context, snapshot, {
+    doing: 'Looking',
+    async sink(message) {
+      const view = viewOf(message);
+      (by ?? sample).add(view);
+      bodies?.add(message, view);
+    },
+    deletes: false,
+    where,
+    limit,
+    halt: haltOn(context.signal),
+    countsOf: ({ seen, copied }) => ({ scanned: seen, sampled: copied }),
+  });
+
+  const { waiting } = attributesOf(queue);
+  const summary = sample.summary(scan.seen >= waiting && scan.copied === scan.seen);
+  const [alike] = summary.counted;
+  const looked = `Looked at ${plural(scan.seen, 'message')} of ${queue.name}${scan.seen < waiting ? `, out of about ${count(waiting)}` : ''}`;
+  const matched = where ? `; ${count(scan.copied)} matched` : '';
+  const peekAgain = ['peek', queueArgument(queue), ...whereFlag(where)];
+  const result = scan.result(`${looked}${matched}. None was deleted.`, {
+    again: { text: 'To look again:', command: peekAgain },
+    notes: [
+      ...(scan.reachedLimit && scan.seen < waiting ? ['The rest may differ: --limit N looks at more.'] : []),
+      ...(bodies && bodies.kept.length < scan.copied
+        ? [`Only the first ${count(bodies.kept.length)} are printed, to stay within ${MAX_BODY_BYTES / MIB} MiB.`]
+        : []),
+    ],
+    next: [
+      ...(alike ? [{ text: "See a field's values:", command: [...peekAgain, '--by', alike.field] }] : []),
+      ...(bodies || scan.copied === 0 ? [] : [{ text: 'Read some messages:', command: [...peekAgain, '--bodies'] }]),
+    ],
+  });
+
+  const tallied = scan.copied > 0 ? by?.result() : undefined;
+  if (tallied?.advice && result.outcome === 'done') {
+    const reason = `In ${plural(scan.copied, 'message')}, there is no ${tallied.field}.`;
+    throw new RefusedAfterLook([refusal(REFUSALS['by-no-field'], reason, { text: tallied.advice })]);
+  }
+  const { lines, details } = tallied
+    ? valuesSection(tallied, snapshot, request)
+    : kindsSection(summary, snapshot, request);
+  const { heading } = layout(screen);
+  const ending =
+    result.outcome === 'done' ? heading('DONE', 'green', result.summary) : heading('PARTIAL', 'yellow', result.summary);
+  return {
+    ...result,
+    report: {
+      lines: [...lines, ...(bodies?.lines(screen) ?? []), ...ending],
+      details: { ...details, messages: bodies?.records() },
+    },
+  };
+}

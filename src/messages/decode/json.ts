@@ -1,0 +1,55 @@
+import { randomUUID } from 'node:crypto';
+
+/** More digits than a 256-bit number has are no id, and slow to convert. */
+const LONG_INTEGER = /^-?\d{16,80}(?=(\.0+)?$)/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+/** Stands before an integer while it travels as a string. No message can know it. */
+const MARK = randomUUID();
+const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, 'g');
+
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** `JSON.parse`, but an integer that a double would round, such as a 64-bit id, is a bigint. */
+export function parseExactly(text: string): unknown {
+  const rounded: unknown = JSON.parse(text);
+  if (!/(?:^|[:,[])\s*-?\d{16}/.test(text)) return rounded;
+  const marked = text.replace(STRING_OR_NUMBER, (token) => {
+    const digits = LONG_INTEGER.exec(token)?.[0];
+    return digits && !Number.isSafeInteger(Number(digits)) ? `"${MARK}${digits}"` : token;
+  });
+  return JSON.parse(marked, (_, value) =>
+    typeof value === 'string' && value.startsWith(MARK) ? BigInt(value.slice(MARK.length)) : value,
+  );
+}
+
+/** The reverse of `parseExactly`. */
+export const stringifyExactly = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, (_, inner) => (typeof inner === 'bigint' ? `${MARK}${inner}` : inner), indent).replace(
+    MARKED,
+    '$1',
+  );
+
+/** JSON's name for a value's type. */
+export function typeOf(value: unknown): string {
+  if (value === null) return 'null';
+  return Array.isArray(value) ? 'array' : typeof value === 'bigint' ? 'number' : typeof value;
+}
+
+/** How deep JSON goes and about how many values it has, found without the memory that parsing it takes. */
+export function measureJson(text: string): { depth: number; values: number } {
+  let [level, depth, values, inString] = [0, 0, 1, false];
+  for (let at = 0; at < text.length; at += 1) {
+    const char = text[at];
+    if (char === '"') inString = !inString;
+    else if (inString) at += Number(char === '\\');
+    else if (char === ',') values += 1;
+    else if (char === ']' || char === '}') level -= 1;
+    else if (char === '[' || char === '{') {
+      level += 1;
+      values += 1;
+      depth = Math.max(depth, level);
+    }
+  }
+  return { depth, values };
+}

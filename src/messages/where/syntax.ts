@@ -1,0 +1,115 @@
+import { compile, type Node, search, tokenize } from 'jmespath';
+import { messageOf } from '../../output/errors.ts';
+import { parseExactly, stringifyExactly } from '../decode/json.ts';
+
+/** An expression as the library parses it, but with exact numbers. */
+export interface Syntax {
+  tree: Node;
+  /** Its tokens, each with the spaces after it. Together they are the text. */
+  pieces: Piece[];
+}
+
+export interface Piece {
+  type: string;
+  text: string;
+  /** The node of a literal. */
+  node?: Node;
+}
+
+/** What is wrong with an expression, as a clause. */
+export class BadSyntax extends Error {}
+
+const QUOTED = /("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`)/s;
+const ENDS_A_VALUE = /^((Unq|Q)uotedIdentifier|Literal|Rparen|Rbracket|Rbrace|Current)$/;
+const STARTS_A_VALUE = /^((Unq|Q)uotedIdentifier|Literal|Not|Current)$/;
+
+/** JMESPath has no minus, so after a dot `detail-type` can only be a name. */
+const withNamesQuoted = (typed: string) =>
+  typed
+    .trim()
+    .split(QUOTED)
+    .map((part, at) =>
+      at % 2 === 1 ? part : part.replace(/\s+/g, ' ').replace(/(?<=\.|\[\? ?)[A-Za-z_]\w*(-\w+)+/g, '"$&"'),
+    )
+    .join('');
+
+export const textOf = ({ pieces }: Syntax): string => pieces.map(({ text }) => text).join('');
+
+export function parseSyntax(typed: string): Syntax {
+  const text = withNamesQuoted(typed);
+  try {
+    compile(text);
+    // The library lets a quote that is never closed run to the end, where it would swallow this bracket.
+    compile(`(${text})`);
+  } catch (error) {
+    throw new BadSyntax(error instanceof TypeError ? 'equality is written ==' : messageOf(error));
+  }
+  const tokens = tokenize(text);
+  const pieces = tokens.map(({ type, start }, at): Piece => ({ type, text: text.slice(start, tokens[at + 1]?.start) }));
+  // Inside brackets, the library would drop all that follows.
+  const stray = pieces.find(
+    ({ type }, at) => STARTS_A_VALUE.test(type) && ENDS_A_VALUE.test(pieces[at - 1]?.type ?? ''),
+  );
+  if (stray) throw new BadSyntax(`&&, || or a comma is missing before ${stray.text.trim()}`);
+
+  // Each literal is compiled as its place, which ties its node to its text.
+  const tree = compile(pieces.map(({ type, text }, at) => (type === 'Literal' ? `\`${at}\`` : text)).join(''));
+  for (const node of descendants(tree)) {
+    if (node.type === 'Function') checkCall(node);
+    if (/^(Subexpression|.*Projection)$/.test(node.type) && node.children?.includes(undefined)) {
+      throw new BadSyntax('a name is missing after a dot');
+    }
+    const piece = node.type === 'Literal' && pieces[Number(node.value)];
+    if (!piece) continue;
+    node.value = literalValue(piece.text.trim(), tokens[Number(node.value)]?.value);
+    piece.node = node;
+  }
+  return { tree, pieces };
+}
+
+function literalValue(text: string, asTheLibraryReads: unknown): unknown {
+  if (text.startsWith("'")) return text.slice(1, -1).replaceAll("\\'", "'");
+  if (typeof asTheLibraryReads === 'string') return asTheLibraryReads;
+  const json = text.slice(1, -1).replaceAll('\\`', '`');
+  const digitsOf = (number: string) => number.replace(/e.*|\D/gi, '').replace(/^0+|0+$/g, '');
+  for (const number of json.replace(/"(?:\\.|[^"\\])*"/g, '').match(/-?\d[\d.eE+-]*/g) ?? []) {
+    const value = parseExactly(number);
+    const unsafe = typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+    if (unsafe || digitsOf(stringifyExactly(value)) !== digitsOf(number)) {
+      throw new BadSyntax(`${number} would be rounded: only a whole number, written out, can have so many digits`);
+    }
+  }
+  return parseExactly(json);
+}
+
+/** The library finds an unknown function, or the wrong number of arguments, only when it makes the call. */
+function checkCall({ name, children = [] }: Node): void {
+  try {
+    search(null, `${name}(${children.map(() => '@').join(', ')})`);
+  } catch (error) {
+    if (/^(Unknown function|ArgumentError)/.test(messageOf(error))) throw new BadSyntax(messageOf(error));
+  }
+}
+
+export const childrenOf = ({ type, value, children = [] }: Node): Node[] =>
+  type === 'KeyValuePair'
+    ? [value as Node]
+    : children.filter((child): child is Node => typeof child === 'object' && !!child);
+
+export const descendants = (node: Node): Node[] => [node, ...childrenOf(node).flatMap(descendants)];
+
+/** The fields that are looked up on the message itself. */
+export function rootFields(node: Node): Node[] {
+  if (node.type === 'Field') return [node];
+  if (node.type === 'ExpressionReference') return [];
+  const descends = /^(Subexpression|IndexExpression|Pipe|.*Projection)$/.test(node.type);
+  return childrenOf(node)
+    .slice(0, descends ? 1 : undefined)
+    .flatMap(rootFields);
+}
+
+export const identifier = (key: string): string => (/^[A-Za-z_]\w*$/.test(key) ? key : JSON.stringify(key));
+
+/** In backticks and with no single quote, so that it stays readable inside a shell's single quotes. */
+export const literal = (value: unknown): string =>
+  `\`${stringifyExactly(value).replaceAll('`', '\\u0060').replaceAll("'", '\\u0027')}\``;

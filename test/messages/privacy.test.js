@@ -1,0 +1,51 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Sample } from '../../src/messages/summary/sample.ts';
+import { viewOf } from '../../src/messages/view.ts';
+import { leaks } from '../support/secrets.js';
+import { message } from './model.js';
+import { plantedSample } from './planted.js';
+
+function said(messages) {
+  const sample = new Sample();
+  for (const one of messages) sample.add(viewOf(one));
+  return JSON.stringify(sample.summary(true));
+}
+
+test('a summary has no planted secret or personal data', () => {
+  fc.assert(
+    fc.property(plantedSample, ({ messages, secrets }) => {
+      const summary = said(messages);
+
+      expect(
+        secrets.filter((secret) => leaks(summary, secret)),
+        summary,
+      ).toEqual([]);
+    }),
+    { seed: 1, numRuns: 400 },
+  );
+});
+
+test.for([
+  [{ type: 'order.created' }, 'order.created'],
+  [{ event_type: 'INVOICE_PAID' }, 'INVOICE_PAID'],
+  [{ response: { statusCode: 504 } }, '504'],
+  [{ error: { code: 'ECONNRESET' } }, 'ECONNRESET'],
+  [{ schemaVersion: 'v2' }, 'v2'],
+  [{ eventName: 'ObjectCreated:Put' }, 'ObjectCreated:Put'],
+  [{ customer: { id: 1, email: null } }, 'customer.email: null'],
+  [{ OrderId: 1, Sku: null }, 'Sku: null'],
+  [{ detail: { OrderId: 1, Sku: null } }, 'detail.Sku: null'],
+  [{ totals: { net: null } }, 'totals.net: null'],
+  [{ shipping: { addressLine1: '' } }, 'addressLine1'],
+  [{ s3Url: null }, 's3Url: null'],
+  [{ dryRun: true }, 'dryRun: true'],
+])('%j is worth showing', ([body, shown]) => {
+  expect(said(Array(5).fill(message(body)))).toContain(shown);
+});
+
+test('a value that few share is not shown, whatever its key', () => {
+  const messages = [...Array(4).fill(message({ type: 'hunter' })), ...Array(20).fill(message({ type: 'a' }))];
+
+  expect(said(messages)).not.toContain('hunter');
+});
