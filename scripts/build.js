@@ -2,17 +2,10 @@ import { readFile, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { licencesOf } from './licences.js';
 
-/** Leaves out what is never run and esbuild cannot see to be dead. */
+/** Leaves out the spinners that are never shown. */
 const trim = {
   name: 'trim',
   setup({ onLoad }) {
-    // The SDK describes every operation of a service in arrays whose computed keys look like side effects.
-    onLoad({ filter: /schemas_0\.js$/ }, async ({ path }) => ({
-      contents: (await readFile(path, 'utf8')).replace(
-        /^(export var \w+\$ = )(\[[^;]*\]);$/gm,
-        '$1/* @__PURE__ */ (() => $2)();',
-      ),
-    }));
     onLoad({ filter: /spinners\.json$/ }, async ({ path }) => {
       const { dots, line } = JSON.parse(await readFile(path, 'utf8'));
       return { contents: JSON.stringify({ dots, line }), loader: 'json' };

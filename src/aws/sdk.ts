@@ -1,8 +1,8 @@
 import type { AwsCredentialIdentityProvider } from '@smithy/types';
 import { awsClock } from './clock.ts';
-import { MetricProtocol } from './metric-protocol.ts';
 import type { Network } from './network.ts';
 import { type Operation, serviceOf } from './operations.ts';
+import { MetricProtocol } from './sdk-internals.ts';
 import { describeService, type Service } from './services.ts';
 import type { Settings } from './settings.ts';
 
