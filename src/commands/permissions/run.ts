@@ -1,45 +1,43 @@
-import { iamAction, type Operation } from '../../aws/operations.ts';
+import type { Definition } from '../../cli/define.ts';
 import { print } from '../../cli/terminal.ts';
 import { UserError } from '../../output/errors.ts';
 import { didYouMean } from '../../output/suggest.ts';
 import { list } from '../../output/words.ts';
 import { COMMANDS } from '../index.ts';
+import { policyFor } from './policy.ts';
+import type { Narrowing } from './resources.ts';
 
-/** Every command that calls AWS starts from a snapshot. Without `ListQueues`, a mistyped name gets no suggestion. */
-const SNAPSHOT: Operation[] = [
-  'GetQueueUrl',
-  'ListQueues',
-  'GetQueueAttributes',
-  'ListQueueTags',
-  'ListDeadLetterSourceQueues',
-  'ListMessageMoveTasks',
-  'GetMetricData',
-  'DescribeAlarms',
-  'ListEventSourceMappings',
-  'GetFunction',
-];
 const READING_COMMANDS = ['diagnose', 'check'];
 
-function callsOf(typed: string): Operation[] {
-  const names = COMMANDS.map(({ name }) => name);
+function commandCalled(typed: string): Definition {
   const command = COMMANDS.find(({ name }) => name === typed.toLowerCase());
-  if (command) return command.calls ? [...SNAPSHOT, ...command.calls] : [];
-  const hint = didYouMean(typed, names) ?? 'Run "sqs-triage --help" for the commands.';
+  if (command) return command;
+  const names = COMMANDS.map(({ name }) => name);
+  const hint = didYouMean(typed, names) ?? 'Run "sqs-triage --help" for the commands. A queue goes after --queue.';
   throw new UserError(`There is no command named ${typed}.`, hint);
 }
 
-export async function run(typed: string[]): Promise<number> {
-  const named = typed.flatMap((word) => word.split(/[\s,]+/)).filter(Boolean);
-  const calls = (named.length > 0 ? named : READING_COMMANDS).flatMap(callsOf);
-  const Action = [...new Set(calls.map(iamAction))].sort();
-  const Statement = Action.length > 0 ? [{ Sid: 'SqsTriage', Effect: 'Allow', Action, Resource: '*' }] : [];
-  print(JSON.stringify({ Version: '2012-10-17', Statement }, null, 2));
+function notesOn(actions: string[], { queue, prefix, function: functions }: Narrowing): string[] {
+  if (actions.length === 0) return ['These commands never call AWS, and need no policy.'];
+  const sends = actions.includes('sqs:SendMessage');
+  const onKey = sends ? ['kms:Decrypt', 'kms:GenerateDataKey'] : ['kms:Decrypt'];
+  const narrowed = Boolean(queue ?? prefix);
+  const changesLambda = actions.some((action) => /^lambda:(Update|Put|Delete)/.test(action));
+  return [
+    (sends || actions.includes('sqs:ReceiveMessage')) && `On a queue's own KMS key, also allow ${list(onKey)}.`,
+    narrowed && "The names must cover each queue's DLQ, and each DLQ's sources.",
+    narrowed &&
+      changesLambda &&
+      !functions &&
+      'This can change the consumer of any queue. Add --function to narrow it.',
+  ].filter((note) => note !== false);
+}
 
-  const onKey = [
-    ...(calls.includes('ReceiveMessage') || calls.includes('SendMessageBatch') ? ['kms:Decrypt'] : []),
-    ...(calls.includes('SendMessageBatch') ? ['kms:GenerateDataKey'] : []),
-  ];
-  if (onKey.length > 0) process.stderr.write(`On a queue's own KMS key, also allow ${list(onKey)}.\n`);
-  if (Action.length === 0) process.stderr.write('These commands never call AWS, and need no policy.\n');
+export async function run(typed: string[], narrowing: Narrowing): Promise<number> {
+  const named = typed.flatMap((word) => word.split(/[\s,]+/)).filter(Boolean);
+  const policy = policyFor((named.length > 0 ? named : READING_COMMANDS).map(commandCalled), narrowing);
+  print(JSON.stringify(policy, null, 2));
+  const actions = policy.Statement.flatMap(({ Action }) => Action);
+  for (const note of notesOn(actions, narrowing)) process.stderr.write(`${note}\n`);
   return 0;
 }
