@@ -44,7 +44,7 @@ const planting = fc.oneof(
   })),
   place([several(anything)], (all) => ({ whole: (n) => ({ [all[n % all.length]]: { ok: null } }) })),
   place([fc.constantFrom(...SURNAMES), holder], (name, key) => ({ content: () => ({ [key]: { [name]: null } }) })),
-  place([wordLike, fc.constantFrom('tokens', 'byOwner', 'apiKeys', 'users')], (secret, key) => ({
+  place([wordLike, fc.constantFrom('tokens', 'quotas', 'byOwner', 'apiKeys', 'users')], (secret, key) => ({
     content: () => ({ [key]: { [secret]: null } }),
   })),
   place([anything, anyKey], (value, key) => ({ attributes: { [key]: { type: 'String', value } } })),

@@ -43,6 +43,7 @@ test.for([
   ['body.note <= `0`', false],
   ["body.qty > '1'", false],
   ["contains(body.missing, 'x')", false],
+  ["!(@.body.sku == 'B') && length(@.body.items) == `2`", true],
   ['body.constructor != `null`', false],
   ["body.ship-to.zone == 'eu'", true],
   ["body.total > '100'", false],

@@ -4,7 +4,7 @@ import { VIEW_FIELDS } from '../view.ts';
 import { identifier, literal } from '../where/syntax.ts';
 import type { Fact } from './fact.ts';
 import { type Field, type Scalar, shortName } from './fields.ts';
-import { isLabel, isName, MIN_SHARING, namesAKind } from './privacy.ts';
+import { isLabel, isName, isPrivate, MIN_SHARING, namesAKind } from './privacy.ts';
 
 /** A coordinate or a balance is often below zero. These should never be. */
 const QUANTITY = /(qty|quantity|amount|price|total|count|cents)$/i;
@@ -126,11 +126,11 @@ function factsAt(field: Field, sampled: Sampled): Fact[] {
     return [fact('empty', `have \`${name}: ${flaw}\``, `${at} == \`${flaw}\``, members)];
   });
 
-  const mayShow = namesAKind(keysTo(field));
+  const keys = keysTo(field);
   const valueFacts = [...values]
     .filter(([value, members]) => members.length >= MIN_SHARING && value !== '')
     .map(([value, members]) =>
-      typeof value === 'boolean' || (mayShow && isLabel(String(value)))
+      (typeof value === 'boolean' ? !isPrivate(keys) : namesAKind(keys) && isLabel(String(value)))
         ? fact('value', `have \`${name}: ${stringifyExactly(value)}\``, equals(value), members)
         : fact('hidden', name, '', members),
     );

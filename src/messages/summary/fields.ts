@@ -95,9 +95,12 @@ export class FieldTree {
       // All are added before any is entered, so that one large map cannot crowd out its neighbours.
       const children = Object.keys(value).map((key) => this.#child(field, key));
       for (const [at, inner] of Object.values(value).entries()) enter(children[at], inner);
-    } else if (paths && !paths.some(([step]) => step === EACH)) {
-      for (const [at, item] of value.slice(0, MAX.placesInAWrapping).entries()) enter(this.#child(field, at), item);
-    } else for (const item of value) enter(this.#child(field, EACH), item);
+    } else {
+      // A wrapping may give each place in an array its own meaning.
+      const places = paths && typeof field.key === 'string' ? value.slice(0, MAX.placesInAWrapping) : [];
+      for (const [at, item] of places.entries()) enter(this.#child(field, at), item);
+      for (const item of value) enter(this.#child(field, EACH), item);
+    }
 
     const namePath = wrapping?.name?.at.find((path) => namesAt(value, path));
     const named = namePath?.reduce<Field | undefined>((above, key) => above?.children.get(key), field);

@@ -2,10 +2,12 @@ import { mask } from '../../output/mask.ts';
 
 /** A value or a key that fewer messages share could point to one person. */
 export const MIN_SHARING = 5;
-/** As many as in a status code, a version such as 2026-01-01 apart, or in `sha256`. */
+/** As many as in `sha256`, and in a status code or a year. */
 const MAX_DIGITS = { key: 3, value: 4 };
 /** Words run to about five letters between changes of case or kind, and tokens to about two. */
 const MIN_LETTERS_A_WORD = 2.5;
+/** What tokens and ids begin with, however much the rest reads like a word. */
+const ID_PREFIX = /^(tok|[spr]k|sess|cus|usr|acct|pat|gh[pousr]|xox[a-z])[_-]/i;
 
 const wordsOf = (text: string): string[] => text.match(/\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{Lu}+(?!\p{Ll})|\d+/gu) ?? [];
 const joined = (key: string) => wordsOf(key).join('').toLowerCase();
@@ -28,10 +30,12 @@ const OF_A_FAILURE = new RegExp(`^(?:last)?${FAILURE}s?$`);
 const PRIVATE =
   /passw|passphrase|secret|token|credential|cookie|session|auth|customer|patient|user|person|people|employee|applicant|member|owner|recipient|contact|profile|account|health|medic|diagnos|gender|religio|ethnic/;
 
+export const isPrivate = (keys: string[]): boolean => keys.some((key) => PRIVATE.test(joined(key)));
+
 /** Whether the values at the end of these keys may be shown. */
 export function namesAKind(keys: string[]): boolean {
   const [key = '', parent = ''] = keys.map(joined).reverse();
-  if (keys.slice(0, -1).some((above) => PRIVATE.test(joined(above)))) return false;
+  if (isPrivate(keys.slice(0, -1))) return false;
   return NAMES_A_KIND.test(key) || (OF_A_FAILURE.test(parent) && /^(code|name|class)$/.test(key));
 }
 
@@ -39,6 +43,7 @@ function readsAsWords(text: string, maxDigits: number): boolean {
   const words = wordsOf(text);
   const canBeSaid = (word: string) => word.length <= 5 || !/[b-df-hj-np-tv-xz]{5}|q[^ul]/i.test(word);
   return (
+    !ID_PREFIX.test(text) &&
     text.replace(/\D/g, '').length <= maxDigits &&
     (text.length <= 6 || words.join('').length / words.length >= MIN_LETTERS_A_WORD) &&
     words.every(canBeSaid) &&
@@ -72,8 +77,9 @@ export interface Keys {
   unnamed: number;
 }
 
-const HOLDS_FIELDS = /^(headers|attributes|properties|details|params|parameters|options|settings|args|kwargs|address)$/;
-const HOLDS_PRIVATE = /(keys|mails|names|phones|logins|cards|votes|scores|balances)$/;
+/** An object under any other plural, such as `scores` or `grants`, is keyed by who or what has them. */
+const HOLDS_FIELDS =
+  /^(headers|attributes|properties|details|params|parameters|options|settings|args|kwargs|arguments|totals|amounts|dimensions|coordinates|metrics|flags)$/;
 /** How the compound names of fields end, and surnames do not. */
 const FIELD_WORD = /^(id|name|type|date|at|time|code|count|number|url|key|status|amount|version|message)$/;
 /** A record has some field nearly every time. */
@@ -85,13 +91,13 @@ export function fieldNamesAmong({ under, objects, named, unnamed }: Keys): strin
   const holder = joined(under ?? '');
   const isPlural = /[^su]s$|people$/.test(holder) && !HOLDS_FIELDS.test(holder);
   const saysMap = wordsOf(under ?? '').some((word) => /^(by|per|map|index|lookup)$/i.test(word));
-  if (saysMap || HOLDS_PRIVATE.test(holder) || (isPlural && PRIVATE.test(holder))) return [];
+  if (isPlural || saysMap) return [];
   if (unnamed >= named.reduce((sum, one) => sum + one.objects, 0)) return [];
-  if (keys.some((key) => FIELD_WORD.test(lastWord(key))) && !isPlural) return keys.filter(inStyleOf(keys));
+  if (keys.some((key) => FIELD_WORD.test(lastWord(key)))) return keys.filter(inStyleOf(keys));
 
   const varies = named.length > 1 && named.every((one) => one.objects < objects * MIN_SHARE_OF_A_FIELD);
   const alike = new Set(named.flatMap(({ types }) => types).filter((type) => type !== 'null')).size <= 1;
-  if (varies && (alike || isPlural)) return [];
+  if (varies && alike) return [];
   return keys.filter(inStyleOf(under === undefined ? keys : [under]));
 }
 

@@ -35,17 +35,29 @@ const withNamesQuoted = (typed: string) =>
 
 export const textOf = ({ pieces }: Syntax): string => pieces.map(({ text }) => text).join('');
 
-export function parseSyntax(typed: string): Syntax {
-  const text = withNamesQuoted(typed);
+/** After a bracket or a comma, the library ends an expression at `@`, unless that has brackets of its own. */
+const forTheLibrary = ({ type, text }: Piece) => (type === 'Current' ? '(@)' : text);
+
+function piecesOf(text: string): (Piece & { value: unknown })[] {
   try {
-    compile(text);
+    const tokens = tokenize(text);
+    const pieces = tokens.map(({ type, start, value }, at) => ({
+      type,
+      value,
+      text: text.slice(start, tokens[at + 1]?.start),
+    }));
+    const whole = pieces.map(forTheLibrary).join('');
+    compile(whole);
     // The library lets a quote that is never closed run to the end, where it would swallow this bracket.
-    compile(`(${text})`);
+    compile(`(${whole})`);
+    return pieces;
   } catch (error) {
     throw new BadSyntax(error instanceof TypeError ? 'equality is written ==' : messageOf(error));
   }
-  const tokens = tokenize(text);
-  const pieces = tokens.map(({ type, start }, at): Piece => ({ type, text: text.slice(start, tokens[at + 1]?.start) }));
+}
+
+export function parseSyntax(typed: string): Syntax {
+  const pieces = piecesOf(withNamesQuoted(typed));
   // Inside brackets, the library would drop all that follows.
   const stray = pieces.find(
     ({ type }, at) => STARTS_A_VALUE.test(type) && ENDS_A_VALUE.test(pieces[at - 1]?.type ?? ''),
@@ -53,7 +65,9 @@ export function parseSyntax(typed: string): Syntax {
   if (stray) throw new BadSyntax(`&&, || or a comma is missing before ${stray.text.trim()}`);
 
   // Each literal is compiled as its place, which ties its node to its text.
-  const tree = compile(pieces.map(({ type, text }, at) => (type === 'Literal' ? `\`${at}\`` : text)).join(''));
+  const tree = compile(
+    pieces.map((piece, at) => (piece.type === 'Literal' ? `\`${at}\`` : forTheLibrary(piece))).join(''),
+  );
   for (const node of descendants(tree)) {
     if (node.type === 'Function') checkCall(node);
     if (/^(Subexpression|.*Projection)$/.test(node.type) && node.children?.includes(undefined)) {
@@ -61,7 +75,7 @@ export function parseSyntax(typed: string): Syntax {
     }
     const piece = node.type === 'Literal' && pieces[Number(node.value)];
     if (!piece) continue;
-    node.value = literalValue(piece.text.trim(), tokens[Number(node.value)]?.value);
+    node.value = literalValue(piece.text.trim(), piece.value);
     piece.node = node;
   }
   return { tree, pieces };
