@@ -1,10 +1,11 @@
 import { alarms } from './alarms/source.ts';
 import { dlq } from './dlq/source.ts';
+import { pool } from './lambda/pool/source.ts';
 import { lambda } from './lambda/source.ts';
 import { queue } from './queue/source.ts';
 import type { InputDefinition, Source } from './source.ts';
 
-const DEFINED = { queue, dlq, lambda, alarms };
+const DEFINED = { queue, dlq, lambda, alarms, pool };
 
 export const SOURCES: Record<string, Source> = DEFINED;
 

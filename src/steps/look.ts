@@ -1,5 +1,6 @@
 import type { QueueAddress } from '../aws/address.ts';
 import {
+  DURABLE_METRICS,
   FUNCTION_METRICS,
   type FunctionMetric,
   QUEUE_METRICS,
@@ -15,7 +16,7 @@ export interface Period {
 }
 
 /** Enough rows to show a change, and few enough for one screen. */
-const MOST_ROWS = 24;
+const MAX_ROWS = 24;
 
 function showMetric(
   text: string,
@@ -26,7 +27,7 @@ function showMetric(
   const seconds = Math.max(20 * MINUTE, 1.3 * (now - (sinceAt ?? now - 1.5 * HOUR)));
   // CloudWatch keeps whole minutes for 15 days, and a period past that must be a multiple of five.
   const step = seconds > HOUR ? 5 * MINUTE : MINUTE;
-  const period = Math.ceil(seconds / MOST_ROWS / step) * step;
+  const period = Math.ceil(seconds / MAX_ROWS / step) * step;
   const percentile = statistic.startsWith('p');
   const flags = {
     '--namespace': namespace,
@@ -39,18 +40,22 @@ function showMetric(
     '--query': `sort_by(Datapoints,&Timestamp)[].[Timestamp,${percentile ? 'ExtendedStatistics.' : ''}${statistic}]`,
     '--output': 'text',
   };
-  return { text, aws: ['cloudwatch', 'get-metric-statistics', ...Object.entries(flags).flat()] };
+  return { text, verbose: true, aws: ['cloudwatch', 'get-metric-statistics', ...Object.entries(flags).flat()] };
 }
 
 export const showQueueMetric = (text: string, queue: QueueAddress, metric: QueueMetric, period: Period): Step =>
   showMetric(text, ['AWS/SQS', `Name=QueueName,Value=${queue.name}`], QUEUE_METRICS[metric], period);
 
-export const showFunctionMetric = (
+export function showFunctionMetric(
   text: string,
-  { name }: { name: string },
+  consumer: { name: string; function: { executionTimeoutSeconds?: number | undefined } | undefined },
   metric: FunctionMetric,
   period: Period,
-): Step => showMetric(text, ['AWS/Lambda', `Name=FunctionName,Value=${name}`], FUNCTION_METRICS[metric], period);
+): Step {
+  const isDurable = consumer.function?.executionTimeoutSeconds !== undefined;
+  const catalogue = isDurable ? { ...FUNCTION_METRICS, ...DURABLE_METRICS } : FUNCTION_METRICS;
+  return showMetric(text, ['AWS/Lambda', `Name=FunctionName,Value=${consumer.name}`], catalogue[metric], period);
+}
 
 export function tailLogs(
   consumer: { name: string; logGroup: string | undefined },

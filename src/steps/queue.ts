@@ -1,11 +1,16 @@
 import { isFifo, type QueueAddress, siblingOf } from '../aws/address.ts';
 import { DAY, duration, HOUR, typedDuration } from '../output/durations.ts';
 import { queueArgument } from '../output/shell.ts';
+import { plural } from '../output/words.ts';
 import { Expression, jsonencode, label, resource } from './hcl.ts';
 import type { Step } from './step.ts';
 
-export const MOST_VISIBILITY_SECONDS = 12 * HOUR;
-export const MOST_RETENTION_SECONDS = 14 * DAY;
+/** The most that SQS allows. */
+export const MAX_VISIBILITY_SECONDS = 12 * HOUR;
+/** The most that SQS allows. */
+export const MAX_RETENTION_SECONDS = 14 * DAY;
+export const MOST_VISIBILITY_SECONDS = MAX_VISIBILITY_SECONDS;
+export const MOST_RETENTION_SECONDS = MAX_RETENTION_SECONDS;
 /** What AWS advises with Lambda, so that throttles and bad neighbours do not dead-letter a good message. */
 export const ADVISED_RECEIVES = 5;
 
@@ -16,6 +21,7 @@ function setAttribute(queue: QueueAddress, name: string, value: string | number 
 
 export const setVisibility = (queue: QueueAddress, seconds: number): Step => ({
   text: `Set the visibility timeout to ${duration(seconds)}.`,
+  sets: { [`visibility of ${queue.name}`]: seconds },
   command: ['set-visibility', queueArgument(queue), typedDuration(seconds)],
   aws: setAttribute(queue, 'VisibilityTimeout', seconds),
   terraform: resource('aws_sqs_queue', queue.name, { visibility_timeout_seconds: seconds }),
@@ -23,6 +29,7 @@ export const setVisibility = (queue: QueueAddress, seconds: number): Step => ({
 
 export const setRetention = (queue: QueueAddress, seconds = MOST_RETENTION_SECONDS): Step => ({
   text: `Keep messages in ${queue.name} for ${duration(seconds)}.`,
+  sets: { [`retention of ${queue.name}`]: seconds },
   command: ['set-retention', queueArgument(queue), typedDuration(seconds)],
   aws: setAttribute(queue, 'MessageRetentionPeriod', seconds),
   terraform: resource('aws_sqs_queue', queue.name, { message_retention_seconds: seconds }),
@@ -31,7 +38,8 @@ export const setRetention = (queue: QueueAddress, seconds = MOST_RETENTION_SECON
 export function setRedrivePolicy(queue: QueueAddress, dlqArn: string, maxReceives: number): Step {
   const policy = { deadLetterTargetArn: dlqArn, maxReceiveCount: maxReceives };
   return {
-    text: `Allow ${maxReceives} receives before a message is dead-lettered.`,
+    text: `Allow ${plural(maxReceives, 'receive')} before a message is dead-lettered.`,
+    sets: { [`redrive policy of ${queue.name}`]: `${maxReceives} to ${dlqArn}` },
     aws: setAttribute(queue, 'RedrivePolicy', policy),
     terraform: resource('aws_sqs_queue', queue.name, { redrive_policy: jsonencode(policy) }),
   };

@@ -2,7 +2,14 @@ import { awsWords, type Invocation } from '../output/shell.ts';
 
 /** One thing to do, in words and in each form that it has. Commands stay as arguments until they are shown. */
 export interface Step {
+  /** It stands alone: steps are numbered when they are shown. */
   text: string;
+  /** An alternative to the step before it. */
+  or?: true;
+  /** It only fetches again a series that the report has drawn. */
+  verbose?: true;
+  /** Each setting that it changes, with the new value. A report gives one value for each. */
+  sets?: Record<string, string | number>;
   /** Arguments to `sqs-triage`. */
   command?: string[];
   /** Arguments to `aws`. */

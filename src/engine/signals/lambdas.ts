@@ -28,7 +28,10 @@ export type LambdaMinute = Minute & Record<(typeof SERIES)[number], number>;
 
 /** A Lambda function, with the mapping that feeds it from this queue. */
 export interface Lambda extends Consumer, Mapping {
+  /** Its `timeoutSeconds` is the longest that it holds a batch: for a durable function, the whole execution. */
   function: LambdaFunction | undefined;
+  /** The same, where the function could be read. */
+  timeoutSeconds: number | undefined;
   /** Its metrics include the work of other triggers, or may. */
   shared: boolean;
   /** The sum of its other mappings' maximum concurrency. */
@@ -48,6 +51,8 @@ function readLambda(record: ConsumerRecord, ofQueue: Minute[]): Lambda {
     for (const name of SERIES) row[name] = series?.[name]?.[minute.index] ?? 0;
     return row;
   });
+  const settings = dataOf(lambda);
+  const timeoutSeconds = settings?.executionTimeoutSeconds ?? settings?.timeoutSeconds;
   const others = dataOf(otherTriggers) ?? [];
   const active = latestWith(minutes, 15, 'invocations', 30).filter(({ invocations }) => invocations > 0);
   // Each invocation takes at least one message, so any beyond the receives came from elsewhere: HTTP, a schedule.
@@ -59,9 +64,10 @@ function readLambda(record: ConsumerRecord, ofQueue: Minute[]): Lambda {
     label,
     kind: 'Lambda',
     enabled: isOn(mapping),
-    logGroup: dataOf(lambda)?.logGroup ?? `/aws/lambda/${name}`,
+    logGroup: settings?.logGroup ?? `/aws/lambda/${name}`,
     countsEvents: peak(minutes, 'polled') > 0,
-    function: dataOf(lambda),
+    function: settings && { ...settings, timeoutSeconds: timeoutSeconds ?? 0 },
+    timeoutSeconds,
     shared: 'missing' in otherTriggers || others.length > 0 || invokedElsewhere,
     otherCaps: sum(others, ({ maximumConcurrency }) => maximumConcurrency ?? 0),
     minutes,

@@ -16,10 +16,12 @@ import { GROUP_BLOCKED, LONE_BLOCKED_GROUP, LOOP } from './loops.ts';
 import { DROP } from './losses.ts';
 import { OVERRUN } from './overrun.ts';
 import { NEGLECTED, POLLING } from './polling.ts';
+import { POOL } from './pool.ts';
 import { type Preferences, RECENT_MINUTES, withTags } from './preferences.ts';
 import { DEDUPLICATION, LAST_SEND, STOP } from './producers.ts';
 import { readQueue } from './queue.ts';
 import { type Read, reader } from './readings.ts';
+import { RECURRING } from './recurring.ts';
 import { BOUNCE } from './redrives.ts';
 import { PARKED, ROLE } from './roles.ts';
 import { ALARMS, MODIFICATIONS } from './settings.ts';
@@ -45,6 +47,7 @@ const DEFINED = [
   BACKLOG,
   REPEATS,
   PROCESSING,
+  RECURRING,
   STALL,
   LOOP,
   GROUP_BLOCKED,
@@ -53,6 +56,7 @@ const DEFINED = [
   ERRORS,
   RECURSION,
   THROTTLING,
+  POOL,
   DEAD_LETTERS,
   UNREACHABLE_DLQ,
   BOUNCE,

@@ -3,19 +3,18 @@ import type { Job } from '../collect/job.ts';
 import { FUNCTION_METRICS, MAPPING_METRICS } from '../snapshot/metrics.ts';
 import { dataOf, mapPart } from '../snapshot/part.ts';
 import type { ConsumerRecord, Mapping } from '../snapshot/schema.ts';
+import { readFunctionSeries } from './series.ts';
 import { isOn } from './state.ts';
 
-async function readConsumer(
-  { lookups, byMinute, byHour, wantedSeries }: Job,
-  mapping: Mapping,
-): Promise<ConsumerRecord> {
+async function readConsumer(job: Job, mapping: Mapping): Promise<ConsumerRecord> {
+  const { lookups, byMinute, byHour, wantedSeries } = job;
   const namespace = 'AWS/Lambda';
   const dimensions = { FunctionName: parseFunctionArn(mapping.functionArn).name };
   const ofFunction = { namespace, dimensions, catalogue: FUNCTION_METRICS };
   const [lambdaFunction, triggers, functionMetrics, functionHistory, mappingMetrics] = await Promise.all([
     lookups.function(mapping.functionArn),
     lookups.mappingsOfFunction(mapping.functionArn),
-    byMinute({ ...ofFunction, names: wantedSeries('function', FUNCTION_METRICS) }),
+    readFunctionSeries(job, mapping.functionArn),
     byHour({ ...ofFunction, names: mapping.filtered ? wantedSeries('functionHistory', FUNCTION_METRICS) : [] }),
     byMinute({
       namespace,

@@ -23,6 +23,16 @@ export const FUNCTION_METRICS = {
   maxDurationMs: ['Duration', 'Maximum'],
 } as const;
 
+/** Of a durable function's whole executions. Those that time out are not counted as failed. */
+export const DURABLE_METRICS = {
+  invocations: ['DurableExecutionStarted', 'Sum'],
+  errors: ['DurableExecutionFailed', 'Sum'],
+  timeouts: ['DurableExecutionTimedOut', 'Sum'],
+  meanDurationMs: ['DurableExecutionDuration', 'Average'],
+  p99DurationMs: ['DurableExecutionDuration', 'p99'],
+  maxDurationMs: ['DurableExecutionDuration', 'Maximum'],
+} as const;
+
 /** Published only by a mapping that opts in to event counts. */
 export const MAPPING_METRICS = {
   polled: ['PolledEventCount', 'Sum'],

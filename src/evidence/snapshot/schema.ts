@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { alarmParts } from '../alarms/schema.ts';
 import { dlqParts } from '../dlq/schema.ts';
+import { poolParts } from '../lambda/pool/schema.ts';
 import { lambdaParts } from '../lambda/schema.ts';
 import { queueParts } from '../queue/schema.ts';
 import { span, time } from './fields.ts';
@@ -21,6 +22,7 @@ const oneQueue = z.object({
   ...dlqParts,
   ...lambdaParts,
   ...alarmParts,
+  ...poolParts,
 });
 
 export const snapshotSchema = z.extend(oneQueue, {

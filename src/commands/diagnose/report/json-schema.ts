@@ -4,7 +4,7 @@ import { UNITS } from '../../../engine/rules/rule.ts';
 const text = z.optional(z.string());
 const time = z.optional(z.iso.datetime());
 
-const step = z.object({ text: z.string(), command: text, aws: text, terraform: text });
+const step = z.object({ text: z.string(), or: z.optional(z.literal(true)), command: text, aws: text, terraform: text });
 
 const finding = z.object({
   rule: z.string(),

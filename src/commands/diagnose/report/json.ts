@@ -8,6 +8,7 @@ const timeOf = (at: number | undefined) => (at === undefined ? undefined : isoTi
 
 const stepJson = (step: Step, invocation: Invocation) => ({
   text: step.text,
+  or: step.or,
   command: step.command && shellLine(ourWords(step.command, invocation)),
   aws: awsCalls(step, invocation).map(shellLine).join(' && ') || undefined,
   terraform: step.terraform,
