@@ -10,6 +10,7 @@ import { calmVerdict, verdictFor, whyUnknown } from './diagnosis/verdict.ts';
 import { RULES } from './rules/index.ts';
 import { type Preferences, withTags } from './signals/preferences.ts';
 import { readSignals, type Signals } from './signals/signals.ts';
+import { withTrail } from './trail/findings.ts';
 
 export interface Analysis {
   diagnosis: Diagnosis;
@@ -46,8 +47,11 @@ export function analyse(snapshot: Snapshot, given: Preferences = {}): Analysis {
   const { runs, observed, unexplained } = observe(signals);
   const isIgnored = ignoring(signals);
   const ignored = observed.filter(isIgnored);
-  const own = rank(
-    observed.filter((found) => !isIgnored(found)),
+  const own = withTrail(
+    rank(
+      observed.filter((found) => !isIgnored(found)),
+      signals,
+    ),
     signals,
   );
   const origin = snapshot.origin && analyse(snapshot.origin, { ...given, maxAgeSeconds: undefined }).diagnosis;

@@ -1,5 +1,5 @@
 import type { ReadOperation } from '../aws/operations.ts';
-import type { Clue, Job, TrailJob } from './collect/job.ts';
+import type { Clue, ClueJob, Job, TrailJob } from './collect/job.ts';
 import type { Part, Snapshot } from './snapshot/schema.ts';
 
 /** Something that a signal or a rule can ask for. */
@@ -32,7 +32,8 @@ export type Source = Declaration &
      * Read only for a finding that it could explain: one with any of these `clues` or, for a source with none, one whose
      * rule or possible cause declares its inputs. `check` never searches for clues.
      */
-    | { stage: 'trail'; clues?: readonly Clue[]; load: Collector<TrailJob> }
+    | { stage: 'trail'; clues?: undefined; load: Collector<TrailJob> }
+    | { stage: 'trail'; clues: readonly Clue[]; load: Collector<ClueJob> }
   );
 
 export const defineSource = <const Defined extends Source>(source: Defined): Defined => source;

@@ -1,11 +1,13 @@
 import { alarms } from './alarms/source.ts';
+import { changes } from './changes/source.ts';
 import { dlq } from './dlq/source.ts';
 import { pool } from './lambda/pool/source.ts';
 import { lambda } from './lambda/source.ts';
+import { logs } from './logs/source.ts';
 import { queue } from './queue/source.ts';
 import type { InputDefinition, Source } from './source.ts';
 
-const DEFINED = { queue, dlq, lambda, alarms, pool };
+const DEFINED = { queue, dlq, lambda, alarms, pool, logs, changes };
 
 export const SOURCES: Record<string, Source> = DEFINED;
 

@@ -16,9 +16,11 @@ export function leadsOf(findings: Finding[], symptom: Symptom | undefined): { le
       (symptom && MEANINGS[symptom].explainedBy.includes(id)),
   );
   return {
-    leads: trouble.map(({ rule, sinceAt, endedAt }) => {
-      return { rule, sinceAt, endedAt, clues: RULES.find(({ id }) => id === rule)?.clues ?? [] };
-    }),
+    leads: trouble
+      .filter(({ causedBy }) => !causedBy)
+      .map(({ rule, sinceAt, endedAt }) => {
+        return { rule, sinceAt, endedAt, clues: RULES.find(({ id }) => id === rule)?.clues ?? [] };
+      }),
     inputs: inputsOf(suspects.flatMap(dependenciesOf)),
   };
 }

@@ -2,6 +2,7 @@ import type { QueueAddress } from '../../aws/address.ts';
 import type { Step } from '../../steps/step.ts';
 import type { RuleId } from '../rules/index.ts';
 import type { Category, Confidence, Deadline, Evidence, Rule, Severity } from '../rules/rule.ts';
+import type { BlamedChange, LoggedError } from '../trail/signals.ts';
 
 export type Status = 'ok' | 'warning' | 'critical' | 'unknown';
 
@@ -25,6 +26,8 @@ export interface Finding {
   endedAt?: number | undefined;
   /** What was changed at about the onset. */
   change?: string | undefined;
+  errors?: LoggedError[] | undefined;
+  changes?: BlamedChange[] | undefined;
   deadline?: Deadline | undefined;
   causedBy?: RuleId | undefined;
   onRedrive?: Rule['onRedrive'] | undefined;

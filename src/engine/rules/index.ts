@@ -39,6 +39,7 @@ import { retentionExpiry } from './loss/retention-expiry.ts';
 import type { Rule } from './rule.ts';
 import { concurrencyCapped } from './stuck/concurrency-capped.ts';
 import { functionFailing } from './stuck/function-failing.ts';
+import { functionOutOfMemory } from './stuck/function-out-of-memory.ts';
 import { functionThrottled } from './stuck/function-throttled.ts';
 import { functionTimingOut } from './stuck/function-timing-out.ts';
 import { heldInFlight } from './stuck/held-in-flight.ts';
@@ -58,6 +59,7 @@ const RANKED = [
   functionThrottled,
   filterDiscarding,
   redriveBouncing,
+  functionOutOfMemory,
   functionTimingOut,
   functionFailing,
   visibilityTooShort,

@@ -1,5 +1,6 @@
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import { CHANGES, LOGGED_ERRORS } from '../trail/signals.ts';
 import { AGE } from './age.ts';
 import { BACKLOG } from './backlog.ts';
 import { CONSUMERS } from './consumers.ts';
@@ -68,6 +69,8 @@ const DEFINED = [
   STOP,
   LAST_SEND,
   DEDUPLICATION,
+  LOGGED_ERRORS,
+  CHANGES,
 ];
 
 export const SIGNALS: ReadonlyMap<string, Signal> = new Map(DEFINED.map((signal) => [signal.name, signal]));

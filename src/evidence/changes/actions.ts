@@ -1,30 +1,6 @@
 import { type Fields, fieldsOf, textAt } from '../logs/json.ts';
+import type { Aspect } from './aspects.ts';
 import type { ResourceKind } from './schema.ts';
-
-/** A side of a resource that a change can touch. A rule names those that can bring its fault about. */
-export type Aspect =
-  | 'visibility'
-  | 'retention'
-  | 'delay'
-  | 'deduplication'
-  | 'redrive'
-  | 'access'
-  | 'purge'
-  | 'move'
-  | 'code'
-  | 'configuration'
-  | 'reserve'
-  | 'enabled'
-  | 'batching'
-  | 'cap'
-  | 'filter'
-  | 'role'
-  | 'connection'
-  | 'routing'
-  | 'key'
-  | 'deployment'
-  | 'count'
-  | 'pipe';
 
 interface SettingForm {
   aspect: Aspect;

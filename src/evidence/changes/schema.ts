@@ -1,8 +1,7 @@
 import * as z from 'zod/mini';
+import { part, time } from '../snapshot/fields.ts';
 
-const time = z.number().check(z.minimum(0), z.maximum(1e10));
-
-export const RESOURCE_KINDS = [
+const RESOURCE_KINDS = [
   'queue',
   'function',
   'alias',
@@ -17,7 +16,7 @@ export const RESOURCE_KINDS = [
 ] as const;
 
 /** A call that changed something. These fields are all that is kept of CloudTrail's record. */
-export const change = z.object({
+const change = z.object({
   at: time,
   /** The name of the call, without Lambda's API version. */
   action: z.string(),
@@ -32,7 +31,7 @@ export const change = z.object({
   settings: z.array(z.object({ name: z.string(), from: z.optional(z.string()), to: z.optional(z.string()) })),
 });
 
-export const changeSearch = z.object({
+const changeSearch = z.object({
   fromAt: time,
   untilAt: time,
   /** False if the time or the pages ran out, so that a change may have been missed. */
@@ -40,6 +39,9 @@ export const changeSearch = z.object({
   /** Oldest first. */
   changes: z.array(change),
 });
+
+/** One search for each finding that a change could explain. */
+export const changeParts = { changes: z.optional(z.array(part(changeSearch))) };
 
 export type Change = z.infer<typeof change>;
 export type ChangeSearch = z.infer<typeof changeSearch>;

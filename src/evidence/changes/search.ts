@@ -1,7 +1,8 @@
 import { AwsFailure } from '../../aws/failure.ts';
 import type { Aws } from '../../aws/session.ts';
 import { DAY, MINUTE } from '../../output/durations.ts';
-import { ACTIONS, type Action, type Aspect, actionNamed, aspectsOf } from './actions.ts';
+import { ACTIONS, type Action, actionNamed, aspectsOf } from './actions.ts';
+import type { Aspect } from './aspects.ts';
 import { aspectsChanged, type Call, callIn, changesIn, type Resource } from './records.ts';
 import type { Change, ChangeSearch } from './schema.ts';
 

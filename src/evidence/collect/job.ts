@@ -1,6 +1,6 @@
 import type { QueueAddress } from '../../aws/address.ts';
 import type { Aws } from '../../aws/session.ts';
-import type { Aspect } from '../changes/actions.ts';
+import type { Aspect } from '../changes/aspects.ts';
 import type { Part, Snapshot } from '../snapshot/schema.ts';
 import type { Lookups } from './lookups.ts';
 import type { SeriesReader } from './series.ts';
@@ -55,4 +55,9 @@ export interface TrailJob extends Job {
   /** The root cause first. */
   leads: Lead[];
   hints: Hints;
+}
+
+export interface ClueJob extends TrailJob {
+  /** The snapshot and its leads once the producers, keys and services have been read, since those can show another cause. */
+  later: Promise<Pick<TrailJob, 'snapshot' | 'leads'>>;
 }

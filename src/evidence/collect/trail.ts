@@ -9,9 +9,8 @@ import type { Preferences } from '../../engine/signals/preferences.ts';
 import { MINUTE } from '../../output/durations.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
-import type { Source } from '../source.ts';
 import { definitionOf, SOURCES } from '../sources.ts';
-import type { Hints, TrailJob } from './job.ts';
+import type { Clue, ClueJob, Hints, TrailJob } from './job.ts';
 import { type CollectOptions, collector, loadCollectors, runCollectors } from './snapshots.ts';
 
 /** Someone who was paged waits five seconds for the trail. The rest of them is for reading and printing it. */
@@ -31,11 +30,13 @@ async function followTrail(aws: Aws, queue: LocatedQueue, snapshot: Snapshot, fi
   if (depth === 'quick') return { ...snapshot, trail: depth };
   const { leads, inputs } = leadsOf(findings, preferences.symptom);
   const declared = new Set([...inputs].map((input) => definitionOf(input).source));
-  const clues = depth === 'full' ? leads.flatMap((lead) => lead.clues) : [];
-  const isWanted = (source: Source) =>
-    source.stage === 'trail' && (source.clues?.some((clue) => clues.includes(clue)) ?? declared.has(source));
-  const sources = Object.entries(SOURCES).filter(([, source]) => isWanted(source));
-  if (sources.length === 0) return snapshot;
+  const ofTrail = Object.entries(SOURCES).flatMap(([name, source]) =>
+    source.stage === 'trail' ? [{ name, source }] : [],
+  );
+  const causes = ofTrail.filter(({ source }) => !source.clues && declared.has(source));
+  const isAskedFor = (clue: Clue) => causes.length > 0 || leads.some(({ clues }) => clues.includes(clue));
+  const searches = ofTrail.filter(({ source }) => depth === 'full' && source.clues?.some(isAskedFor));
+  if (causes.length + searches.length === 0) return snapshot;
 
   // On Node 20, a signal that only `AbortSignal.any` refers to can be collected before it fires.
   const timeUp = new AbortController();
@@ -46,8 +47,18 @@ async function followTrail(aws: Aws, queue: LocatedQueue, snapshot: Snapshot, fi
   const tags = dataOf(snapshot.queue.tags) ?? {};
   const hints = { logGroup: logGroup ?? tags['log-group']?.trim(), consumer: consumer ?? tags.consumer?.trim() };
   const job = { ...jobFor({ ...queue, arn: snapshot.queue.arn }), snapshot, leads, hints };
+  const load = <Given>(sources: typeof ofTrail) =>
+    loadCollectors<Given>(sources.map(({ name, source }) => [name, source]));
+  async function readCauses() {
+    const more = { ...snapshot, ...(await runCollectors(await load<TrailJob>(causes), job)) };
+    if (causes.length === 0 || searches.length === 0) return { snapshot: more, leads };
+    return { snapshot: more, leads: leadsOf(analyse(more, preferences).diagnosis.findings, undefined).leads };
+  }
+  const later = readCauses();
+  const readClues = async () => runCollectors(await load<ClueJob>(searches), { ...job, later });
   try {
-    return { ...snapshot, ...(await runCollectors(await loadCollectors<TrailJob>(sources), job)) };
+    const [found, clues] = await Promise.all([later, readClues()]);
+    return { ...found.snapshot, ...clues };
   } finally {
     clearTimeout(timer);
   }

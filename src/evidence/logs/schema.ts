@@ -1,7 +1,5 @@
 import * as z from 'zod/mini';
-
-const amount = z.number().check(z.minimum(0), z.maximum(1e15));
-const time = z.number().check(z.minimum(0), z.maximum(1e10));
+import { amount, part, time } from '../snapshot/fields.ts';
 
 /** Failures that differ only in their ids and numbers. All of its text is masked. */
 const signature = z.object({
@@ -17,7 +15,7 @@ const signature = z.object({
   trend: z.optional(z.enum(['new', 'risen', 'usual'])),
 });
 
-export const errorSample = z.object({
+const errorSample = z.object({
   fromAt: time,
   untilAt: time,
   /** `sampled`: enough of the newest errors were read. `cut-short`: the time or the pages ran out first. */
@@ -27,6 +25,20 @@ export const errorSample = z.object({
   signatures: z.array(signature),
 });
 
+const logSearch = z.object({
+  group: z.string(),
+  region: z.optional(z.string()),
+  /** Only this function's streams were read. */
+  functionName: z.optional(z.string()),
+  errors: part(errorSample),
+});
+
+export const logParts = { logs: z.optional(z.array(logSearch)) };
+
+/** It began, or rose sharply, with the fault. */
+export const isFresh = ({ trend }: Pick<Signature, 'trend'>): boolean => trend === 'new' || trend === 'risen';
+
+export type LogSearch = z.infer<typeof logSearch>;
 export type ErrorSample = z.infer<typeof errorSample>;
 export type Signature = z.infer<typeof signature>;
 export type ErrorKind = Signature['kind'];

@@ -1,7 +1,7 @@
 import { mask } from '../../output/mask.ts';
 import type { Exception } from './exceptions.ts';
 import type { Failure } from './failure.ts';
-import type { Signature } from './schema.ts';
+import { isFresh, type Signature } from './schema.ts';
 
 /** The failures of a stretch of time, all of which was searched. */
 export interface Sample {
@@ -104,5 +104,3 @@ export function signaturesOf(since: Sample, before?: Sample): Signature[] {
   });
   return signatures.sort((a, b) => Number(isFresh(b)) - Number(isFresh(a)) || b.count - a.count);
 }
-
-export const isFresh = ({ trend }: Signature): boolean => trend === 'new' || trend === 'risen';

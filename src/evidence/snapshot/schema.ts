@@ -1,8 +1,10 @@
 import * as z from 'zod/mini';
 import { alarmParts } from '../alarms/schema.ts';
+import { changeParts } from '../changes/schema.ts';
 import { dlqParts } from '../dlq/schema.ts';
 import { poolParts } from '../lambda/pool/schema.ts';
 import { lambdaParts } from '../lambda/schema.ts';
+import { logParts } from '../logs/schema.ts';
 import { queueParts } from '../queue/schema.ts';
 import { span, time } from './fields.ts';
 
@@ -23,6 +25,8 @@ const oneQueue = z.object({
   ...lambdaParts,
   ...alarmParts,
   ...poolParts,
+  ...logParts,
+  ...changeParts,
 });
 
 export const snapshotSchema = z.extend(oneQueue, {

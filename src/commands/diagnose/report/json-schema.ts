@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { UNITS } from '../../../engine/rules/rule.ts';
+import { trailFields } from './trail-json.ts';
 
 const text = z.optional(z.string());
 const time = z.optional(z.iso.datetime());
@@ -20,6 +21,7 @@ const finding = z.object({
   since: time,
   ended: time,
   change: text,
+  ...trailFields,
   deadline: time,
   deadlineText: text,
   causedBy: text,

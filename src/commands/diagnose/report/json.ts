@@ -3,6 +3,7 @@ import { isoTime } from '../../../output/durations.ts';
 import { type Invocation, ourWords, shellLine } from '../../../output/shell.ts';
 import { awsCalls, type Step } from '../../../steps/step.ts';
 import type { DiagnosisJson } from './json-schema.ts';
+import { trailJson } from './trail-json.ts';
 
 const timeOf = (at: number | undefined) => (at === undefined ? undefined : isoTime(at));
 
@@ -31,6 +32,7 @@ function findingJson(finding: Finding, invocation: Invocation) {
     since: timeOf(finding.sinceAt),
     ended: timeOf(finding.endedAt),
     change,
+    ...trailJson(finding),
     deadline: timeOf(finding.deadline?.at),
     deadlineText: finding.deadline?.text,
     causedBy,

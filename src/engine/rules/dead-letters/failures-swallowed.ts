@@ -2,23 +2,46 @@ import { explain } from '../../../steps/messages.ts';
 import { logsOfConsumers, note } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
+/** One or two could be an old error that is rare. */
+const MIN_NEW_ERRORS = 3;
+
 export const failuresSwallowed = defineRule({
   id: 'failures-swallowed',
   category: 'dead-letters',
   effect: 'Work goes missing, and SQS sees only successes',
   cause: 'the consumer hides its failures',
-  sign: 'Invisible from AWS. It is the finding, as a warning, when nothing else explains --symptom missing or dlq-empty.',
+  sign: 'Invisible from AWS. It is the finding, as a warning, when nothing else explains --symptom missing or dlq-empty. It is likely when the consumer logs an error that is new since its last deploy.',
   confirm: 'follow one missing message through the logs',
   fix: 'delete only after success',
   topics: ['partial-batch'],
   needs: [],
-  uses: ['lambdas', 'consumers'],
+  uses: ['lambdas', 'consumers', 'loggedErrors'],
   screens: [],
   clues: ['errors', 'code', 'configuration', 'deployment', 'batching'],
 
   evaluate(signals) {
     const { preferences, lambdas = [] } = signals;
     if (preferences.symptom !== 'missing' && preferences.symptom !== 'dlq-empty') return undefined;
+    const fix = [
+      note('Delete a message only after its work has succeeded.'),
+      lambdas.length > 0 && explain('In Lambda, report each failure.', 'partial-batch'),
+    ];
+    const caught = signals.loggedErrors?.find(
+      ({ kind, trend, count }) => kind === 'logged' && trend === 'new' && count >= MIN_NEW_ERRORS,
+    );
+    const deployedAt = lambdas.find(({ name }) => name === caught?.functionName)?.function?.modifiedAt;
+    // Another finding's search is set against that finding's onset, and not against the deploy.
+    if (caught && deployedAt === caught.fromAt) {
+      return {
+        severity: 'warning',
+        confidence: 'likely',
+        sinceAt: deployedAt,
+        symptom: `Since its deploy, ${caught.functionName} logs an error that it did not log before, and its messages are deleted all the same.`,
+        rootCause: 'The handler catches it and reports success, so that work is neither retried nor dead-lettered.',
+        confirm: logsOfConsumers(signals, deployedAt, 'The errors name the work that was lost:'),
+        fix: [...fix, note('Have the producer send that work again: SQS no longer has it.')],
+      };
+    }
     const unheard = lambdas.some(({ reportsItemFailures }) => !reportsItemFailures)
       ? ', or returns failed ids with ReportBatchItemFailures off'
       : '';
@@ -33,10 +56,7 @@ export const failuresSwallowed = defineRule({
         ),
         ...logsOfConsumers(signals, undefined, 'Look for errors that were caught:'),
       ],
-      fix: [
-        note('Delete a message only after its work has succeeded.'),
-        lambdas.length > 0 && explain('In Lambda, report each failure.', 'partial-batch'),
-      ],
+      fix,
     };
   },
 });

@@ -1,0 +1,72 @@
+import { count, percent } from '../../../output/words.ts';
+import { setBatchSize } from '../../../steps/lambda.ts';
+import { tailLogs } from '../../../steps/look.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
+import { sum } from '../../stats/series.ts';
+import { configureFunction } from '../../trail/way-back.ts';
+import { courseOf, noneSince, note, redriveBack } from '../common.ts';
+import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
+
+/** The most that Lambda gives a function. */
+const MAX_MEMORY_MB = 10_240;
+
+export const functionOutOfMemory = defineRule({
+  id: 'function-out-of-memory',
+  category: 'stuck',
+  effect: 'Messages fail and come back',
+  cause: 'the function runs out of memory',
+  sign: 'Invocations fail, and its logs show that most of those ran out of memory. A warning; critical when most invocations do.',
+  notThis: 'A rare kill that a retry absorbs, or a few kills among other errors.',
+  confirm: 'Runtime.OutOfMemory in the logs',
+  fix: 'more memory, or a smaller batch; then redrive',
+  needs: ['errors', 'loggedErrors'],
+  uses: ['deadLetters', 'changes'],
+  screens: [flowsAreCalm],
+  clues: ['errors', 'configuration', 'code', 'batching'],
+  onRedrive: 'consumer-failing',
+  explains: [
+    ...FAILURE_EFFECTS,
+    'function-failing',
+    'function-timing-out',
+    'whole-batch-retry',
+    'poison-messages',
+    'poison-loop',
+  ],
+
+  evaluate(signals) {
+    const { loggedErrors, changes = [], now } = signals;
+    const killedShare = (name: string) => {
+      const fatal = loggedErrors.filter(({ functionName, kind }) => functionName === name && kind !== 'logged');
+      return sum(fatal, ({ kind, count }) => (kind === 'memory' ? count : 0)) / sum(fatal, ({ count }) => count);
+    };
+    const errors = signals.errors.find(({ consumer }) => killedShare(consumer.name) > 0.5);
+    if (!errors) return undefined;
+
+    const { consumer, messagesPerError } = errors;
+    const share = errors.share * killedShare(consumer.name);
+    const memoryMb = consumer.function?.memoryMb;
+    const earlierMb = changes
+      .filter(({ id }) => id === consumer.name)
+      .flatMap(({ settings }) =>
+        settings.filter(({ name }) => name === 'memorySize').map(({ from = 0 }) => Number(from)),
+      );
+    const moreMb = Math.min(MAX_MEMORY_MB, Math.max(2 * (memoryMb ?? 0), ...earlierMb));
+    const raise = `Raise the memory to ${count(moreMb)} MB.`;
+    return {
+      ...courseOf(errors, share > 0.5 ? 'critical' : 'warning'),
+      ...(!consumer.enabled && { endedAt: errors.untilAt }),
+      confidence: consumer.shared ? 'likely' : 'confirmed',
+      symptom: `${percent(share)} of invocations ${errors.state === 'over' ? 'were' : 'are'} killed, and their messages are delivered again.${noneSince(errors, now)}`,
+      rootCause: `${consumer.name} runs out of ${memoryMb ? `its ${count(memoryMb)} MB of ` : ''}memory.`,
+      evidence: { errorShare: [share, 'share'], memoryMb: [memoryMb, 'count'] },
+      confirm: [tailLogs(consumer, { sinceAt: errors.sinceAt, now }, 'Each REPORT line has the memory that was used:')],
+      fix: [
+        moreMb > (memoryMb ?? 0) && configureFunction(consumer.name, '--memory-size', 'memory_size', moreMb, raise),
+        consumer.label !== consumer.name &&
+          note('Publish a version and point the trigger at it: the one that runs now keeps its memory.'),
+        messagesPerError >= 1.5 && setBatchSize(consumer, Math.max(1, Math.floor(messagesPerError / 2))),
+        redriveBack(signals, 'Then send the dead letters back: nothing is wrong with them.'),
+      ],
+    };
+  },
+});

@@ -1,0 +1,30 @@
+import { isFresh } from '../../evidence/logs/schema.ts';
+import { percent, plural } from '../../output/words.ts';
+import type { LoggedError } from './signals.ts';
+
+/** Beside the commonest of its standing, an error this rare is not what harms the queue. */
+const MIN_RELATIVE_COUNT = 0.05;
+const MAX_ERRORS = 5;
+
+/** The likeliest cause first: what began with the fault, then what ends invocations, then what is commonest. */
+export function likeliestFirst(errors: readonly LoggedError[]): LoggedError[] {
+  const most = (fresh: boolean) =>
+    Math.max(...errors.filter((one) => isFresh(one) === fresh).map(({ count }) => count));
+  const isFatal = (error: LoggedError) =>
+    error.kind !== 'logged' && error.count >= MIN_RELATIVE_COUNT * most(isFresh(error));
+  const by = (test: (error: LoggedError) => boolean, a: LoggedError, b: LoggedError) =>
+    Number(test(b)) - Number(test(a));
+  return errors.toSorted((a, b) => by(isFresh, a, b) || by(isFatal, a, b) || b.count - a.count).slice(0, MAX_ERRORS);
+}
+
+const TRENDS = { new: 'New; ', risen: 'Far more common since the onset; ', usual: 'Not new; ' };
+
+/** `TypeError: no sku, at price (index.mjs:42). New; 98% of the errors sampled.` */
+export function describeError({ type, message, frame, cause, trend, share, count }: LoggedError): string {
+  const what = [type, message.replace(/\.$/, '')].filter(Boolean).join(': ');
+  const behind = cause ? ` Caused by ${cause.replace(/\.$/, '')}.` : '';
+  // A share of a handful would claim more than is known.
+  const often = count < 10 ? `seen ${plural(count, 'time')}` : `${percent(share)} of the errors sampled`;
+  const standing = trend ? TRENDS[trend] + often : often.replace(/^s/, 'S');
+  return `${what}${frame ? `, at ${frame}` : ''}.${behind} ${standing}.`;
+}

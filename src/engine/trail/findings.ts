@@ -1,0 +1,99 @@
+import { onsetOf } from '../../evidence/changes/onset.ts';
+import type { Change } from '../../evidence/changes/schema.ts';
+import type { Clue } from '../../evidence/collect/job.ts';
+import { isFresh } from '../../evidence/logs/schema.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import { clockTime } from '../../output/durations.ts';
+import type { Finding } from '../diagnosis/types.ts';
+import { RULES } from '../rules/index.ts';
+import type { Lambda } from '../signals/lambdas.ts';
+import type { Signals } from '../signals/signals.ts';
+import { blame } from './changes.ts';
+import { describeError, likeliestFirst } from './errors.ts';
+import { withWayBack } from './way-back.ts';
+
+/** Of a queue's functions, those that a finding leaves alone: it has commands for another, and none for them. */
+function bystanders({ confirm, fix }: Finding, lambdas: readonly Lambda[]): Lambda[] {
+  const words = new Set([...confirm, ...fix].flatMap(({ aws = [] }) => aws));
+  const isNamed = ({ uuid, name, label }: Lambda) =>
+    [uuid, name, label, `Name=FunctionName,Value=${name}`].some((word) => words.has(word));
+  return lambdas.some(isNamed) ? lambdas.filter((lambda) => !isNamed(lambda)) : [];
+}
+
+const touches = ({ kind, id }: Change, { uuid, name, function: lambda }: Lambda) =>
+  kind === 'role'
+    ? lambda?.roleArn?.endsWith(`/${id}`)
+    : kind !== 'queue' && (id === uuid || id.split(':')[0] === name);
+
+const NAME_THE_GROUP = { text: "To see the consumer's errors here, name its log group with --log-group." };
+
+function withErrors(finding: Finding, clues: readonly Clue[], signals: Signals): Finding {
+  const { snapshot, lambdas = [], loggedErrors = [], now } = signals;
+  if (snapshot.logs?.length === 0 && clues[0] === 'errors' && finding.subject === signals.queue.name) {
+    return { ...finding, confirm: [...finding.confirm, NAME_THE_GROUP] };
+  }
+  const others = bystanders(finding, lambdas).map(({ name }) => name);
+  const isAbout = (functionName: string | undefined, { fromAt, untilAt }: { fromAt: number; untilAt: number }) =>
+    !others.includes(functionName ?? '') && fromAt <= (finding.endedAt ?? now) && untilAt >= (finding.sinceAt ?? 0);
+  const errors = likeliestFirst(loggedErrors.filter((error) => isAbout(error.functionName, error)));
+  const [top] = errors;
+  if (!top) {
+    const isClean = (snapshot.logs ?? []).map(({ functionName, errors: part }) => {
+      const sample = dataOf(part);
+      return sample?.search === 'complete' && (others.includes(functionName ?? '') || isAbout(functionName, sample));
+    });
+    if (isClean.length === 0 || isClean.includes(false)) return finding;
+    const silent = clues[0] === 'errors' ? ' Its logs show no error, but a consumer can fail without logging one.' : '';
+    return { ...finding, errors, rootCause: finding.rootCause + silent };
+  }
+  const said = describeError(top);
+  // The rule has said that time or memory ran out, and an error that was always logged explains nothing.
+  if (top.kind === 'timeout' || top.kind === 'memory' || top.trend === 'usual') return { ...finding, errors };
+  if (finding.rule === 'function-failing') {
+    return { ...finding, errors, symptom: `${finding.rootCause} ${finding.symptom}`, rootCause: said };
+  }
+  if (clues[0] === 'errors') return { ...finding, errors, rootCause: `${said} ${finding.rootCause}` };
+  return {
+    ...finding,
+    errors,
+    rootCause: isFresh(top) ? `${finding.rootCause} Logged then: ${said}` : finding.rootCause,
+  };
+}
+
+function withChanges(finding: Finding, clues: readonly Clue[], signals: Signals): Finding {
+  const { snapshot, queue, lambdas = [], changes: all = [], now } = signals;
+  const onset = onsetOf(finding, snapshot);
+  const aspects = clues.filter((clue) => clue !== 'errors');
+  if (!onset || finding.sinceAt === undefined || aspects.length === 0) return finding;
+  const others = bystanders(finding, lambdas);
+  const concerned = lambdas.filter((lambda) => !others.includes(lambda));
+  const ownerOf = (change: Change) => concerned.find((lambda) => touches(change, lambda));
+  const related = all.filter((change) => ownerOf(change) || !others.some((lambda) => touches(change, lambda)));
+  const changes = blame(related, aspects, onset, finding.sinceAt);
+  const [top] = changes;
+  if (!top) {
+    const searches = (snapshot.changes ?? []).flatMap((part) => dataOf(part) ?? []);
+    const wasSearched = searches.some(({ isComplete, fromAt }) => isComplete && fromAt === onset.fromAt);
+    return wasSearched ? { ...finding, changes } : finding;
+  }
+  const lambda = ownerOf(top);
+  const isDeploy =
+    finding.rule === 'function-failing' && lambda && (top.action === 'UpdateFunctionCode' || top.kind === 'alias');
+  return {
+    ...finding,
+    changes,
+    change: `at ${clockTime(top.at, now)}, ${top.summary}`,
+    ...(finding.state === 'ongoing' && { fix: withWayBack(finding.fix, top, { queue, lambda }) }),
+    ...(finding.state === 'ongoing' && isDeploy && { title: `${lambda.name} has failed since its deploy` }),
+  };
+}
+
+/** Gives each root cause what the trail shows of it: the exception, the change, and the way back from that change. */
+export function withTrail(findings: Finding[], signals: Signals): Finding[] {
+  return findings.map((finding) => {
+    const clues = RULES.find(({ id }) => id === finding.rule)?.clues ?? [];
+    if (finding.causedBy || (finding.severity === 'advice' && finding.state !== 'over')) return finding;
+    const explained = clues.includes('errors') ? withErrors(finding, clues, signals) : finding;
+    return withChanges(explained, clues, signals);
+  });
+}

@@ -1,0 +1,87 @@
+import type { QueueAddress } from '../../aws/address.ts';
+import type { Change } from '../../evidence/changes/schema.ts';
+import { resource } from '../../steps/hcl.ts';
+import { setBatchSize, setMaximumConcurrency, setReservedConcurrency } from '../../steps/lambda.ts';
+import { setRetention, setVisibility } from '../../steps/queue.ts';
+import type { Step } from '../../steps/step.ts';
+import type { Lambda } from '../signals/lambdas.ts';
+
+interface Scene {
+  queue: QueueAddress;
+  /** The function that the change was made to, if it was made to one. */
+  lambda: Lambda | undefined;
+}
+
+export const configureFunction = (name: string, flag: string, argument: string, value: number, text: string): Step => ({
+  text,
+  aws: ['lambda', 'update-function-configuration', '--function-name', name, flag, String(value)],
+  terraform: resource('aws_lambda_function', name, { [argument]: value }),
+});
+
+function updateService(id: string, flag: string, value: string, text: string): Step {
+  const [cluster = '', service = ''] = id.split('/');
+  return { text, aws: ['ecs', 'update-service', '--cluster', cluster, '--service', service, flag, value] };
+}
+
+function moveAlias(id: string, version: string): Step {
+  const [name = '', alias = ''] = id.split(':');
+  return {
+    text: `Roll back to version ${version}.`,
+    aws: ['lambda', 'update-alias', '--function-name', name, '--name', alias, '--function-version', version],
+  };
+}
+
+/** The step that gives a setting its earlier value. */
+const RESTORE: Record<string, (from: string, id: string, scene: Scene) => Step | undefined> = {
+  functionVersion: (from, id) => moveAlias(id, from),
+  taskDefinition: (from, id) => updateService(id, '--task-definition', from, `Roll back to ${from}.`),
+  desiredCount: (from, id) => updateService(id, '--desired-count', from, `Put the desired count back to ${from}.`),
+  memorySize: (from, id) =>
+    configureFunction(id, '--memory-size', 'memory_size', Number(from), `Put the memory back to ${from} MB.`),
+  timeout: (from, id) =>
+    configureFunction(id, '--timeout', 'timeout', Number(from), `Put the timeout back to ${from} s.`),
+  VisibilityTimeout: (from, _, { queue }) => setVisibility(queue, Number(from)),
+  MessageRetentionPeriod: (from, _, { queue }) => setRetention(queue, Number(from)),
+  batchSize: (from, _, { lambda }) =>
+    lambda && { ...setBatchSize(lambda, Number(from)), text: `Put the batch size back to ${from}.` },
+  maximumConcurrency: (from, _, { lambda }) => lambda && setMaximumConcurrency(lambda, Number(from)),
+  reservedConcurrentExecutions: (from, _, { lambda }) => lambda && setReservedConcurrency(lambda, Number(from)),
+};
+
+/** Lambda keeps no earlier code of `$LATEST`, so only a published version or the pipeline has it. */
+function withoutEarlierValue({ kind, action, id, settings }: Change): Step | undefined {
+  const [name = ''] = id.split(':');
+  const query = 'Versions[-5:].[Version,LastModified]';
+  const aws = ['lambda', 'list-versions-by-function', '--function-name', name, '--query', query];
+  if (kind === 'alias') return { text: 'Move the alias back to the version before. These are the latest:', aws };
+  if (action === 'UpdateFunctionCode') return { text: `Roll back: deploy the build of ${name} from before this one.` };
+  if (kind === 'role') return { text: "Put the role's policies back as they were." };
+  const isEnvironment = settings.some((setting) => setting.name === 'environment');
+  return isEnvironment
+    ? { text: 'Put the environment back as it was. CloudTrail does not record its values.' }
+    : undefined;
+}
+
+/** `lambda update-alias --function-version`: two steps with the same call and flag set the same thing. */
+const settingOf = ({ aws = [] }: Step) =>
+  `${aws[0]} ${aws[1]} ${aws.at(-2)} ${/^\w+(?==)/.exec(aws.at(-1) ?? '')?.[0]}`;
+
+const KEEPERS: Partial<Record<NonNullable<Change['via']>, string>> = {
+  Terraform: 'The change came through Terraform: undo it there too, or the next apply brings it back.',
+  Pulumi: 'The change came through Pulumi: undo it there too, or the next update brings it back.',
+  CloudFormation:
+    'The change came through CloudFormation: undo it in the template too, or a later deploy brings it back.',
+};
+
+/** A fix with the way back from a change in it. A value that the rule worked out from the traffic goes before the earlier one. */
+export function withWayBack(fix: readonly Step[], change: Change, scene: Scene): Step[] {
+  const restored = change.settings.flatMap(({ name, from }) => (from && RESTORE[name]?.(from, change.id, scene)) || []);
+  const known = restored.length > 0 ? restored : [withoutEarlierValue(change) ?? []].flat();
+  const steps = known.filter((step) => !step.aws || !fix.some((other) => settingOf(other) === settingOf(step)));
+  const isVague = ({ text, aws }: Step) => steps.length > 0 && !aws && text.startsWith('Roll back');
+  const rest = fix.filter((step) => !isVague(step));
+  // What stops the harm or buys time comes first.
+  const urgent = rest.findIndex(({ command }) => command?.[0] !== 'pause' && command?.[0] !== 'set-retention');
+  const keeper = change.via && KEEPERS[change.via];
+  return [...rest.toSpliced(urgent < 0 ? rest.length : urgent, 0, ...steps), ...(keeper ? [{ text: keeper }] : [])];
+}

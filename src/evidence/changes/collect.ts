@@ -1,0 +1,43 @@
+import { attempt } from '../collect/attempt.ts';
+import type { ClueJob, Lead } from '../collect/job.ts';
+import type { Part, Snapshot } from '../snapshot/schema.ts';
+import { onsetOf } from './onset.ts';
+import { resourcesOf } from './resources.ts';
+import type { ChangeSearch } from './schema.ts';
+import { readChanges, type Suspicion } from './search.ts';
+
+/** CloudTrail's two calls a second leave time for no more. */
+const MAX_LEADS = 2;
+
+function suspicionsOf(leads: Lead[], snapshot: Snapshot): Suspicion[] {
+  const suspicions = leads.flatMap((lead) => {
+    const aspects = lead.clues.filter((clue) => clue !== 'errors');
+    const onset = onsetOf(lead, snapshot);
+    return onset && aspects.length > 0 ? [{ aspects, fromAt: onset.fromAt, untilAt: onset.untilAt }] : [];
+  });
+  return suspicions.slice(0, MAX_LEADS);
+}
+
+/** Looks at once for what the first stage suspects, and again if the producers or services then show another cause. */
+export async function collect(job: ClueJob): Promise<Partial<Snapshot>> {
+  const { aws, own, signal } = job;
+  const searches = new Map<string, Part<ChangeSearch>>();
+
+  async function search(leads: Lead[], snapshot: Snapshot) {
+    // An endpoint that was chosen serves one region.
+    const resources = resourcesOf(snapshot).map((one) => (aws.endpoint ? { ...one, region: undefined } : one));
+    const parts: Part<ChangeSearch>[] = [];
+    for (const suspicion of suspicionsOf(leads, snapshot)) {
+      const key = JSON.stringify([suspicion, resources]);
+      const part = searches.get(key) ?? (await attempt(readChanges(aws, suspicion, resources, signal)));
+      searches.set(key, part);
+      parts.push(part);
+    }
+    return parts;
+  }
+
+  if (!own) return {};
+  const [first, later] = await Promise.all([search(job.leads, job.snapshot), job.later]);
+  const again = await search(later.leads, later.snapshot);
+  return { changes: [...new Set([...again, ...first])] };
+}

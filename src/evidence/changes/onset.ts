@@ -1,0 +1,61 @@
+import { DAY, HOUR, MINUTE } from '../../output/durations.ts';
+import { dataOf } from '../snapshot/part.ts';
+import type { Snapshot } from '../snapshot/schema.ts';
+
+interface Fault {
+  rule: string;
+  sinceAt?: number | undefined;
+}
+
+/** A subscription's filter takes up to 15 minutes to apply, and a key's data keys are cached for five. */
+const MAX_EFFECT_DELAY_SECONDS = 20 * MINUTE;
+/** An onset is an estimate from series by the minute, and may be a little early. */
+const ONSET_SLACK_SECONDS = 5 * MINUTE;
+/** Past this, a change that fits is as likely to be chance. */
+const MAX_LAG_SECONDS = HOUR;
+/** SQS keeps no message longer, so what went missing before this is not tonight's concern. */
+const MAX_DEPLOY_AGE_SECONDS = 14 * DAY;
+
+/** These begin when a message is dead-lettered, which is all of its deliveries after the fault did. */
+const DATED_BY_DLQ = ['poison-messages', 'dead-letters-waiting'];
+
+export function lastDeployAt({ consumers, takenAt }: Snapshot): number | undefined {
+  const at = Math.max(0, ...(dataOf(consumers) ?? []).map((consumer) => dataOf(consumer.function)?.modifiedAt ?? 0));
+  return at > takenAt - MAX_DEPLOY_AGE_SECONDS ? at : undefined;
+}
+
+/** On a quiet queue, the first message after a change may be a long time coming. */
+function lastSuccessAt({ queue, minutes }: Snapshot, beforeAt: number): number {
+  const deleted = dataOf(queue.metrics)?.deleted ?? [];
+  const index = deleted.findLastIndex((count, at) => Boolean(count) && minutes.startAt + at * MINUTE < beforeAt);
+  return index < 0 ? beforeAt : minutes.startAt + index * MINUTE;
+}
+
+export interface Onset {
+  /** When its first failure may have been logged. */
+  failingAt: number;
+  /** Between these, a change came "shortly before" it. */
+  fromAt: number;
+  untilAt: number;
+}
+
+/** When a fault began. Absent for one that is older than the window, on which nothing can be blamed. */
+export function onsetOf({ rule, sinceAt }: Fault, snapshot: Snapshot): Onset | undefined {
+  // Swallowed failures show in no series, so the last deploy is the only moment that they can be set against.
+  if (rule === 'failures-swallowed') {
+    const at = lastDeployAt(snapshot);
+    return at === undefined
+      ? undefined
+      : { failingAt: at, fromAt: at - ONSET_SLACK_SECONDS, untilAt: at + ONSET_SLACK_SECONDS };
+  }
+  if (sinceAt === undefined) return undefined;
+  const { visibilitySeconds = 0, redrive } = dataOf(snapshot.queue.attributes) ?? {};
+  // A failure shows in the queue's series only once its message comes back.
+  const deliveries = DATED_BY_DLQ.includes(rule) ? (redrive?.maxReceives ?? 1) : 1;
+  const failingAt = sinceAt - Math.min(MAX_LAG_SECONDS, deliveries * visibilitySeconds);
+  return {
+    failingAt: failingAt - ONSET_SLACK_SECONDS,
+    fromAt: Math.min(failingAt - MAX_EFFECT_DELAY_SECONDS, lastSuccessAt(snapshot, sinceAt)),
+    untilAt: sinceAt + ONSET_SLACK_SECONDS,
+  };
+}

@@ -1,0 +1,42 @@
+import { parseArn, parseFunctionArn } from '../../aws/address.ts';
+import { dataOf } from '../snapshot/part.ts';
+import type { ConsumerRecord, QueueRecord, Snapshot } from '../snapshot/schema.ts';
+import type { Resource } from './records.ts';
+
+/** IAM is global, and each partition records its changes in one region. */
+const IAM_REGIONS: Record<string, string> = { aws: 'us-east-1', 'aws-cn': 'cn-north-1', 'aws-us-gov': 'us-gov-west-1' };
+
+function ofQueue({ name, url, attributes }: QueueRecord): Resource {
+  return { kind: 'queue', name, id: name, indexedAs: url, modifiedAt: dataOf(attributes)?.modifiedAt };
+}
+
+function ofLambda({ uuid, functionArn, modifiedAt, function: part }: ConsumerRecord): Resource[] {
+  const { name, label, qualifier } = parseFunctionArn(functionArn);
+  const { roleArn, version, modifiedAt: deployedAt } = dataOf(part) ?? {};
+  const role = roleArn?.split('/').at(-1);
+  const isAlias = qualifier && !/^(?:\d+|\$LATEST)$/.test(qualifier);
+  // A published version never changes, so a deploy reaches the queue only when an alias is moved to it.
+  const runsLatest = !qualifier || (version ?? qualifier) === '$LATEST';
+  const resources: (Resource | false)[] = [
+    { kind: 'mapping', name: `the trigger of ${name}`, id: uuid, modifiedAt },
+    { kind: 'function', name, id: name, indexedAs: name, modifiedAt: runsLatest ? deployedAt : 0 },
+    Boolean(isAlias) && { kind: 'alias', name: label, id: `${name}:${qualifier}`, indexedAs: functionArn },
+    role !== undefined && {
+      kind: 'role',
+      name: `the role ${role}`,
+      id: role,
+      region: IAM_REGIONS[parseArn(functionArn).partition],
+    },
+  ];
+  return resources.filter((resource) => resource !== false);
+}
+
+function ofKey({ attributes }: QueueRecord): Resource[] {
+  const [, id] = /(?:^|key\/)([\da-f-]{36}|mrk-[\da-f]{32})$/.exec(dataOf(attributes)?.kmsKeyId ?? '') ?? [];
+  return id ? [{ kind: 'key', name: "the queue's key", id }] : [];
+}
+
+/** All that the queue depends on, as far as the snapshot shows. */
+export function resourcesOf({ queue, consumers }: Snapshot): Resource[] {
+  return [ofQueue(queue), ...ofKey(queue), ...(dataOf(consumers) ?? []).flatMap(ofLambda)];
+}

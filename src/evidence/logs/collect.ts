@@ -1,0 +1,52 @@
+import { MINUTE } from '../../output/durations.ts';
+import { printable } from '../../output/printable.ts';
+import { onsetOf } from '../changes/onset.ts';
+import { attempt } from '../collect/attempt.ts';
+import type { ClueJob, Lead } from '../collect/job.ts';
+import { whyMissing } from '../snapshot/part.ts';
+import type { Snapshot } from '../snapshot/schema.ts';
+import { groupsOf } from './groups.ts';
+import { type LogPeriod, type LogSource, readErrors } from './sample.ts';
+import type { LogSearch } from './schema.ts';
+
+/** Series by the minute date the end of a fault no closer than this. */
+const END_SLACK_SECONDS = 2 * MINUTE;
+
+function periodOf(leads: Lead[], snapshot: Snapshot): LogPeriod | undefined {
+  const lead = leads.find(({ clues }) => clues.includes('errors'));
+  if (!lead) return undefined;
+  const onset = onsetOf(lead, snapshot);
+  return {
+    fromAt: onset?.failingAt ?? snapshot.minutes.startAt,
+    untilAt: Math.min(snapshot.takenAt, (lead.endedAt ?? Infinity) + END_SLACK_SECONDS),
+    usualUntilAt: onset?.fromAt,
+  };
+}
+
+/** Searches the groups that are known at once, and a service's as soon as the service is found. */
+export async function collect(job: ClueJob): Promise<Partial<Snapshot>> {
+  const { aws, own, signal, hints } = job;
+  const searches = new Map<string, Promise<LogSearch>>();
+
+  async function read(source: LogSource, period: LogPeriod): Promise<LogSearch> {
+    const group = printable(source.group);
+    const errors = await attempt(readErrors(aws, source, period, signal));
+    // Lambda creates a function's group at its first invocation, and only if its role may.
+    const missing = { cause: 'not-found' as const, reason: `there is no log group ${group}` };
+    const { region, functionName } = source;
+    return { group, region, functionName, errors: whyMissing(errors)?.cause === 'not-found' ? { missing } : errors };
+  }
+
+  function search({ leads, snapshot }: Awaited<ClueJob['later']>) {
+    const period = periodOf(leads, snapshot);
+    for (const source of groupsOf(snapshot, hints.logGroup)) {
+      const key = JSON.stringify(source);
+      if (period && !searches.has(key)) searches.set(key, read(source, period));
+    }
+    return Promise.all(searches.values());
+  }
+
+  if (!own && !hints.logGroup) return {};
+  const [, logs] = await Promise.all([search(job), job.later.then(search)]);
+  return { logs };
+}

@@ -1,0 +1,36 @@
+import { parseFunctionArn } from '../../aws/address.ts';
+import { isOn } from '../lambda/state.ts';
+import { dataOf } from '../snapshot/part.ts';
+import type { ConsumerRecord, Snapshot } from '../snapshot/schema.ts';
+import type { LogSource } from './sample.ts';
+
+/** Each takes two calls at least, of the five that a second allows. */
+const MAX_GROUPS = 3;
+
+/** A group's name, or its ARN as the console copies it. */
+function named(text: string): LogSource {
+  const [, region, group = text] = /^arn:[^:]+:logs:([^:]+):\d*:log-group:([^:]+)/.exec(text) ?? [];
+  return { group, region };
+}
+
+function ofLambda(consumer: ConsumerRecord): LogSource {
+  const { name, qualifier } = parseFunctionArn(consumer.functionArn);
+  const { logGroup = `/aws/lambda/${name}`, version } = dataOf(consumer.function) ?? {};
+  return { group: logGroup, functionName: name, isPublished: Boolean(qualifier) && /^\d+$/.test(version ?? '') };
+}
+
+const errorsOf = ({ functionMetrics }: ConsumerRecord) =>
+  (dataOf(functionMetrics)?.errors ?? []).reduce<number>((total, count) => total + (count ?? 0), 0);
+
+/** Where the queue's consumers log: the group that the user names, then the functions that fail most. */
+export function groupsOf({ consumers }: Snapshot, hint: string | undefined): LogSource[] {
+  const lambdas = (dataOf(consumers) ?? [])
+    .toSorted((a, b) => errorsOf(b) - errorsOf(a) || Number(isOn(b)) - Number(isOn(a)))
+    .map(ofLambda);
+  const given = hint?.trim() ? named(hint.trim()) : undefined;
+  const all = given && !lambdas.some(({ group }) => group === given.group) ? [given, ...lambdas] : lambdas;
+  return [...new Map(all.map((source) => [`${source.group} ${source.functionName}`, source])).values()].slice(
+    0,
+    MAX_GROUPS,
+  );
+}
