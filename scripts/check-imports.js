@@ -14,6 +14,7 @@ const BUILDS_ON = {
   guard: ['messages'],
   cli: ['guard'],
   commands: ['cli'],
+  library: ['commands'],
 };
 /** The two ways in, which may import anything. */
 const ENTRIES = ['index.ts', join('cli', 'main.ts')];

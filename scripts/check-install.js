@@ -2,16 +2,41 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { startAws } from '../test/support/aws.js';
 import { runProgram, temporaryFolder } from '../test/support/cli.js';
 
-const LARGEST_TARBALL_BYTES = 400_000;
+const LARGEST_TARBALL_BYTES = 550_000;
 
 const npmScript = process.env.npm_execpath;
 assert(npmScript, 'Run this with "npm run check:install".');
 const npm = (cwd, ...args) => execFileSync(process.execPath, [npmScript, ...args], { cwd, stdio: 'pipe' });
+
+const PROGRAM = `
+import { type Check, check, type Diagnosis, diagnose } from 'sqs-triage';
+
+const credentials = async () => ({ accessKeyId: 'AKIADUMMY', secretAccessKey: 'dummy-secret' });
+const one: Diagnosis = await diagnose('orders', { credentials, signal: AbortSignal.timeout(60_000) });
+const all: Check = await check({ all: true }, { credentials });
+// @ts-expect-error: there is no such status.
+one.status === 'fine';
+console.log(one.findings[0]?.rule, all.queues[0]?.standing);
+`;
+
+/** Compiles a strict TypeScript program against the installed package, with no other types at hand, and runs it. */
+async function useLibrary(folder, settings) {
+  writeFileSync(join(folder, 'use.mts'), PROGRAM);
+  const flags = ['--strict', '--exactOptionalPropertyTypes', '--module', 'nodenext', '--target', 'es2022'];
+  const compiled = await runProgram(
+    process.execPath,
+    [resolve('node_modules/typescript/bin/tsc'), 'use.mts', ...flags],
+    settings,
+  );
+  assert.equal(compiled.code, 0, compiled.stdout);
+  const { stdout, stderr } = await runProgram(process.execPath, ['use.mjs'], settings);
+  assert.deepEqual([stdout, stderr], ['mapping-disabled critical\n', '']);
+}
 
 async function installAndRun(source, folder, aws) {
   mkdirSync(folder);
@@ -33,7 +58,10 @@ async function installAndRun(source, folder, aws) {
   assert.match(demo.stdout, /Root cause/);
   const diagnosis = await run('diagnose', 'orders', '--json');
   assert.equal(diagnosis.json.findings?.[0].rule, 'mapping-disabled', diagnosis.stdout);
-  console.log(`Installed from ${source.startsWith('git') ? 'git' : 'the tarball'}: demo and diagnose run.`);
+  await useLibrary(folder, settings);
+  console.log(
+    `Installed from ${source.startsWith('git') ? 'git' : 'the tarball'}: demo, diagnose and the library run.`,
+  );
 }
 
 const scratch = temporaryFolder();

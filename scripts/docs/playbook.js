@@ -1,8 +1,8 @@
-import { fenced } from '../../src/commands/diagnose/report/markdown.ts';
 import { ERRORS } from '../../src/commands/explain/errors.ts';
 import { rulesByCategory } from '../../src/commands/explain/lookup.ts';
 import { TOPICS } from '../../src/commands/explain/topics.ts';
 import { MEANINGS } from '../../src/engine/diagnosis/symptoms.ts';
+import { fenced } from '../../src/output/markdown.ts';
 import { sentence } from '../../src/output/words.ts';
 
 const code = (id) => `\`${id}\``;

@@ -36,6 +36,8 @@ export interface Entry {
   foreign?: boolean;
   waiting?: number | undefined;
   oldestSeconds?: number | undefined;
+  /** What its DLQ holds or, if it is one, what it holds itself. */
+  deadLetters?: number | undefined;
   /** Its DLQ, and whether what that holds can be this queue's doing. */
   dlq?: { name: string; arn: string; depth: number; accountable: boolean } | undefined;
   /** For a DLQ: the sources under which some of its findings are shown instead. */
@@ -67,6 +69,7 @@ export function entryOf({ queue: { own }, place, pass }: Reading, { diagnosis, s
     foreign: !own,
     waiting: queue?.waiting,
     oldestSeconds: (queue?.depth && age?.seconds) || undefined,
+    deadLetters: dlq?.depth,
     dlq: dlq && dlq.arn !== queue?.arn ? { name: dlq.name, arn: dlq.arn, depth: dlq.depth, accountable } : undefined,
   };
 }

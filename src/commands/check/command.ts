@@ -31,6 +31,7 @@ function addFlags(check: Command): void {
     .option('--all', 'every queue; repeat --region or --profile for more')
     .option('--prefix <prefix>', 'queues whose name starts so; may be repeated', prefixesOf)
     .option('--tag <key=value>', 'only queues with this tag; may be repeated', tagsOf)
+    .option('--format <format>', 'text, json or markdown', oneOf(['text', 'json', 'markdown']))
     .option('--fail-on <severity>', 'advice, warning or critical', oneOf(['advice', 'warning', 'critical']), 'warning')
     .option('--ignore <rule[:queue-glob]>', 'set a rule aside; may be repeated', listOf)
     .addOption(maxAgeOption())

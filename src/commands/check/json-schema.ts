@@ -21,12 +21,15 @@ export const checkSchema = z.object({
   }),
   problems: z.array(z.object({ ...error, ...place })),
   error: z.optional(z.object(error)),
+  events: z.array(z.object({ since: z.iso.datetime(), queues: z.array(z.string()) })),
   queues: z.array(
     z.extend(diagnosisSchema, {
       standing: z.enum(STANDINGS),
       screened: z.boolean(),
       waiting: z.optional(z.number()),
       oldestSeconds: z.optional(z.number()),
+      deadLetters: z.optional(z.number()),
+      since: z.optional(z.iso.datetime()),
       shownUnder: names,
       earlier: names,
       ...place,

@@ -1,7 +1,8 @@
-import { duration } from '../../output/durations.ts';
+import { clockTime, duration } from '../../output/durations.ts';
 import { printable } from '../../output/printable.ts';
 import { labelled, type Screen, wrap } from '../../output/screen.ts';
 import { count } from '../../output/words.ts';
+import { onsetOf } from './onsets.ts';
 import type { Row } from './outcome.ts';
 import type { Place } from './select.ts';
 
@@ -11,47 +12,59 @@ const GAP = '  ';
 
 export const placeOf = ({ profile, region }: Partial<Place>): string => [profile, region].filter(Boolean).join(' ');
 
+function sinceOf(row: Row): string {
+  const at = onsetOf(row);
+  return at === undefined ? '-' : clockTime(at, row.diagnosis.takenAt);
+}
+
 const COLUMNS: [heading: string, cell: (row: Row) => string, right?: boolean][] = [
   ['status', ({ standing }) => standing.toUpperCase()],
   ['queue', ({ diagnosis }) => diagnosis.queue.name],
   ['where', ({ place }) => placeOf(place)],
   ['waiting', ({ waiting }) => (waiting === undefined ? '-' : count(waiting)), true],
   ['oldest', ({ oldestSeconds }) => (oldestSeconds === undefined ? '-' : duration(oldestSeconds)), true],
+  ['in DLQ', ({ deadLetters }) => (deadLetters === undefined ? '-' : count(deadLetters)), true],
+  ['since', sinceOf],
+  ['cause', causeOf],
 ];
 
 /** In words, and then as the ids that `explain` and `--ignore` take. */
-function causeOf({ cause, diagnosis, dlq, standing, blind = '' }: Row): string {
+function causeOf({ cause, diagnosis, standing, blind = '' }: Row): string {
   if (!cause) return blind;
   const causes = diagnosis.findings.filter(
     (other) => other === cause || (!other.causedBy && (standing === 'advice' || other.severity !== 'advice')),
   );
   const doubt = cause.confidence === 'possible' ? 'perhaps ' : '';
-  const depth = cause.subject === dlq?.name && dlq.depth > 0 ? `; ${count(dlq.depth)} in DLQ` : '';
-  return `${doubt}${cause.title}${depth} (${causes.map(({ rule }) => rule).join(', ')})`;
+  return `${doubt}${cause.title} (${causes.map(({ rule }) => rule).join(', ')})`;
 }
 
-/** The queues that need attention. On a terminal that is too narrow for them all, each cause goes under its queue. */
-export function tableOf(all: Row[], { paint, columns: width }: Screen, piped: boolean): string[] {
+/** The queues that need attention, as columns whose first cell is the heading. The last is the cause. */
+export function columnsOf(all: Row[]): { cells: string[]; right: boolean }[] {
   const rows = all.filter(({ standing }) => standing !== 'ok');
-  if (rows.length === 0) return [];
   const severalPlaces = new Set(all.map(({ place }) => placeOf(place))).size > 1;
-  const columns = COLUMNS.filter(([heading]) => severalPlaces || heading !== 'where').map(([heading, cell, right]) => {
-    const cells = [heading, ...rows.map(cell).map(printable)];
+  return COLUMNS.filter(([heading]) => severalPlaces || heading !== 'where').map(([heading, cell, right = false]) => ({
+    cells: [heading, ...rows.map(cell).map(printable)],
+    right,
+  }));
+}
+
+/** On a terminal that is too narrow for all the columns, each cause goes under its queue. */
+export function tableOf(all: Row[], { paint, columns: width }: Screen, piped: boolean): string[] {
+  const plain = columnsOf(all);
+  const causes = plain.pop()?.cells ?? [];
+  if (causes.length <= 1) return [];
+  const columns = plain.map(({ cells, right }) => {
     const widest = cells.reduce((most, { length }) => (length > WIDEST_NAME ? most : Math.max(most, length)), 0);
     return cells.map((text) => (right ? text.padStart(widest) : text.padEnd(widest)));
   });
-  const entries = ['cause', ...rows.map(causeOf).map(printable)].map((cause, index) => ({
-    cells: columns.map((cells) => cells[index]).join(GAP),
-    cause,
-  }));
-
+  const entries = causes.map((cause, index) => ({ cells: columns.map((cells) => cells[index]).join(GAP), cause }));
   const oneLine = entries.map(({ cells, cause }) => cells + GAP + cause);
   const indent = (columns[0]?.[0]?.length ?? 0) + GAP.length;
   const [heading = '', ...lines] =
     piped || oneLine.every(({ length }) => length <= width)
       ? oneLine
       : entries.flatMap(({ cells, cause }, index) =>
-          index === 0 ? cells : [cells, ...labelled('', indent, wrap(cause, width - indent))],
+          index === 0 ? cells.trimEnd() : [cells.trimEnd(), ...labelled('', indent, wrap(cause, width - indent))],
         );
   return [paint.dim(heading), ...lines];
 }

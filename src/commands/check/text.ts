@@ -1,5 +1,5 @@
 import { SCREENED } from '../../evidence/snapshot/part.ts';
-import { typedDuration } from '../../output/durations.ts';
+import { clockTime, typedDuration } from '../../output/durations.ts';
 import { printable } from '../../output/printable.ts';
 import { type Screen, wrap } from '../../output/screen.ts';
 import { type Invocation, ourWords, queueArgument, shellLines } from '../../output/shell.ts';
@@ -8,6 +8,7 @@ import { badge } from '../diagnose/report/text.ts';
 import type { CheckPreferences } from './assess.ts';
 import type { Cost } from './cost.ts';
 import { groupBy } from './group.ts';
+import { sharedOnsets } from './onsets.ts';
 import { type Outcome, type Row, STANDINGS } from './outcome.ts';
 import type { Problem } from './select.ts';
 import { placeOf, tableOf } from './table.ts';
@@ -21,6 +22,7 @@ export interface TextOptions {
 }
 
 const MAX_NAMES = 3;
+const MAX_EVENTS = 3;
 const MAX_NOTES = 10;
 
 const saying = (problem: Problem) => [placeOf(problem), problem.message].filter(Boolean).join(': ');
@@ -30,12 +32,17 @@ function headlineOf({ cause, standing, diagnosis, blind }: Row): string {
   return `${diagnosis.queue.name}: ${sentence}`;
 }
 
+/** A DLQ whose trouble is told under its source does not count twice, and is not well either. */
+const isFolded = ({ standing, shownUnder, deadLetters }: Row) => standing === 'ok' && shownUnder && deadLetters;
+
 /** All that a monitor shows: the counts, and the worst of it. Nagios would read a `|` as the start of its data. */
 export function summaryOf({ rows, problems }: Outcome): string {
   const tally = STANDINGS.flatMap((standing) => {
-    const many = rows.filter((row) => row.standing === standing).length;
+    const many = rows.filter((row) => row.standing === standing && !isFolded(row)).length;
     return many > 0 ? [`${count(many)} ${standing}`] : [];
   });
+  const folded = rows.filter(isFolded).length;
+  if (folded > 0) tally.push(plural(folded, 'DLQ shown under its source', 'DLQs shown under their sources'));
   const [worst] = rows;
   const [problem] = problems;
   const counts = rows.length > 1 || worst?.standing === 'ok' ? [`${tally.join(', ')}.`] : [];
@@ -52,7 +59,15 @@ function tallied(label: string, rows: Row[], sentencesOf: (row: Row) => string[]
   return items.length > 0 ? [`${label}: ${items.join('; ')}.`] : [];
 }
 
-function remarksOf({ rows, problems, note }: Outcome): string[] {
+export const eventsOf = ({ rows }: Outcome): string[] =>
+  sharedOnsets(rows)
+    .slice(0, MAX_EVENTS)
+    .map(
+      ({ at, rows: together }) =>
+        `The trouble of ${namesOf(together)} began together, at ${clockTime(at, together[0]?.diagnosis.takenAt ?? at)}: look for what they share.`,
+    );
+
+export function remarksOf({ rows, problems, note }: Outcome, cost: Cost): string[] {
   const below = ({ standing, diagnosis: { status, findings } }: Row) =>
     status === 'warning' && standing !== 'warning' ? [findings[0]?.rule ?? ''] : [];
   const unchecked = ({ diagnosis, standing }: Row) =>
@@ -70,11 +85,13 @@ function remarksOf({ rows, problems, note }: Outcome): string[] {
     ...tallied('Below --fail-on', rows, below),
     ...tallied('Ignored', rows, ({ diagnosis }) => diagnosis.ignored),
     ...tallied('Not checked', rows, unchecked),
+    ...(cost.metrics > 0 ? [costLine(cost)] : []),
   ];
 }
 
-function nextStep([worst]: Row[], { screen, invocation, preferences }: TextOptions): string[] {
-  if (!worst?.diagnosis.queue.arn || worst.standing === 'ok') return [];
+/** The command that looks into the worst queue. */
+export function nextWords([worst]: Row[], { invocation, preferences }: TextOptions): string[] | undefined {
+  if (!worst?.diagnosis.queue.arn || worst.standing === 'ok') return undefined;
   const stated = (flag: string, seconds?: number) => (seconds ? [flag, typedDuration(Math.ceil(seconds))] : []);
   const flags = [
     ...(worst.standing === 'advice' ? ['--verbose'] : []),
@@ -83,11 +100,10 @@ function nextStep([worst]: Row[], { screen, invocation, preferences }: TextOptio
   ];
   const { queue } = worst.diagnosis;
   // By name alone, another account's queue would be looked for in the caller's.
-  const words = ourWords(['diagnose', worst.foreign ? queue.arn : queueArgument(queue), ...flags], {
+  return ourWords(['diagnose', worst.foreign ? queue.arn : queueArgument(queue), ...flags], {
     ...invocation,
     ...worst.place,
   });
-  return ['Next:', ...shellLines(words, screen.columns - 2).map((line) => `  ${screen.paint.bold(line)}`)];
 }
 
 function money(dollars: number): string {
@@ -103,13 +119,13 @@ function costLine({ dollars, metrics, dollarsAMonth }: Cost): string {
 export function renderCheck(outcome: Outcome, cost: Cost, options: TextOptions): string {
   const { screen, piped } = options;
   const { rows, status } = outcome;
+  const next = nextWords(rows, options);
+  const prose = (text: string) => wrap(printable(text), screen.columns);
   const sections = [
-    [`${badge(status, screen)}: ${summaryOf(outcome)}`],
+    [`${badge(status, screen)}: ${summaryOf(outcome)}`, ...eventsOf(outcome).flatMap(prose)],
     tableOf(rows, screen, piped),
-    nextStep(rows, options),
-    [...remarksOf(outcome), ...(cost.metrics > 0 ? [costLine(cost)] : [])].flatMap((text) =>
-      wrap(printable(text), screen.columns),
-    ),
+    next ? ['Next:', ...shellLines(next, screen.columns - 2).map((line) => `  ${screen.paint.bold(line)}`)] : [],
+    remarksOf(outcome, cost).flatMap(prose),
   ];
   return sections
     .filter((lines) => lines.length > 0)

@@ -1,14 +1,11 @@
 import { parseArn } from '../../aws/address.ts';
 import { parseReference } from '../../aws/reference.ts';
-import { connect } from '../../aws/session.ts';
 import { EXIT_BY_STATUS } from '../../cli/exit-codes.ts';
+import { formatOf } from '../../cli/format.ts';
 import { invocationOf } from '../../cli/options.ts';
 import { ruleIdOf } from '../../cli/rule-ids.ts';
 import { print, screenOf, withSpinner } from '../../cli/terminal.ts';
 import { whyOf } from '../../engine/diagnosis/why.ts';
-import type { Preferences, Symptom } from '../../engine/signals/preferences.ts';
-import { deadlineOf, snapshotOf } from '../../evidence/collect/one.ts';
-import { USUAL_WINDOW_SECONDS } from '../../evidence/collect/snapshots.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { isoTime } from '../../output/durations.ts';
 import { UserError } from '../../output/errors.ts';
@@ -16,20 +13,12 @@ import { printableJson } from '../../output/printable.ts';
 import type { Invocation } from '../../output/shell.ts';
 import { diagnosisJson } from './report/json.ts';
 import { type Report, reportOf } from './report/report.ts';
-import { formatOf, render, type ShowOptions } from './show.ts';
-import { locateQueueOrAlarm } from './target.ts';
+import { type DiagnoseRequest, preferencesOf, snapshotFromAws } from './request.ts';
+import { render, type ShowOptions } from './show.ts';
 import { whyText } from './why.ts';
 
-export interface DiagnoseOptions extends ShowOptions {
-  symptom?: Symptom;
-  processingTime?: number;
-  maxAge?: number;
-  ignore?: string[];
+export interface DiagnoseOptions extends ShowOptions, Omit<DiagnoseRequest, 'verbose'> {
   why?: string;
-  quick?: boolean;
-  logGroup?: string;
-  consumer?: string;
-  since?: number;
   save?: string;
   from?: string;
   watch?: boolean;
@@ -39,10 +28,6 @@ export interface DiagnoseOptions extends ShowOptions {
 /** Loading the snapshot's schema would slow every run that neither saves nor opens one. */
 const files = () => import('../../evidence/snapshot/file.ts');
 
-function preferencesOf({ symptom, processingTime, maxAge, ignore = [] }: DiagnoseOptions): Preferences {
-  return { symptom, processingSeconds: processingTime, maxAgeSeconds: maxAge, ignore: ignore.map(ruleIdOf) };
-}
-
 async function fromFile(path: string, typed: string | undefined): Promise<Snapshot> {
   const snapshot = await (await files()).loadSnapshot(path);
   if (typed === undefined || parseReference(typed).name === snapshot.queue.name) return snapshot;
@@ -50,25 +35,6 @@ async function fromFile(path: string, typed: string | undefined): Promise<Snapsh
     `${path} is a snapshot of ${snapshot.queue.name}, not of ${typed}.`,
     'With --from, leave the queue out.',
   );
-}
-
-async function fromAws(typed: string, options: DiagnoseOptions, preferences: Preferences) {
-  const reference = parseReference(typed);
-  const aws = await connect({ ...options, region: reference.region ?? options.region });
-  const signal = deadlineOf(aws);
-  const queue = await locateQueueOrAlarm(aws, reference, { signal });
-  const { logGroup, consumer, quick } = options;
-  const follow = { preferences, logGroup, consumer, depth: quick ? ('quick' as const) : undefined };
-  const wanted = {
-    follow,
-    windowSeconds: Math.max(USUAL_WINDOW_SECONDS, options.since ?? 0),
-    allAlarms: options.verbose,
-  };
-  return {
-    snapshot: await snapshotOf(aws, queue, { ...wanted, signal }),
-    again: () => snapshotOf(aws, queue, wanted),
-    region: aws.region,
-  };
 }
 
 export async function run([typed]: string[], options: DiagnoseOptions): Promise<number> {
@@ -103,7 +69,7 @@ export async function run([typed]: string[], options: DiagnoseOptions): Promise<
   }
 
   const { snapshot, again, region } = await withSpinner('Reading the queue', options, () =>
-    fromAws(typed, options, preferences),
+    snapshotFromAws(typed, options),
   );
   const invocation = invocationOf(options, region);
   const report = reportOf(snapshot, preferences);

@@ -1,6 +1,6 @@
+import { formatOf } from '../../cli/format.ts';
 import type { CommonOptions } from '../../cli/options.ts';
 import { screenOf } from '../../cli/terminal.ts';
-import { UserError } from '../../output/errors.ts';
 import { printableJson } from '../../output/printable.ts';
 import type { Invocation } from '../../output/shell.ts';
 import { diagnosisJson } from './report/json.ts';
@@ -15,12 +15,6 @@ export interface ShowOptions extends CommonOptions {
   format?: Format;
   verbose?: boolean;
   terraform?: boolean;
-}
-
-export function formatOf({ json, format }: ShowOptions): Format {
-  if (json && format && format !== 'json')
-    throw new UserError(`--json and --format ${format} ask for different output.`, 'Give only one.');
-  return json ? 'json' : (format ?? 'text');
 }
 
 export function render(report: Report, options: ShowOptions, invocation: Invocation): string {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EXIT_BY_STATUS } from '../../cli/exit-codes.ts';
+import { formatOf } from '../../cli/format.ts';
 import { print } from '../../cli/terminal.ts';
 import { duration } from '../../output/durations.ts';
 import { UserError } from '../../output/errors.ts';
@@ -9,7 +10,7 @@ import { diagnosisJson } from './report/json.ts';
 import type { Report } from './report/report.ts';
 import { failedWatchLine, gistOf, WATCH_HEADER, watchLine } from './report/watch.ts';
 import type { DiagnoseOptions } from './run.ts';
-import { formatOf, render } from './show.ts';
+import { render } from './show.ts';
 
 /** Prints the report, then a line for each new look, and the report again when its verdict changes. Ends on Ctrl-C. */
 export async function watch(

@@ -1,7 +1,7 @@
 import { checklistOf, FAILURE_PATHS } from '../../../engine/diagnosis/checklist.ts';
 import type { Finding } from '../../../engine/diagnosis/types.ts';
 import { isoTime } from '../../../output/durations.ts';
-import { printable } from '../../../output/printable.ts';
+import { fenced, plainMarkdown } from '../../../output/markdown.ts';
 import type { Step } from '../../../steps/step.ts';
 import { figureLines } from './numbers.ts';
 import {
@@ -18,19 +18,6 @@ import {
 import { formsOf } from './steps.ts';
 
 const WIDTH = 100;
-
-/** Text that can make no markup, link or mention. An underscore inside a word is harmless, and names are full of them. */
-export const plainMarkdown = (text: string): string =>
-  printable(text)
-    .replace(/[\\`*[\]<>|~#&$]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)|(?<=www)\./gi, '\\$&')
-    .replaceAll('@', '@\u2060');
-
-/** A fence longer than any run of backticks inside it. */
-export function fenced(language: string, lines: readonly string[]): string {
-  const longest = Math.max(2, ...(lines.join('').match(/`+/g) ?? []).map((run) => run.length));
-  const fence = '`'.repeat(longest + 1);
-  return [`${fence}${language}`, ...lines, fence].join('\n');
-}
 
 function stepBlocks(title: string, steps: readonly Step[], options: ReportOptions): string[] {
   const items = steps.map((step, index) => {

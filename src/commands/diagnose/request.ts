@@ -1,0 +1,45 @@
+import { parseReference } from '../../aws/reference.ts';
+import { type AwsOptions, connect } from '../../aws/session.ts';
+import { ruleIdOf } from '../../cli/rule-ids.ts';
+import type { Preferences, Symptom } from '../../engine/signals/preferences.ts';
+import { deadlineOf, snapshotOf } from '../../evidence/collect/one.ts';
+import { USUAL_WINDOW_SECONDS } from '../../evidence/collect/snapshots.ts';
+import { locateQueueOrAlarm } from './target.ts';
+
+/** What the command and the library both ask of a diagnosis. Durations are in seconds. */
+export interface DiagnoseRequest {
+  symptom?: Symptom | undefined;
+  processingTime?: number | undefined;
+  maxAge?: number | undefined;
+  ignore?: string[] | undefined;
+  quick?: boolean | undefined;
+  logGroup?: string | undefined;
+  consumer?: string | undefined;
+  since?: number | undefined;
+  verbose?: boolean | undefined;
+}
+
+export function preferencesOf({ symptom, processingTime, maxAge, ignore = [] }: DiagnoseRequest): Preferences {
+  return { symptom, processingSeconds: processingTime, maxAgeSeconds: maxAge, ignore: ignore.map(ruleIdOf) };
+}
+
+/** Finds the queue behind what was typed, and takes its snapshot. `again` takes another. */
+export async function snapshotFromAws(typed: string, request: DiagnoseRequest & AwsOptions) {
+  const { logGroup, consumer, quick, since = 0, verbose } = request;
+  const follow = {
+    preferences: preferencesOf(request),
+    logGroup,
+    consumer,
+    depth: quick ? ('quick' as const) : undefined,
+  };
+  const reference = parseReference(typed);
+  const aws = await connect({ ...request, region: reference.region ?? request.region });
+  const signal = deadlineOf(aws);
+  const queue = await locateQueueOrAlarm(aws, reference, { signal });
+  const wanted = { follow, windowSeconds: Math.max(USUAL_WINDOW_SECONDS, since), allAlarms: verbose };
+  return {
+    snapshot: await snapshotOf(aws, queue, { ...wanted, signal }),
+    again: () => snapshotOf(aws, queue, wanted),
+    region: aws.region,
+  };
+}

@@ -1,0 +1,64 @@
+/** As the AWS SDK's clients take them, and its providers give them. */
+export interface Credentials {
+  accessKeyId: string;
+  secretAccessKey: string;
+  sessionToken?: string;
+  expiration?: Date;
+}
+
+/** What is not given comes from the environment and the AWS CLI's files, as it does for the command. */
+export interface ConnectionOptions {
+  region?: string;
+  profile?: string;
+  endpointUrl?: string;
+  credentials?: Credentials | (() => Promise<Credentials>);
+  /** Rejects the promise with its reason, and ends the calls under way. */
+  signal?: AbortSignal;
+  /** How long to wait for AWS; 20 by default. */
+  timeoutSeconds?: number;
+}
+
+interface Expectations {
+  /** The p99 of a consumer that AWS cannot see. */
+  processingSeconds?: number;
+  /** The longest that a message may wait. */
+  maxAgeSeconds?: number;
+  /** Rule ids to set aside. For `check`, also `RULE:queue-glob`. */
+  ignore?: string[];
+}
+
+export interface AnalyseOptions extends Expectations {
+  /** What people report. */
+  symptom?: 'duplicates' | 'stuck' | 'missing' | 'dlq' | 'dlq-empty';
+}
+
+export interface DiagnoseOptions extends AnalyseOptions, ConnectionOptions {
+  /** Leaves out the trail: logs, changes, producers and ECS. */
+  quick?: boolean;
+  logGroup?: string;
+  /** `ecs:CLUSTER/SERVICE`. */
+  consumer?: string;
+  /** Looks further back than 6 hours, up to 14 days. */
+  sinceSeconds?: number;
+}
+
+/** Names, URLs, ARNs or patterns such as `orders-*`; or the object, for more. */
+export type Selection =
+  | string
+  | string[]
+  | {
+      queues?: string[];
+      all?: boolean;
+      prefix?: string | string[];
+      /** A listed queue must have them all. `true` stands for any value. */
+      tags?: Record<string, string | true>;
+    };
+
+export interface CheckOptions extends Expectations, ConnectionOptions {
+  /** In place of `region`, for several. */
+  regions?: string[];
+  /** In place of `profile`, for several. */
+  profiles?: string[];
+  /** The least severity that counts; `warning` by default. */
+  failOn?: 'advice' | 'warning' | 'critical';
+}
