@@ -20,12 +20,30 @@ describe.concurrent('check', () => {
     account.add('fine');
     const { code, stdout, stderr } = await cli(['check', '--all', 'nope']);
     const [summary, , heading, ...rest] = stdout.split('\n');
-    expect(summary).toMatch(/^CRITICAL: 1 critical, 1 warning, 1 unknown, 2 ok\. orders: Messages are not/);
+    expect(summary).toMatch(
+      /^CRITICAL: 1 critical, 1 warning, 1 unknown, 1 ok, 1 DLQ shown under its source\. orders: Messages are not/,
+    );
     expect([heading, ...rest.slice(0, 3)].map((line) => line.split(/ {2,}/))).toEqual([
-      ['status', 'queue', 'waiting', 'oldest', 'cause'],
-      ['CRITICAL', 'orders', '2,419', expect.stringMatching(/min$/), 'nothing polls the queue (no-consumer)'],
-      ['WARNING', 'emails', '0', '-', expect.stringMatching(/; 12 in DLQ \(dead-letters-waiting\)$/)],
-      ['UNKNOWN', 'nope', '-', '-', expect.stringMatching(/^No queue named nope/)],
+      ['status', 'queue', 'waiting', 'oldest', 'in DLQ', 'since', 'cause'],
+      [
+        'CRITICAL',
+        'orders',
+        '2,419',
+        expect.stringMatching(/min$/),
+        expect.any(String),
+        expect.stringMatching(/UTC$/),
+        'nothing polls the queue (no-consumer)',
+      ],
+      [
+        'WARNING',
+        'emails',
+        '0',
+        '-',
+        '12',
+        expect.stringMatching(/UTC$/),
+        expect.stringMatching(/\(dead-letters-waiting\)$/),
+      ],
+      ['UNKNOWN', 'nope', '-', '-', '-', '-', expect.stringMatching(/^No queue named nope/)],
     ]);
     expect(stdout).toContain('sqs-triage diagnose orders --region eu-west-1');
     expect(stdout).toMatch(/Cost: about \$0\.000\d \(\d+ metrics\), or \$[\d.]+ a month/);
@@ -153,7 +171,7 @@ describe.concurrent('check', () => {
     const running = terminal(['check', '--all']);
     aws.intercept('GetMetricData', (_, next) => running.waitFor(/Checking .* 0 of 1/).then(() => next()));
     expect((await running.exited).code).toBe(2);
-    expect(running.output()).toMatch(/ min\r?\n {10}nothing polls the queue \(no-consumer\)/);
+    expect(running.output()).toMatch(/ UTC\r?\n {10}nothing polls the queue \(no-consumer\)/);
   });
 
   test.for([
