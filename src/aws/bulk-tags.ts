@@ -10,12 +10,12 @@ type Tags = Record<string, string>;
 const MAX_ASKED_SINGLY = SERVICES.sqs.quotas.ListQueueTags.perSecond;
 /** What one call of the tagging API takes. */
 const MAX_ARNS = 100;
-/** A VPC may have no route to the tagging API, and there is another way to the tags. */
+/** For the first call only: a VPC may have no route to the tagging API, and there is another way to the tags. */
 const PATIENCE_MS = 5000;
 
 /** By ARN. An untagged queue is left out. Undefined if the tagging API would not answer. */
-async function readInBulk(aws: Aws, ResourceARNList: string[]): Promise<Map<string, Tags> | undefined> {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
+async function readInBulk(aws: Aws, ResourceARNList: string[], first: boolean): Promise<Map<string, Tags> | undefined> {
+  const signal = first ? AbortSignal.timeout(PATIENCE_MS) : undefined;
   try {
     const resources = await allPages(async (PaginationToken) => {
       const page = await aws.read('GetResources', { ResourceARNList, PaginationToken }, { signal });
@@ -40,7 +40,7 @@ async function readInBulk(aws: Aws, ResourceARNList: string[]): Promise<Map<stri
  */
 export function bulkTags(aws: Aws): (arn: string) => Promise<Tags | undefined> {
   const answers = new Map<string, Promise<Tags | undefined>>();
-  let available = true;
+  let available: boolean | undefined;
   let filling: { arns: string[]; tags: ReturnType<typeof readInBulk> } | undefined;
   let previous: Promise<unknown> | undefined;
 
@@ -49,8 +49,8 @@ export function bulkTags(aws: Aws): (arn: string) => Promise<Tags | undefined> {
     const arns: string[] = [];
     const tags = Promise.allSettled([previous, nextTurn()]).then(async () => {
       if (filling?.arns === arns) filling = undefined;
-      if (!available || answers.size <= MAX_ASKED_SINGLY) return undefined;
-      const read = await readInBulk(aws, arns);
+      if (available === false || answers.size <= MAX_ASKED_SINGLY) return undefined;
+      const read = await readInBulk(aws, arns, available === undefined);
       available = read !== undefined;
       return read;
     });
