@@ -57,6 +57,13 @@ test('an envelope keeps its shape, and body keeps its meaning', () => {
   expect(record.payload).toMatchObject({ requestPayload: ORDER, responsePayload: { errorType: 'TypeError' } });
 });
 
+test.for([
+  ['letters', `${'A'.repeat(8_000_000)}!`],
+  ['blank lines', `aaaaaaaa${'\n'.repeat(1_000_000)}!`],
+])('a long run of %s is text', ([, text]) => {
+  expect(payloadOf(gzip(text)) === text).toBe(true);
+});
+
 test('six megabytes of records are within the limits', () => {
   const records = Array.from({ length: 60_000 }, (_, n) => ({ n, note: 'x'.repeat(80) }));
 

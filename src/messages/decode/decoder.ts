@@ -10,6 +10,8 @@ const MAX_UNZIPPED_BYTES = 8 * MIB;
 const MIN_UNZIPPED_BYTES = 4096;
 /** Each layer is a copy of what is in it. This is room for the largest payload, twice over. */
 const MAX_PARSED_CHARS = 3 * MAX_UNZIPPED_BYTES;
+/** An exception takes as long as parsing this much. */
+const FAILED_PARSE_CHARS = 1000;
 /** A compressed Celery task, sent through SNS, in a Lambda failure record, has eight. */
 const MAX_LAYERS = 32;
 /** Ruby's parser stops at 100 and .NET's at 64, so no consumer expects more. */
@@ -20,7 +22,7 @@ const MAX_VALUES = 600_000;
 export type Limit = 'size' | 'layers' | 'depth';
 
 export const LIMITS: Record<Limit, string> = {
-  size: `over ${MAX_UNZIPPED_BYTES / MIB} MiB or ${count(MAX_VALUES)} values once decoded`,
+  size: `over ${MAX_UNZIPPED_BYTES / MIB} MiB or ${count(MAX_VALUES)} keys and values once decoded`,
   layers: `encoded more than ${MAX_LAYERS} times over`,
   depth: `nested more than ${MAX_DEPTH} levels deep`,
 };
@@ -31,7 +33,8 @@ export class PastLimit extends Error {
   }
 }
 
-const BASE64 = /^[\w+/-][\w+/\r\n-]{6,}={0,2}\s*$/;
+/** In either alphabet, and perhaps in lines. A pattern for the whole would run out of stack on megabytes. */
+const isBase64 = (text: string) => text.length >= 7 && !/[^\w+/\r\n=-]|=[^=\r\n]/.test(text);
 /** How base64 begins when it holds a gzip stream, or a zlib one, which is what Celery and PHP call gzip. */
 const ZIPPED = /^(H4sI|e[AFJN])/;
 /** A shorter word may be base64 by chance. */
@@ -56,11 +59,12 @@ export class Decoder {
       const { depth, values } = measureJson(json);
       if (depthSoFar + depth > MAX_DEPTH) throw new PastLimit('depth');
       this.#spend('values', values);
-    } else if (/^[[{]/.test(json)) return text;
+    } else if (!/^["\dtfn-]/.test(json) || (json.startsWith('"') && !json.endsWith('"'))) return text;
     this.#spend('chars', json.length);
     try {
       return parseExactly(json);
     } catch {
+      this.#spend('chars', FAILED_PARSE_CHARS);
       return text;
     }
   }
@@ -91,7 +95,7 @@ export class Decoder {
       const inner = this.decode(parsed, { ...place, layers: place.layers + 1 });
       return inner === parsed && typeof inner === 'string' && place.depth > 0 ? text : inner;
     }
-    if (!BASE64.test(text)) return text;
+    if (!isBase64(text)) return text;
     const bytes = Buffer.from(text, 'base64');
     const unzipped = ZIPPED.test(text) ? this.#unzip(bytes, place.layers + 1) : undefined;
     const plain = unzipped?.bytes ?? bytes;

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 
 /** More digits than a 256-bit number has are no id, and slow to convert. */
 const LONG_INTEGER = /^-?\d{16,80}(?=(\.0+)?$)/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const QUOTE_ESCAPE_OR_NUMBER = /"|\\.|-?\d[\d.eE+-]*/g;
 /** Stands before an integer while it travels as a string. No message can know it. */
-const MARK = randomUUID();
+const MARK = randomUUID().slice(-12);
 const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, 'g');
 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
@@ -14,8 +14,10 @@ export const isObject = (value: unknown): value is Record<string, unknown> =>
 export function parseExactly(text: string): unknown {
   const rounded: unknown = JSON.parse(text);
   if (!/(?:^|[:,[])\s*-?\d{16}/.test(text)) return rounded;
-  const marked = text.replace(STRING_OR_NUMBER, (token) => {
-    const digits = LONG_INTEGER.exec(token)?.[0];
+  let inString = false;
+  const marked = text.replace(QUOTE_ESCAPE_OR_NUMBER, (token) => {
+    if (token === '"') inString = !inString;
+    const digits = !inString && LONG_INTEGER.exec(token)?.[0];
     return digits && !Number.isSafeInteger(Number(digits)) ? `"${MARK}${digits}"` : token;
   });
   return JSON.parse(marked, (_, value) =>
@@ -36,14 +38,14 @@ export function typeOf(value: unknown): string {
   return Array.isArray(value) ? 'array' : typeof value === 'bigint' ? 'number' : typeof value;
 }
 
-/** How deep JSON goes and about how many values it has, found without the memory that parsing it takes. */
+/** How deep JSON goes and about how many keys and values it has, found without the memory that parsing it takes. */
 export function measureJson(text: string): { depth: number; values: number } {
   let [level, depth, values, inString] = [0, 0, 1, false];
   for (let at = 0; at < text.length; at += 1) {
     const char = text[at];
     if (char === '"') inString = !inString;
     else if (inString) at += Number(char === '\\');
-    else if (char === ',') values += 1;
+    else if (char === ',' || char === ':') values += 1;
     else if (char === ']' || char === '}') level -= 1;
     else if (char === '[' || char === '{') {
       level += 1;
