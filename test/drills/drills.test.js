@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { BUILT_CLI, diagnoseWith } from './cli.js';
 import { diagnoseDirectly, takeSnapshot } from './direct.js';
+import { CASES, SETS } from './sets.js';
 import { simulate, simulateUntil } from './simulate.js';
 
 /** Words and times differ between the real clock and the fixed one. */
@@ -46,4 +47,8 @@ test('an earlier minute has its own settings, counts and lag', async () => {
   expect(attributes.data.waiting).toBeLessThan(simulate('mapping-disabled', 1).expected.queue.counts.visible / 3);
   const late = metrics.data.sent.length - 1 - metrics.data.sent.findLastIndex((sent) => sent !== null);
   expect(late).toBeGreaterThanOrEqual(story.world.quirks.lagMinutes);
+});
+
+test('no two sets have a case of the same name', () => {
+  expect(Object.values(SETS).flatMap(Object.keys)).toEqual(Object.keys(CASES));
 });

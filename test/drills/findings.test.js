@@ -5,8 +5,10 @@ import { casesIn } from './sets.js';
 import { simulate } from './simulate.js';
 
 const SEED = 1;
+/** A set takes under ten seconds on an idle core. */
+const timeout = 600_000;
 
-test.each(['playbook', 'field', 'trail'])('every story of %s has exactly its findings', async (set) => {
+test.each(['playbook', 'field', 'trail'])('every story of %s has exactly its findings', { timeout }, async (set) => {
   let text = '';
   for (const name of casesIn([set])) {
     const { report, fault } = await diagnoseDirectly(simulate(name, SEED));

@@ -20,5 +20,5 @@ export type Incident = keyof typeof INCIDENTS;
 export async function incidentAt(incident: Incident, now: number): Promise<Snapshot> {
   const { default: saved } = await INCIDENTS[incident]();
   const shift = (Math.floor(now / MINUTE) - Math.floor(saved.takenAt / MINUTE)) * MINUTE;
-  return JSON.parse(JSON.stringify(saved), (key, value) => (key.endsWith('At') ? value + shift : value));
+  return JSON.parse(JSON.stringify(saved), (key, value) => (/^at$|At$/.test(key) ? value + shift : value));
 }

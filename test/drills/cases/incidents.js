@@ -3,7 +3,7 @@
 //   status: the only status accepted              hedged: a confidence of "possible" will do
 //   happened: what the simulation must have produced
 import { DAY, HOUR, MINUTE } from '../sim/world.js';
-import { ampleWorkers, breakAt, quickLambda, redrive, source, traits, usualRate } from './setup.js';
+import { afterABurst, ampleWorkers, breakAt, quickLambda, redrive, source, traits, usualRate } from './setup.js';
 
 export const incidents = {
   /** Arrivals have outrun the workers for hours: about 40,000 waiting, the oldest 3 h old. */
@@ -387,15 +387,7 @@ export const incidents = {
 
   /** A backlog vanished in one step with no deletes: someone purged the queue. */
   purged(world) {
-    const queue = source(world);
-    const producer = world.producer(queue, 1);
-    world.workers(queue, { count: 4, seconds: world.random.around(2) });
-    world.ago(70 * MINUTE, () => {
-      producer.rate = 15;
-    });
-    world.ago(60 * MINUTE, () => {
-      producer.rate = 1;
-    });
+    const queue = afterABurst(world);
     world.fault(world.random.between(25, 50) * MINUTE, () => queue.purge());
     return { queue, args: ['--symptom', 'missing'], cause: ['messages-vanished'] };
   },

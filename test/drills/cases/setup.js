@@ -66,6 +66,20 @@ export function ampleWorkers(world, queue, rate, settings) {
   return world.workers(queue, { count, seconds: world.random.around(median), ...settings });
 }
 
+/** A queue whose workers have been catching up with a burst for an hour. */
+export function afterABurst(world) {
+  const queue = source(world);
+  const producer = world.producer(queue, 1);
+  world.workers(queue, { count: 4, seconds: world.random.around(2) });
+  world.ago(70 * MINUTE, () => {
+    producer.rate = 15;
+  });
+  world.ago(60 * MINUTE, () => {
+    producer.rate = 1;
+  });
+  return queue;
+}
+
 /** Message traits: one of `groups` message groups, and a share that can never be processed. */
 export function traits(world, { groups = 1, poison = 0, duplicate = 0, filtered = 0 }) {
   const { random } = world;

@@ -7,7 +7,7 @@ import { PLANTED_SECRET } from '../sim/secret.js';
 import { admit } from '../sim/upstream.js';
 import { HOUR, MINUTE } from '../sim/world.js';
 import { consumedByService, fedByRule, fedByTopic, loggingLambda, throwing, wholeAccount } from './account.js';
-import { ampleWorkers, breakAt, quickLambda, redrive, source, traits } from './setup.js';
+import { afterABurst, ampleWorkers, breakAt, quickLambda, redrive, source, traits } from './setup.js';
 
 const UNDEFINED_SKU = {
   type: 'TypeError',
@@ -215,15 +215,7 @@ const changes = {
 
   'who-purged'(world) {
     wholeAccount(world);
-    const queue = source(world);
-    const producer = world.producer(queue, 1);
-    world.workers(queue, { count: 4, seconds: world.random.around(2) });
-    world.ago(70 * MINUTE, () => {
-      producer.rate = 15;
-    });
-    world.ago(60 * MINUTE, () => {
-      producer.rate = 1;
-    });
+    const queue = afterABurst(world);
     world.fault(world.random.between(25, 50) * MINUTE, () => {
       queue.purge();
       world.record(ACTORS.script, CHANGES.purge(queue));
