@@ -1,6 +1,7 @@
 // Rewrites the demo's snapshots from the drills. The same source always gives the same files.
 import { writeFileSync } from 'node:fs';
 import { takeSnapshot } from '../test/drills/direct.js';
+import { FunctionLog } from '../test/drills/sim/logs.js';
 import { simulate } from '../test/drills/simulate.js';
 
 /** Each demo's case and seed. The seeds give names that suit the story, all in one region. */
@@ -20,9 +21,24 @@ const DEMOS = {
 const rounded = (_, value) =>
   typeof value === 'number' && !Number.isInteger(value) ? Number(value.toFixed(value < 100 ? 2 : 0)) : value;
 
+const BAD_RECORD = {
+  type: 'ValidationError',
+  message: 'locale is required',
+  frame: 'parse (file:///var/task/schema.mjs:12:9)',
+};
+
+/** A demo's role may read every service, and its functions write logs. */
+function showEverything(world) {
+  world.denied.clear();
+  for (const lambda of world.lambdas.filter(({ log }) => !log)) {
+    Object.assign(lambda, { log: new FunctionLog(world, lambda, {}), error: () => BAD_RECORD });
+  }
+}
+
 for (const [demo, [name, seed]] of Object.entries(DEMOS)) {
-  const story = simulate(name, seed);
-  story.world.denied.clear();
+  const story = simulate(name, seed).replay();
+  showEverything(story.world);
+  story.world.run();
   const { snapshot } = await takeSnapshot(story);
   writeFileSync(
     new URL(`../src/commands/demo/snapshots/${demo}.json`, import.meta.url),
