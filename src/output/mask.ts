@@ -47,7 +47,7 @@ function isId(run: string): boolean {
 /** In order: what a label or a place gives away goes before what only its shape does. */
 const MASKS: [RegExp, string | ((found: string) => string)][] = [
   // biome-ignore lint/suspicious/noControlCharactersInRegex: a logger's colours would part a name from its value
-  [/\u001b\[[\d;]*m/g, ''],
+  [/(?:\u001b|\\+(?:u001b|x1b|033))\[[\d;]*m/g, ''],
   [after(`<[\\w:-]{0,40}${SECRET_NAME}>`, '[^<]+'), `$1${SECRET}`],
   [/-----BEGIN [\s\S]*?(?:-----END [A-Z ]*-----|$)/g, SECRET],
   [/(:\/\/)(?:[^\s/:@]*:\S*|[^\s/"]+)@/g, `$1${SECRET}@`],
