@@ -111,6 +111,12 @@ test.each([
   expect(changes(deploy(more))).toMatchObject([{ who, via }]);
 });
 
+test('a deploy after a version was published does not reach that version', () => {
+  const published = (modifiedAt) => [{ kind: 'function', id: 'handler', isFrozen: true, modifiedAt }];
+  expect(callIn(JSON.stringify(deploy()), published(FROM))).toBeDefined();
+  expect(callIn(JSON.stringify(deploy()), published(FROM - 600))).toBeUndefined();
+});
+
 test('an earlier call shows what a setting was, and which were only sent again', () => {
   const created = record(1, 'CreateQueue', {
     queueName: 'orders',

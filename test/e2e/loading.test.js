@@ -11,6 +11,7 @@ testOn('local-aws-sqs')("a healthy queue's diagnosis loads none of the trail's c
   const services = [...text.matchAll(/serviceId:\w+\?\.serviceId\?\?"([^"]+)"/g)].map(([, name]) => name);
 
   expect(code).toBe(0);
+  expect(text).not.toContain('$ZodType');
   // A pipe is a consumer, so pipes are looked for before any verdict.
   expect(services.filter((name) => name !== 'Pipes').sort()).toEqual(['CloudWatch', 'Lambda', 'SQS']);
 });

@@ -17,13 +17,16 @@ const hourOf = (hours, count, message, stream) =>
 const thrown = (message, line = 8) =>
   `[ERROR] ValueError: ${message}\nTraceback (most recent call last):\n  File "/var/task/app.py", line ${line}, in handler`;
 
-async function sample(events, { source = HANDLER, period = PERIOD, scanned, fails = () => false } = {}) {
+async function sample(
+  events,
+  { source = HANDLER, period = PERIOD, now = PERIOD.untilAt, scanned, fails = () => false } = {},
+) {
   const asked = [];
   async function read(_, input) {
     if (fails(input, asked.push(input))) throw timedOut('FilterLogEvents');
     return filterLogEvents(events.flat(), scanned)(input);
   }
-  const found = await readErrors({ read }, source, period);
+  const found = await readErrors({ read, now: () => now * 1000 }, source, period);
   return { ...found, asked, seen: found.signatures.map(({ count, trend, message }) => `${count} ${trend} ${message}`) };
 }
 
@@ -68,6 +71,17 @@ test('nothing is called new when the time before could not be read, or there is 
   expect((await sample(events, { period: { ...PERIOD, usualUntilAt: undefined } })).seen).toEqual([
     '20 undefined no sku',
   ]);
+});
+
+test('in a group too large to search for hours, the last minutes before the onset show what is new', async () => {
+  const events = [hourOf(-1, 1200, 'all is well'), hourOf(0, 60, thrown('no sku'))];
+  expect((await sample(events, { scanned: 100 })).seen).toEqual(['60 new no sku']);
+});
+
+test('logs that may have expired do not make an error new', async () => {
+  const [events, now] = [hourOf(0, 20, thrown('no sku')), ONSET + 3 * 86_400];
+  expect((await sample(events, { now })).seen).toEqual(['20 undefined no sku']);
+  expect((await sample([events, hourOf(-1, 1, 'all is well')], { now })).seen).toEqual(['20 new no sku']);
 });
 
 test("in a shared group, a function's errors are found under a neighbour's flood", async () => {

@@ -46,7 +46,7 @@ export const lookupEvents =
 /** An event is `{ at, message, stream }`. A page looks through `scanned` events, whether or not any match. */
 export const filterLogEvents =
   (events, scanned = Infinity) =>
-  ({ filterPattern, logStreamNamePrefix = '', startTime, endTime, limit, nextToken }) => {
+  ({ filterPattern = '%%', logStreamNamePrefix = '', startTime, endTime, limit, nextToken }) => {
     const pattern = new RegExp(filterPattern.slice(1, -1));
     const inRange = events
       .map(({ at, message, stream = 'one' }) => ({ timestamp: Math.round(at * 1000), message, logStreamName: stream }))

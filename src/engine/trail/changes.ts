@@ -1,6 +1,6 @@
+import { aspectsChanged } from '../../evidence/changes/actions.ts';
 import type { Aspect } from '../../evidence/changes/aspects.ts';
 import type { Onset } from '../../evidence/changes/onset.ts';
-import { aspectsChanged } from '../../evidence/changes/records.ts';
 import type { Change, Setting } from '../../evidence/changes/schema.ts';
 import { duration, MINUTE } from '../../output/durations.ts';
 import { list } from '../../output/words.ts';
@@ -102,8 +102,12 @@ export function blame(
   );
   // Where something came before the onset, what came just after it is someone's answer to it.
   const before = fitting.filter(({ at }) => at <= sinceAt + SAME_MOMENT_SECONDS);
+  // New code reaches an alias only when that is moved.
+  const isMove = ({ kind }: Change) => Number(kind === 'alias');
   return (before.length > 0 ? before : fitting)
-    .sort((a, b) => rankOf(a) - rankOf(b) || Math.abs(a.at - sinceAt) - Math.abs(b.at - sinceAt))
+    .sort(
+      (a, b) => rankOf(a) - rankOf(b) || isMove(b) - isMove(a) || Math.abs(a.at - sinceAt) - Math.abs(b.at - sinceAt),
+    )
     .slice(0, MAX_BLAMED)
     .map((change) => ({
       ...change,

@@ -1,5 +1,6 @@
-import { isFresh } from '../../evidence/logs/schema.ts';
+import { isFresh } from '../../evidence/logs/trend.ts';
 import { percent, plural } from '../../output/words.ts';
+import type { Finding } from '../diagnosis/types.ts';
 import type { LoggedError } from './signals.ts';
 
 /** Beside the commonest of its standing, an error this rare is not what harms the queue. */
@@ -20,11 +21,35 @@ export function likeliestFirst(errors: readonly LoggedError[]): LoggedError[] {
 const TRENDS = { new: 'New; ', risen: 'Far more common since the onset; ', usual: 'Not new; ' };
 
 /** `TypeError: no sku, at price (index.mjs:42). New; 98% of the errors sampled.` */
-export function describeError({ type, message, frame, cause, trend, share, count }: LoggedError): string {
+function describeError({ type, message, frame, cause, trend, share, count }: LoggedError): string {
   const what = [type, message.replace(/\.$/, '')].filter(Boolean).join(': ');
   const behind = cause ? ` Caused by ${cause.replace(/\.$/, '')}.` : '';
   // A share of a handful would claim more than is known.
   const often = count < 10 ? `seen ${plural(count, 'time')}` : `${percent(share)} of the errors sampled`;
   const standing = trend ? TRENDS[trend] + often : often.replace(/^s/, 'S');
   return `${what}${frame ? `, at ${frame}` : ''}.${behind} ${standing}.`;
+}
+
+/** These rules have said it already. */
+const SAID_BY: Partial<Record<Finding['rule'], LoggedError['kind']>> = {
+  'function-timing-out': 'timeout',
+  'function-out-of-memory': 'memory',
+};
+
+/** How the errors change what a finding says. `isOfFailures`: its fault is that messages fail, whatever the reason. */
+export function wordsFor(finding: Finding, errors: readonly LoggedError[], isOfFailures: boolean): Partial<Finding> {
+  const { rule, rootCause, state } = finding;
+  const top = errors.find(({ kind }) => kind !== SAID_BY[rule]);
+  const adding = (sentence: string) => ({ rootCause: `${rootCause} ${sentence}` });
+  if (!isOfFailures || SAID_BY[rule]) return top && isFresh(top) ? adding(`Also logged: ${describeError(top)}`) : {};
+  if (!top) return adding('Its logs show no error, but a consumer can fail without logging one.');
+
+  const said = describeError(top);
+  if (rule === 'function-failing' && top.kind !== 'logged') {
+    const title = `${top.functionName ?? 'the function'} ${top.kind === 'thrown' ? 'throws' : 'fails with'} ${top.type.replace(/^(?:[a-z]\w*\.)+/, '')}`;
+    return { rootCause: said, ...(state === 'ongoing' && { title }) };
+  }
+  if (isFresh(top) || (top.kind !== 'logged' && top.share >= 0.5)) return { rootCause: `${said} ${rootCause}` };
+  // Healthy consumers log errors too.
+  return adding(top.trend ? 'Its logs show no new error.' : `Its commonest error may or may not be why: ${said}`);
 }

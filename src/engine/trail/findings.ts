@@ -1,7 +1,7 @@
 import { onsetOf } from '../../evidence/changes/onset.ts';
 import type { Change } from '../../evidence/changes/schema.ts';
 import type { Clue } from '../../evidence/collect/job.ts';
-import { isFresh } from '../../evidence/logs/schema.ts';
+import type { LogSearch } from '../../evidence/logs/schema.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import { clockTime } from '../../output/durations.ts';
 import type { Finding } from '../diagnosis/types.ts';
@@ -9,7 +9,7 @@ import { RULES } from '../rules/index.ts';
 import type { Lambda } from '../signals/lambdas.ts';
 import type { Signals } from '../signals/signals.ts';
 import { blame } from './changes.ts';
-import { describeError, likeliestFirst } from './errors.ts';
+import { likeliestFirst, wordsFor } from './errors.ts';
 import { withWayBack } from './way-back.ts';
 
 /** Of a queue's functions, those that a finding leaves alone: it has commands for another, and none for them. */
@@ -36,28 +36,12 @@ function withErrors(finding: Finding, clues: readonly Clue[], signals: Signals):
   const isAbout = (functionName: string | undefined, { fromAt, untilAt }: { fromAt: number; untilAt: number }) =>
     !others.includes(functionName ?? '') && fromAt <= (finding.endedAt ?? now) && untilAt >= (finding.sinceAt ?? 0);
   const errors = likeliestFirst(loggedErrors.filter((error) => isAbout(error.functionName, error)));
-  const [top] = errors;
-  if (!top) {
-    const isClean = (snapshot.logs ?? []).map(({ functionName, errors: part }) => {
-      const sample = dataOf(part);
-      return sample?.search === 'complete' && (others.includes(functionName ?? '') || isAbout(functionName, sample));
-    });
-    if (isClean.length === 0 || isClean.includes(false)) return finding;
-    const silent = clues[0] === 'errors' ? ' Its logs show no error, but a consumer can fail without logging one.' : '';
-    return { ...finding, errors, rootCause: finding.rootCause + silent };
-  }
-  const said = describeError(top);
-  // The rule has said that time or memory ran out, and an error that was always logged explains nothing.
-  if (top.kind === 'timeout' || top.kind === 'memory' || top.trend === 'usual') return { ...finding, errors };
-  if (finding.rule === 'function-failing') {
-    return { ...finding, errors, symptom: `${finding.rootCause} ${finding.symptom}`, rootCause: said };
-  }
-  if (clues[0] === 'errors') return { ...finding, errors, rootCause: `${said} ${finding.rootCause}` };
-  return {
-    ...finding,
-    errors,
-    rootCause: isFresh(top) ? `${finding.rootCause} Logged then: ${said}` : finding.rootCause,
+  const isClean = ({ functionName, errors: part }: LogSearch) => {
+    const sample = dataOf(part);
+    return others.includes(functionName ?? '') || (sample?.search === 'complete' && isAbout(functionName, sample));
   };
+  if (errors.length === 0 && !(snapshot.logs?.length && snapshot.logs.every(isClean))) return finding;
+  return { ...finding, errors, ...wordsFor(finding, errors, clues[0] === 'errors') };
 }
 
 function withChanges(finding: Finding, clues: readonly Clue[], signals: Signals): Finding {
@@ -77,15 +61,19 @@ function withChanges(finding: Finding, clues: readonly Clue[], signals: Signals)
     return wasSearched ? { ...finding, changes } : finding;
   }
   const lambda = ownerOf(top);
-  const isDeploy =
-    finding.rule === 'function-failing' && lambda && (top.action === 'UpdateFunctionCode' || top.kind === 'alias');
-  return {
+  const isDeploy = finding.rule === 'function-failing' && (top.action === 'UpdateFunctionCode' || top.kind === 'alias');
+  const blamed = {
     ...finding,
     changes,
     change: `at ${clockTime(top.at, now)}, ${top.summary}`,
-    ...(finding.state === 'ongoing' && { fix: withWayBack(finding.fix, top, { queue, lambda }) }),
-    ...(finding.state === 'ongoing' && isDeploy && { title: `${lambda.name} has failed since its deploy` }),
+    // It would only ask CloudTrail for the same record.
+    confirm: finding.confirm.map((step) =>
+      step.aws?.[0] === 'cloudtrail' ? { ...step, verbose: true as const } : step,
+    ),
   };
+  if (finding.state !== 'ongoing') return blamed;
+  const title = isDeploy ? `${finding.title} since its deploy` : finding.title;
+  return { ...blamed, title, fix: withWayBack(finding.fix, top, { queue, lambda }) };
 }
 
 /** Gives each root cause what the trail shows of it: the exception, the change, and the way back from that change. */

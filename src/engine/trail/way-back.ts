@@ -67,10 +67,10 @@ const settingOf = ({ aws = [] }: Step) =>
   `${aws[0]} ${aws[1]} ${aws.at(-2)} ${/^\w+(?==)/.exec(aws.at(-1) ?? '')?.[0]}`;
 
 const KEEPERS: Partial<Record<NonNullable<Change['via']>, string>> = {
-  Terraform: 'The change came through Terraform: undo it there too, or the next apply brings it back.',
-  Pulumi: 'The change came through Pulumi: undo it there too, or the next update brings it back.',
+  Terraform: 'The change came through Terraform: fix it there too, or the next apply brings it back.',
+  Pulumi: 'The change came through Pulumi: fix it there too, or the next update brings it back.',
   CloudFormation:
-    'The change came through CloudFormation: undo it in the template too, or a later deploy brings it back.',
+    'The change came through CloudFormation: fix it in the template too, or a later deploy brings it back.',
 };
 
 /** A fix with the way back from a change in it. A value that the rule worked out from the traffic goes before the earlier one. */

@@ -1,6 +1,6 @@
 import { type Fields, fieldsOf, textAt } from '../logs/json.ts';
 import type { Aspect } from './aspects.ts';
-import type { ResourceKind } from './schema.ts';
+import type { Change, ResourceKind } from './schema.ts';
 
 interface SettingForm {
   aspect: Aspect;
@@ -219,4 +219,11 @@ export const actionNamed = (name: string, among = ACTIONS): Action | undefined =
 /** What a call touches when it sets these settings or, with none given, what it can touch. */
 export function aspectsOf({ aspect, settings = {} }: Action, names = Object.keys(settings)): Aspect[] {
   return [aspect, ...names.map((name) => settings[name]?.aspect)].filter((touched) => touched !== undefined);
+}
+
+/** What a change touched. */
+export function aspectsChanged({ action, settings }: Change): Aspect[] {
+  const known = actionNamed(action);
+  const names = settings.map(({ name }) => name);
+  return known ? aspectsOf(known, names) : [];
 }

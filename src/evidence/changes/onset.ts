@@ -5,6 +5,7 @@ import type { Snapshot } from '../snapshot/schema.ts';
 interface Fault {
   rule: string;
   sinceAt?: number | undefined;
+  endedAt?: number | undefined;
 }
 
 /** A subscription's filter takes up to 15 minutes to apply, and a key's data keys are cached for five. */
@@ -15,11 +16,13 @@ const ONSET_SLACK_SECONDS = 5 * MINUTE;
 const MAX_LAG_SECONDS = HOUR;
 /** SQS keeps no message longer, so what went missing before this is not tonight's concern. */
 const MAX_DEPLOY_AGE_SECONDS = 14 * DAY;
+/** A queue's depth is approximate, and may never again be quite what it is now. */
+const FILLED_SHARE = 0.95;
 
 /** These begin when a message is dead-lettered, which is all of its deliveries after the fault did. */
 const DATED_BY_DLQ = ['poison-messages', 'dead-letters-waiting'];
 
-export function lastDeployAt({ consumers, takenAt }: Snapshot): number | undefined {
+function lastDeployAt({ consumers, takenAt }: Snapshot): number | undefined {
   const at = Math.max(0, ...(dataOf(consumers) ?? []).map((consumer) => dataOf(consumer.function)?.modifiedAt ?? 0));
   return at > takenAt - MAX_DEPLOY_AGE_SECONDS ? at : undefined;
 }
@@ -58,4 +61,13 @@ export function onsetOf({ rule, sinceAt }: Fault, snapshot: Snapshot): Onset | u
     fromAt: Math.min(failingAt - MAX_EFFECT_DELAY_SECONDS, lastSuccessAt(snapshot, sinceAt)),
     untilAt: sinceAt + ONSET_SLACK_SECONDS,
   };
+}
+
+/** When a fault's last failure was. Dead letters wait long after that, and what is logged since is not about them. */
+export function lastFailureAt({ rule, endedAt }: Fault, { queue, dlq = queue, minutes, takenAt }: Snapshot): number {
+  const depths = dataOf(dlq.metrics)?.waiting ?? [];
+  const depth = dataOf(dlq.attributes)?.waiting ?? 0;
+  const filled = depths.findIndex((count) => (count ?? 0) >= FILLED_SHARE * depth);
+  const at = rule === 'dead-letters-waiting' && filled >= 0 ? minutes.startAt + filled * MINUTE : endedAt;
+  return Math.min(takenAt, (at ?? takenAt) + ONSET_SLACK_SECONDS);
 }

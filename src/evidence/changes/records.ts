@@ -1,7 +1,11 @@
+import { MINUTE } from '../../output/durations.ts';
 import { type Fields, fieldsOf, parseFields, textAt } from '../logs/json.ts';
 import { ACTIONS, type Action, actionNamed, aspectsOf, CREATIONS, withoutVersion } from './actions.ts';
 import { isByAutoScaling, madeThrough, whoMade } from './actor.ts';
 import type { Change, ResourceKind, Setting } from './schema.ts';
+
+/** A resource's own clock and CloudTrail's differ a little, and Lambda dates an update when it is done. */
+export const CLOCK_SLACK_SECONDS = 2 * MINUTE;
 
 /** Something that the queue depends on, and whose changes are looked for. */
 export interface Resource {
@@ -17,6 +21,8 @@ export interface Resource {
   indexedAs?: string | undefined;
   /** With this, a resource that was last changed before the onset costs no look-up. */
   modifiedAt?: number | undefined;
+  /** It is a published version, which no call after `modifiedAt` can have changed. */
+  isFrozen?: boolean;
   region?: string | undefined;
 }
 
@@ -36,6 +42,8 @@ export function callIn(json: string, resources: readonly Resource[]): Call | und
   if (!action || !at || record.errorCode || parameters.dryRun === true || isByAutoScaling(record)) return undefined;
   const id = action.idOf(parameters, record);
   const resource = resources.find((candidate) => candidate.kind === action.kind && candidate.id === id);
+  if (resource?.isFrozen && !action.isUndated && at > (resource.modifiedAt ?? 0) + CLOCK_SLACK_SECONDS)
+    return undefined;
   return resource && { at, action, resource, record };
 }
 
@@ -87,11 +95,4 @@ export function changesIn(calls: readonly Call[], fromAt: number): Change[] {
       settings,
     };
   });
-}
-
-/** What a change touched. */
-export function aspectsChanged({ action, settings }: Change) {
-  const known = actionNamed(action);
-  const names = settings.map(({ name }) => name);
-  return known ? aspectsOf(known, names) : [];
 }

@@ -15,11 +15,10 @@ function ofLambda({ uuid, functionArn, modifiedAt, function: part }: ConsumerRec
   const { roleArn, version, modifiedAt: deployedAt } = dataOf(part) ?? {};
   const role = roleArn?.split('/').at(-1);
   const isAlias = qualifier && !/^(?:\d+|\$LATEST)$/.test(qualifier);
-  // A published version never changes, so a deploy reaches the queue only when an alias is moved to it.
-  const runsLatest = !qualifier || (version ?? qualifier) === '$LATEST';
+  const isFrozen = /^\d+$/.test(version ?? qualifier ?? '');
   const resources: (Resource | false)[] = [
     { kind: 'mapping', name: `the trigger of ${name}`, id: uuid, modifiedAt },
-    { kind: 'function', name, id: name, indexedAs: name, modifiedAt: runsLatest ? deployedAt : 0 },
+    { kind: 'function', name, id: name, indexedAs: name, modifiedAt: deployedAt, isFrozen },
     Boolean(isAlias) && { kind: 'alias', name: label, id: `${name}:${qualifier}`, indexedAs: functionArn },
     role !== undefined && {
       kind: 'role',

@@ -1,9 +1,9 @@
 import { AwsFailure } from '../../aws/failure.ts';
 import type { Aws } from '../../aws/session.ts';
-import { DAY, MINUTE } from '../../output/durations.ts';
-import { ACTIONS, type Action, actionNamed, aspectsOf } from './actions.ts';
+import { DAY } from '../../output/durations.ts';
+import { ACTIONS, type Action, actionNamed, aspectsChanged, aspectsOf } from './actions.ts';
 import type { Aspect } from './aspects.ts';
-import { aspectsChanged, type Call, callIn, changesIn, type Resource } from './records.ts';
+import { type Call, CLOCK_SLACK_SECONDS, callIn, changesIn, type Resource } from './records.ts';
 import type { Change, ChangeSearch } from './schema.ts';
 
 /** What could have brought one fault about, the likeliest first, and when it would have had to happen. */
@@ -27,8 +27,6 @@ const AT_ONCE = 2;
 const MAX_PAGES = 4;
 const MAX_HISTORY_PAGES = 2;
 const HISTORY_SECONDS = 90 * DAY;
-/** A resource's own clock and CloudTrail's differ a little, and Lambda dates an update when it is done. */
-const CLOCK_SLACK_SECONDS = 2 * MINUTE;
 /** Far more than a report shows. */
 const MAX_CHANGES = 20;
 

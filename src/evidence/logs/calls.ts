@@ -30,6 +30,8 @@ export interface Search {
   streamPrefix?: string | undefined;
   fromAt: number;
   untilAt: number;
+  /** How many pages may come back empty. */
+  maxPages?: number | undefined;
 }
 
 export interface Found {
@@ -61,11 +63,17 @@ export async function readErrorEvents(aws: Aws, search: Search, options: CallOpt
       events.push({ atMs: timestamp, stream: logStreamName, text: message });
     }
     nextToken = page.nextToken;
-    const maxPages = events.length > 0 ? MAX_PAGES_AFTER_A_FIND : MAX_PAGES;
+    const maxPages = events.length > 0 ? MAX_PAGES_AFTER_A_FIND : (search.maxPages ?? MAX_PAGES);
     if (!nextToken || events.length >= ENOUGH_EVENTS || pages >= maxPages) break;
   }
   // Emulators ignore the direction. The lines of a trace can share a millisecond, so only their order places them.
   const cameOldestFirst = (events[0]?.atMs ?? 0) < (events.at(-1)?.atMs ?? 0);
   const ordered = cameOldestFirst ? events : events.reverse();
   return { events: ordered.sort((a, b) => a.atMs - b.atMs), isComplete: !nextToken };
+}
+
+/** Whether the group holds anything at all from that time. */
+export async function hasEvents(aws: Aws, { group, fromAt, untilAt }: Search, options: CallOptions): Promise<boolean> {
+  const input = { logGroupName: group, startTime: fromAt * 1000, endTime: untilAt * 1000, limit: 1 };
+  return Boolean((await aws.read('FilterLogEvents', input, options)).events?.length);
 }

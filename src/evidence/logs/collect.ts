@@ -1,6 +1,5 @@
-import { MINUTE } from '../../output/durations.ts';
 import { printable } from '../../output/printable.ts';
-import { onsetOf } from '../changes/onset.ts';
+import { lastFailureAt, onsetOf } from '../changes/onset.ts';
 import { attempt } from '../collect/attempt.ts';
 import type { ClueJob, Lead } from '../collect/job.ts';
 import { whyMissing } from '../snapshot/part.ts';
@@ -9,18 +8,12 @@ import { groupsOf } from './groups.ts';
 import { type LogPeriod, type LogSource, readErrors } from './sample.ts';
 import type { LogSearch } from './schema.ts';
 
-/** Series by the minute date the end of a fault no closer than this. */
-const END_SLACK_SECONDS = 2 * MINUTE;
-
 function periodOf(leads: Lead[], snapshot: Snapshot): LogPeriod | undefined {
   const lead = leads.find(({ clues }) => clues.includes('errors'));
   if (!lead) return undefined;
   const onset = onsetOf(lead, snapshot);
-  return {
-    fromAt: onset?.failingAt ?? snapshot.minutes.startAt,
-    untilAt: Math.min(snapshot.takenAt, (lead.endedAt ?? Infinity) + END_SLACK_SECONDS),
-    usualUntilAt: onset?.fromAt,
-  };
+  const fromAt = onset?.failingAt ?? snapshot.minutes.startAt;
+  return { fromAt, untilAt: Math.max(fromAt, lastFailureAt(lead, snapshot)), usualUntilAt: onset?.fromAt };
 }
 
 /** Searches the groups that are known at once, and a service's as soon as the service is found. */

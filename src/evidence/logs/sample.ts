@@ -1,7 +1,7 @@
 import type { Aws, CallOptions } from '../../aws/session.ts';
-import { DAY, HOUR, isoTime } from '../../output/durations.ts';
+import { DAY, HOUR, isoTime, MINUTE } from '../../output/durations.ts';
 import { UserError } from '../../output/errors.ts';
-import { type Found, readErrorEvents } from './calls.ts';
+import { type Found, hasEvents, readErrorEvents, type Search } from './calls.ts';
 import { failuresIn } from './failures.ts';
 import type { ErrorSample } from './schema.ts';
 import { type Sample, signaturesOf } from './signatures.ts';
@@ -28,6 +28,10 @@ export interface LogPeriod {
 const MAX_SIGNATURES = 12;
 /** An error that comes every hour or two is not new. */
 const USUAL_SECONDS = 6 * HOUR;
+/** What a few pages can cover of a group that is too large for that. */
+const BRIEF_USUAL_SECONDS = 10 * MINUTE;
+/** The shortest time for which a group can keep its events. */
+const MIN_RETENTION_SECONDS = DAY;
 /** A stream is named for the day on which its environment started, and Lambda keeps none longer than this. */
 const MAX_ENVIRONMENT_SECONDS = 14 * HOUR;
 /** With fewer of its own, a function's errors are lost among those of its neighbours. */
@@ -54,12 +58,12 @@ function streamPrefixes(functionName: string, fromAt: number, untilAt: number): 
 async function readSample(
   aws: Aws,
   source: LogSource,
-  [fromAt, untilAt]: [number, number],
+  period: Omit<Search, 'group'>,
   options: CallOptions,
 ): Promise<Sample> {
+  const { fromAt, untilAt } = period;
   const { group, functionName } = source;
-  const read = (streamPrefix: string | undefined) =>
-    readErrorEvents(aws, { group, streamPrefix, fromAt, untilAt }, options);
+  const read = (streamPrefix: string | undefined) => readErrorEvents(aws, { ...period, group, streamPrefix }, options);
   const ownOf = ({ events }: Found) => events.filter(({ stream }) => isOwn(stream, source));
 
   const whole = await read(source.streamPrefix);
@@ -77,23 +81,51 @@ async function readSample(
   };
 }
 
+/** The errors of the time before a fault. Absent where that cannot be told: the fault's are worth showing all the same. */
+async function readUsual(
+  aws: Aws,
+  source: LogSource,
+  period: LogPeriod,
+  options: CallOptions,
+): Promise<Sample | undefined> {
+  const { usualUntilAt: untilAt } = period;
+  if (untilAt === undefined) return undefined;
+  const fromAt = untilAt - USUAL_SECONDS;
+  try {
+    const usual = await readSample(aws, source, { fromAt, untilAt, maxPages: 2 }, options);
+    if (usual.failures.length > 0) return usual;
+    // An empty page does not say how far it got.
+    if (!usual.isComplete) {
+      const brief = await readSample(
+        aws,
+        source,
+        { fromAt: untilAt - BRIEF_USUAL_SECONDS, untilAt, maxPages: 4 },
+        options,
+      );
+      return { ...brief, isComplete: false };
+    }
+    const mayHaveExpired = aws.now() / 1000 - fromAt > MIN_RETENTION_SECONDS;
+    return !mayHaveExpired || (await hasEvents(aws, { group: source.group, fromAt, untilAt }, options))
+      ? usual
+      : undefined;
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
 /** One consumer's errors in a period, set against those that it logged before. */
 export async function readErrors(
   aws: Aws,
   source: LogSource,
-  { fromAt, untilAt, usualUntilAt }: LogPeriod,
+  period: LogPeriod,
   signal: AbortSignal | undefined,
 ): Promise<ErrorSample> {
   const options = { signal, region: source.region };
+  const { fromAt, untilAt } = period;
   const [since, before] = await Promise.all([
-    readSample(aws, source, [fromAt, untilAt], options),
-    usualUntilAt === undefined
-      ? undefined
-      : readSample(aws, source, [usualUntilAt - USUAL_SECONDS, usualUntilAt], options).catch((error: unknown) => {
-          // The errors are worth showing even if it cannot be told which are new.
-          if (!(error instanceof UserError)) throw error;
-          return undefined;
-        }),
+    readSample(aws, source, { fromAt, untilAt }, options),
+    readUsual(aws, source, period, options),
   ]);
   const total = since.failures.length;
   return {

@@ -35,9 +35,6 @@ const logSearch = z.object({
 
 export const logParts = { logs: z.optional(z.array(logSearch)) };
 
-/** It began, or rose sharply, with the fault. */
-export const isFresh = ({ trend }: Pick<Signature, 'trend'>): boolean => trend === 'new' || trend === 'risen';
-
 export type LogSearch = z.infer<typeof logSearch>;
 export type ErrorSample = z.infer<typeof errorSample>;
 export type Signature = z.infer<typeof signature>;

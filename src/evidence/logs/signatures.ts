@@ -1,7 +1,8 @@
 import { mask } from '../../output/mask.ts';
 import type { Exception } from './exceptions.ts';
 import type { Failure } from './failure.ts';
-import { isFresh, type Signature } from './schema.ts';
+import type { Signature } from './schema.ts';
+import { isFresh } from './trend.ts';
 
 /** The failures of a stretch of time, all of which was searched. */
 export interface Sample {

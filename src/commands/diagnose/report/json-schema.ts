@@ -1,11 +1,32 @@
 import * as z from 'zod/mini';
 import { UNITS } from '../../../engine/rules/rule.ts';
-import { trailFields } from './trail-json.ts';
 
 const text = z.optional(z.string());
 const time = z.optional(z.iso.datetime());
 
 const step = z.object({ text: z.string(), or: z.optional(z.literal(true)), command: text, aws: text, terraform: text });
+
+const error = z.object({
+  type: z.string(),
+  message: z.string(),
+  frame: text,
+  cause: text,
+  count: z.number(),
+  share: z.number(),
+  /** Absent when it could not be told. */
+  new: z.optional(z.boolean()),
+  logGroup: z.string(),
+});
+
+const change = z.object({
+  at: z.iso.datetime(),
+  action: z.string(),
+  resource: z.string(),
+  who: z.string(),
+  via: text,
+  settings: z.array(z.object({ name: z.string(), from: text, to: text })),
+  summary: z.string(),
+});
 
 const finding = z.object({
   rule: z.string(),
@@ -21,7 +42,9 @@ const finding = z.object({
   since: time,
   ended: time,
   change: text,
-  ...trailFields,
+  /** Each is absent unless something was found or the search was finished, so that an empty list means none. */
+  errors: z.optional(z.array(error)),
+  changes: z.optional(z.array(change)),
   deadline: time,
   deadlineText: text,
   causedBy: text,
