@@ -3,6 +3,7 @@ import { NodeHttpHandler } from '@smithy/node-http-handler';
 import type { HttpHandlerOptions } from '@smithy/types';
 import { messageOf, UserError } from '../output/errors.ts';
 import { variable } from './environment.ts';
+import { largeRepliesInTurn } from './large-replies.ts';
 
 /** A firewall forgets an idle connection without a word, and a write sent down it, after a prompt say, would be lost. */
 const IDLE_SOCKET_MS = 10_000;
@@ -48,12 +49,15 @@ export function networkWith(caBundle: string | undefined): Network {
   }
 
   const handlers = new Map<string, Promise<Network>>();
+  const readInTurn = largeRepliesInTurn();
   return {
     async handle(request: Request, options?: HttpHandlerOptions) {
       const origin = `${request.protocol}${request.hostname}:${request.port}`;
       const handler = handlers.get(origin) ?? handlerThrough(proxyFor(request));
       handlers.set(origin, handler);
-      return (await handler).handle(request, options);
+      const { response } = await (await handler).handle(request, options);
+      if (request.headers['x-amz-target']?.endsWith('.ReceiveMessage')) response.body = await readInTurn(response.body);
+      return { response };
     },
   };
 }

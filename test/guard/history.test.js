@@ -1,7 +1,8 @@
 import { copyFileSync, rmSync, statSync } from 'node:fs';
 import { Chalk } from 'chalk';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { entryText, readHistory } from '../../src/guard/history.ts';
+import { entryText } from '../../src/commands/history/text.ts';
+import { readHistory } from '../../src/guard/history.ts';
 import { appendToJournal, journalPath } from '../../src/guard/journal.ts';
 import { temporaryFolder } from '../support/cli.js';
 

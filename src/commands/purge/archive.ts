@@ -112,6 +112,7 @@ export async function proposeArchive(snapshot: Snapshot, context: Context, reque
     },
     refusals,
     consent: 'name',
+    redact: where?.redact,
     apply: (applying) => drain(applying, snapshot, path, where, pace),
   };
 }

@@ -90,6 +90,7 @@ export async function proposeClientMove(aws: Aws, route: Route, request: Request
       ...(verification?.refusals ?? []),
     ],
     consent: 'yes',
+    redact: where?.redact,
     apply: (context) => carryOut(context, route, request, { perSecond, selects, pace, verification }),
   };
 }

@@ -126,7 +126,7 @@ export async function runScan(context: Context<WritableAws>, snapshot: Snapshot,
         summary,
         stopped: whyHalted(halt),
         shortfalls: [...seen.shortfalls, ...unseen.shortfalls, ...selection.shortfalls(), ...shortfalls],
-        notes: [...seen.notes, ...unseen.notes, ...behindNotes, ...selection.notes(), ...notes],
+        notes: [...seen.notes, ...unseen.notes, ...behindNotes, ...(where?.notes() ?? []), ...notes],
       }),
   };
 }

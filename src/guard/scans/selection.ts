@@ -1,7 +1,6 @@
 import type { Message } from '../../messages/message.ts';
 import { type View, viewOf } from '../../messages/view.ts';
 import type { Where } from '../../messages/where.ts';
-import { plural } from '../../output/words.ts';
 import type { Shortfall } from '../verify/conclude.ts';
 
 /** Decides which messages a scan takes: those that `--where` matches, and that the command finds eligible. */
@@ -22,16 +21,7 @@ export class Selection {
   }
 
   shortfalls(): Shortfall[] {
-    return [];
-  }
-
-  notes(): string[] {
-    const failures = this.where?.failures;
-    return failures
-      ? [
-          `On ${plural(failures, 'message')}, a function in --where was given the wrong type, such as null. That is no match.`,
-        ]
-      : [];
+    return [{ name: 'undecided', messages: this.where?.undecided ?? 0, beyondRetry: true }];
   }
 
   /** An answer for which only `group` was read is the same for the whole group. */

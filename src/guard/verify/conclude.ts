@@ -7,8 +7,8 @@ export interface Shortfall {
   /** Its key in the result's `counts`. */
   name: string;
   messages: number;
-  /** Where they are, and why. */
-  text: string;
+  /** Where they are, and why, unless the summary or a note says so. */
+  text?: string;
   /** Running the job again would do nothing for them. */
   beyondRetry?: boolean;
 }
@@ -34,7 +34,7 @@ export function conclude({ counts }: Context, account: Account): Result {
   return {
     outcome: stopped.length + shortfalls.length === 0 ? 'done' : 'partial',
     summary,
-    notes: [...stopped, ...shortfalls.map(({ text }) => text), ...notes],
+    notes: [...stopped, ...shortfalls.flatMap(({ text }) => text ?? []), ...notes],
     next: unfinished && again ? [again, ...next] : next,
   };
 }

@@ -15,6 +15,8 @@ import { depthOf, readCounts } from './counts.ts';
 export interface Returns {
   dlq: Snapshot;
   messages: { id: string; sentAtMs: number }[];
+  /** The source of each other message that was sent since the job began. */
+  otherSources: (string | undefined)[];
   /** How many more may be there unseen, and why. */
   unproven: number;
   why: string;
@@ -33,15 +35,15 @@ export async function findReturns(
 ): Promise<Returns> {
   const { queue } = dlq;
   const messages: Returns['messages'] = [];
+  const otherSources: Returns['otherSources'] = [];
   const unreadable = (error: unknown) => {
     const why = `Could not look through ${queue.name}. ${messageOf(error)}`;
-    return { dlq, messages, unproven: copies.size, why, notes: [] };
+    return { dlq, messages, otherSources, unproven: copies.size, why, notes: [] };
   };
   const depth = await readCounts(context, queue).then(depthOf, unreadable);
   if (typeof depth !== 'number') return depth;
 
   const halt = haltOn(context.signal);
-  let otherArrivals = 0;
   // A look spends a receive of every message, and holds them all.
   const mayLook = !attributesOf(queue).redrive && depth <= MAX_TO_SELECT_FROM;
   const scan = mayLook
@@ -54,18 +56,20 @@ export async function findReturns(
         async sink(message) {
           const at = sentAtMs(message) ?? copies.startedAtMs;
           if (copies.includes(message)) messages.push({ id: message.id, sentAtMs: at });
-          else if (at >= copies.startedAtMs) otherArrivals += 1;
+          else if (at >= copies.startedAtMs) otherSources.push(message.system.DeadLetterQueueSourceArn);
         },
         onProgress: ({ seen }) => context.progress(`Looking in ${queue.name}`, seen, depth),
       })
     : undefined;
   const seen = scan && accountForSeen(scan, queue.name);
   const notes =
-    seen?.shortfalls.filter(({ name, messages }) => name === 'hidden' && messages > 0).map(({ text }) => text) ?? [];
+    seen?.shortfalls
+      .filter(({ name, messages }) => name === 'hidden' && messages > 0)
+      .flatMap(({ text }) => text ?? []) ?? [];
   if (halt.signal.aborted) return { ...unreadable(halt.signal.reason), notes };
 
   const unseen = depth - (scan?.found ?? 0);
-  const unproven = Math.max(0, Math.min(unseen, depth - baseline - messages.length - otherArrivals));
+  const unproven = Math.max(0, Math.min(unseen, depth - baseline - messages.length - otherSources.length));
   const why = `${queue.name} has grown by ${count(unproven)} that could not be looked at, and may be these.`;
-  return { dlq, messages, unproven, why, notes };
+  return { dlq, messages, otherSources, unproven, why, notes };
 }

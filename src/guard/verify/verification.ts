@@ -12,7 +12,7 @@ import { VERIFY_REFUSALS } from '../refusals/shared.ts';
 import { readActivity } from '../scans/activity.ts';
 import { Copies } from './copies.ts';
 import { depthOf, readCounts } from './counts.ts';
-import { watchDrain } from './drain.ts';
+import { type Drain, pendingIn, secondsFailing, watchDrains } from './drain.ts';
 import { findReturns, type Returns } from './returns.ts';
 import { interrupted, judged, type Verdict } from './verdict.ts';
 
@@ -45,11 +45,10 @@ export interface Verification {
   start(context: Context<WritableAws>): Promise<Watch>;
 }
 
-/** Until a message that fails every time has used up its receives. With no DLQ, until it is visible again. */
-function secondsToReturn({ queue }: Snapshot): number {
-  const { redrive, visibilitySeconds, delaySeconds } = attributesOf(queue);
-  const failing = (redrive?.maxReceives ?? 1) * visibilitySeconds;
-  return Math.ceil(delaySeconds + failing + Math.min(MARGIN_SECONDS.max, Math.max(MARGIN_SECONDS.min, failing / 2)));
+function secondsToReturn(destination: Snapshot): number {
+  const failing = secondsFailing(destination);
+  const margin = Math.min(MARGIN_SECONDS.max, Math.max(MARGIN_SECONDS.min, failing / 2));
+  return Math.ceil(attributesOf(destination.queue).delaySeconds + failing + margin);
 }
 
 export async function planVerification(aws: Aws, job: Job): Promise<Verification> {
@@ -105,15 +104,24 @@ async function startWatch(context: Context<WritableAws>, job: Job, dlqs: Snapsho
   return {
     track: (arn, sink) => copies.track(arn, sink),
     async finish(result, offer = () => []) {
-      const pending = await watchDrain(context, destinations, copies, seconds);
+      const drains: Drain[] = destinations
+        .filter(({ snapshot }) => copies.sentTo(snapshot.queue.arn) > 0)
+        .map((destination) => ({ ...destination, readings: [] }));
+      await watchDrains(context, drains, copies.lastSentAtMs, seconds);
       const returns: Returns[] = [];
       for (const { snapshot, before } of context.signal.aborted ? [] : deadLetters) {
         const baseline = depthOf(before) - (snapshot === job.from ? copies.size : 0);
         returns.push(await findReturns(context, snapshot, copies, baseline));
       }
-      return context.signal.aborted
-        ? interrupted(context, result, dlqs, copies, seconds)
-        : judged(context, result, { copies, pending, returns }, offer);
+      if (context.signal.aborted) return interrupted(context, result, dlqs, copies, seconds);
+      const elapsed = (context.aws.now() - copies.startedAtMs) / 1000;
+      const otherSources = returns.flatMap((found) => found.otherSources);
+      const pending = drains.map((drain) => {
+        const { arn } = drain.snapshot.queue;
+        const otherFailures = otherSources.filter((source) => source === arn).length;
+        return pendingIn(drain, { sent: copies.sentTo(arn), otherFailures, seconds: elapsed });
+      });
+      return judged(context, result, { copies, pending, returns }, offer);
     },
   };
 }

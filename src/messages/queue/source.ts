@@ -10,9 +10,11 @@ import { RecentIds } from './recent-ids.ts';
 const EMPTY_POLLS = 3;
 /** How long nothing may turn up before a scan ends: longer while SQS's count says that there is more. */
 const QUIET_MS = { allFound: 900, someMissing: 2900 };
-const MAX_AHEAD = { messages: 2500, bytes: 8 * MIB };
+const MAX_AHEAD = { messages: 2500, bytes: 4 * MIB };
 /** A reply is in memory several times over while it is parsed. */
 const MAX_REPLY_BYTES = 2 * MIB;
+/** The share of the largest size that is still assumed after each reply, so that one large message does not slow the rest. */
+const SIZE_MEMORY = 0.95;
 /** Enough to meet a kind of message that is one in a few hundred, and a few seconds' work. */
 const MAX_FIRST_MESSAGES = 1000;
 
@@ -42,7 +44,7 @@ export class QueueSource implements Source {
   #unsettled = 0;
   #closed = false;
   #polls = { out: 0, asked: 0, allowed: 1 };
-  /** Sizes are unknown until messages arrive, so the first poll goes alone and the rest assume the largest so far. */
+  /** Sizes are unknown until messages arrive, so the first poll goes alone and the rest assume the largest of late. */
   #largestBytes = 1;
   #quiet = { polls: 0, sinceMs: Date.now() };
 
@@ -175,7 +177,7 @@ export class QueueSource implements Source {
   /** Keeps what one poll brings, and gives the ids of what there is no room for. */
   async #receive(asked: number): Promise<string[]> {
     const messages = await this.receiver.receive(asked, () => this.#stopped);
-    this.#largestBytes = Math.max(this.#largestBytes, ...messages.map(bytesOf));
+    this.#largestBytes = Math.max(this.#largestBytes * SIZE_MEMORY, 1, ...messages.map(bytesOf));
     if (this.#overflows(messages)) {
       this.#stir();
       return messages.map(({ id }) => id);
@@ -194,9 +196,10 @@ export class QueueSource implements Source {
    */
   #overflows(messages: Message[]): boolean {
     const { maxReceives = Infinity } = this.options;
+    const bytes = sum(messages, bytesOf);
     return (
-      sum(messages, bytesOf) > 2 * MAX_REPLY_BYTES &&
-      sum(this.#buffer, bytesOf) >= MAX_AHEAD.bytes &&
+      bytes > MIB &&
+      bytes + sum(this.#buffer, bytesOf) > 2 * MAX_AHEAD.bytes &&
       messages.every((message) => receivesOf(message) < maxReceives)
     );
   }
