@@ -104,9 +104,7 @@ describe.concurrent('peek', () => {
     expect(kinds.map(({ text }) => text).join()).toMatch(/^6 of 8 are the Celery task(?=.*8 MiB)(?=.*32 times)/);
     expect((await move(kinds[0].where)).code).toBe(0);
     expect((await bodiesIn(aws, source)).sort()).toEqual(jobs.toSorted());
-    expect(await move("payload.headers.task != 'x'")).toMatchObject({
-      code: 1,
-      stdout: expect.stringMatching(/could not be tried on 2/),
-    });
+    const { code, stdout } = await move("payload.headers.task != 'x'");
+    expect({ code, stdout }).toEqual({ code: 1, stdout: expect.stringMatching(/could not be tried on 2/) });
   });
 });

@@ -31,7 +31,8 @@ const purge = (where) => [
 const peek = (where) => ['peek', 'orders-dlq', '--where', where, '--json'];
 
 const IDS = ['1234567890123456788', '1234567890123456789', '1234567890123456790'].map((id) => `{"id":${id}}`);
-const HOURS = ['2020-12-30T08:30:00Z', '2020-12-30T09:30:00Z', '2020-12-30T10:30:00Z'];
+const DAY = new Date(Date.now() - 86_400_000).toISOString().slice(0, 10);
+const HOURS = ['08', '09', '10'].map((hour) => `${DAY}T${hour}:30:00Z`);
 const STATUSES = ['{"status":"FAILED","n":1}', '{"status":"OK","n":2}'];
 
 describe.concurrent('--where', () => {
@@ -48,10 +49,10 @@ describe.concurrent('--where', () => {
   });
 
   test.for([
-    ["sentAt >= '2020-12-30 10:00'", 0, HOURS.slice(2)],
-    ["sentAt >= '2020-12-30T11:00+02:00'", 0, HOURS.slice(1)],
-    ["sentAt >= '2020-12-30T9:00'", 0, HOURS.slice(1)],
-    ["sentAt >= '12/31/2030'", 0, []],
+    [`sentAt >= '${DAY} 10:00'`, 0, HOURS.slice(2)],
+    [`sentAt >= '${DAY}T11:00+02:00'`, 0, HOURS.slice(1)],
+    [`sentAt >= '${DAY}T9:00'`, 0, HOURS.slice(1)],
+    ["sentAt >= '12/31/2099'", 0, []],
     ["sentAt >= '01/02/2030'", 3, []],
   ])('%s exits %d', async ([where, code, moved], { aws, cli, expect }) => {
     const { dlq, source } = await createPair(aws);
