@@ -47,7 +47,7 @@ describe.concurrent('peek', () => {
   test.for([
     ['a header', { headers: [{ name: 'X-Api-Key', value: 'sk_live_hunterhunter' }] }],
     ['a passphrase', { passphrase: 'hunter' }],
-    ['a surname', { nachname: 'Hunter' }],
+    ['a surname', { family: 'Hunter' }],
     ['a token as a key', { grants: { tok_hunterXkQzRbWv: null } }],
   ])('does not show %s', async ([, fields], { aws, cli, expect }) => {
     const { dlq } = await createPair(aws);
