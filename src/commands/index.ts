@@ -12,6 +12,7 @@ import { purge } from './purge/command.ts';
 import { redrive } from './redrive/command.ts';
 import { restore } from './restore/command.ts';
 import { resume } from './resume/command.ts';
+import { setConcurrency } from './set-concurrency/command.ts';
 import { setRetention } from './set-retention/command.ts';
 import { setVisibility } from './set-visibility/command.ts';
 
@@ -26,6 +27,7 @@ export const COMMANDS: readonly Definition[] = [
   pause,
   resume,
   setVisibility,
+  setConcurrency,
   attachDlq,
   setRetention,
   peek,

@@ -2,13 +2,26 @@ import { parseFunctionArn } from '../aws/address.ts';
 import type { Input } from '../aws/operations.ts';
 import type { WritableAws } from '../aws/session.ts';
 import { parseMapping } from '../evidence/lambda/calls.ts';
+import { isOn } from '../evidence/lambda/state.ts';
 import { dataOf } from '../evidence/snapshot/part.ts';
 import type { ConsumerRecord, Mapping, Snapshot } from '../evidence/snapshot/schema.ts';
 import { duration, MINUTE } from '../output/durations.ts';
 import { UserError } from '../output/errors.ts';
 import { queueArgument } from '../output/shell.ts';
-import { ChangedSincePlan, type Context, nothingToDo, type Proposal, refuse, type Settled } from './action.ts';
+import { sentence } from '../output/words.ts';
+import type { Limit } from '../steps/concurrency.ts';
+import {
+  ChangedSincePlan,
+  type Context,
+  nothingToDo,
+  type Proposal,
+  type Refusal,
+  refusal,
+  refuse,
+  type Settled,
+} from './action.ts';
 import { attributesOf, required } from './preflight.ts';
+import { CAP_REFUSALS, TRIGGER_REFUSALS } from './trigger-refusals.ts';
 import { lostReply, notReadBack, poll, SETTLING_SECONDS, unconfirmed } from './verify.ts';
 
 /** Lambda usually takes under a minute to start or stop its pollers. */
@@ -29,8 +42,13 @@ export interface Trigger {
   others: ConsumerRecord[];
 }
 
-/** The one mapping that was meant, or the refusal to guess. */
-export function chooseTrigger(verb: Verb, { queue, consumers }: Snapshot, typed?: string): Trigger | Proposal {
+/** The one mapping that was meant, or the refusal to guess. `rest` is what else was typed, to be offered again. */
+export function chooseTrigger(
+  action: string,
+  { queue, consumers }: Snapshot,
+  typed: string | undefined,
+  rest: string[] = [],
+): Trigger | Proposal {
   const all = required(consumers, `the Lambda triggers of ${queue.name}`);
   const exact = all.filter((mapping) =>
     [labelOf(mapping), mapping.functionArn, mapping.uuid].some((is) => is === typed),
@@ -39,21 +57,37 @@ export function chooseTrigger(verb: Verb, { queue, consumers }: Snapshot, typed?
   const [mapping, ...rivals] = exact.length > 0 ? exact : byName;
   if (mapping && rivals.length === 0) return { mapping, others: all.filter((other) => other !== mapping) };
 
-  const plan = { action: verb, queue, summary: `${verb === 'pause' ? 'Pause' : 'Resume'} a Lambda trigger.` };
+  const plan = { action, queue, summary: `Change a Lambda trigger of ${queue.name}.` };
   if (all.length === 0) {
-    return refuse(plan, {
-      id: 'no-trigger',
-      reason: `${queue.name} has no Lambda trigger in this account. Any other consumer is stopped and started where it runs.`,
-    });
+    const entry = TRIGGER_REFUSALS['no-trigger'];
+    return refuse(plan, refusal(entry, `${queue.name} has no Lambda trigger in this account.`, { text: entry.wayOut }));
   }
-  return refuse(plan, {
-    id: 'which-function',
-    reason: mapping ? `${queue.name} has several triggers.` : `${queue.name} does not trigger ${typed}.`,
-    next: all.map((each) => ({
-      text: `For ${labelOf(each)}, which is ${each.state.toLowerCase()}:`,
-      command: [verb, queueArgument(queue), '--function', labelOf(each)],
-    })),
-  });
+  return refuse(
+    plan,
+    refusal(
+      TRIGGER_REFUSALS['which-function'],
+      mapping ? `${queue.name} has several triggers.` : `${queue.name} does not trigger ${typed}.`,
+      ...all.map((each) => ({
+        text: `For ${labelOf(each)}, which is ${each.state.toLowerCase()}:`,
+        command: [action, queueArgument(queue), ...rest, '--function', labelOf(each)],
+      })),
+    ),
+  );
+}
+
+export const triggerBusy = ({ state }: Mapping): Refusal =>
+  refusal(
+    TRIGGER_REFUSALS['trigger-busy'],
+    `The trigger is ${state.toLowerCase()}, and Lambda takes no change until that ends.`,
+    {
+      text: TRIGGER_REFUSALS['trigger-busy'].wayOut,
+    },
+  );
+
+export function provisionedPollers(mapping: Mapping): Refusal {
+  const entry = CAP_REFUSALS['provisioned-pollers'];
+  const reason = `The trigger of ${labelOf(mapping)} has provisioned pollers, which Lambda does not combine with a maximum concurrency.`;
+  return refusal(entry, reason, { text: entry.wayOut });
 }
 
 async function readMapping({ aws, signal }: Context, { uuid }: Mapping): Promise<Mapping> {
@@ -90,41 +124,39 @@ export async function alreadyUnderWay(
   if (waits || mapping.state === to) {
     return nothingToDo(verb, queue, `${subject} is already ${to.toLowerCase()}.`);
   }
-  return refuse(
-    { action: verb, queue, summary: `${subject} would be ${to.toLowerCase()}.` },
-    {
-      id: 'trigger-busy',
-      reason: `It is ${mapping.state}, and Lambda takes no change until that ends. Try in a minute.`,
-    },
-  );
+  const summary = `${sentence(verb)} the trigger from ${queue.name} to ${labelOf(mapping)}.`;
+  return refuse({ action: verb, queue, summary }, triggerBusy(mapping));
 }
 
-/** Updates a mapping unless it has changed since the plan, and waits until Lambda has carried that out. */
-export async function switchTrigger(
-  verb: Verb,
+const settingsOf = (of: Mapping) => [of.state, of.functionArn, of.maximumConcurrency, of.filtered].join();
+
+export async function assertTriggerUnchanged(context: Context, mapping: Mapping): Promise<void> {
+  if (settingsOf(await readMapping(context, mapping)) === settingsOf(mapping)) return;
+  throw new ChangedSincePlan('Someone has changed the trigger.');
+}
+
+/** Updates a mapping, and waits until Lambda has carried that out. What is left out stays as it is. */
+export async function updateTrigger(
   context: Context<WritableAws>,
   mapping: Mapping,
-  maximumConcurrency?: number,
+  { enabled, cap }: { enabled?: boolean; cap?: Limit | undefined },
 ): Promise<void> {
-  const settings = (of: Mapping) => [of.state, of.functionArn, of.maximumConcurrency, of.filtered].join();
-  if (settings(await readMapping(context, mapping)) !== settings(mapping)) {
-    throw new ChangedSincePlan('Someone has changed the trigger.');
-  }
-  const input: Input<'UpdateEventSourceMapping'> = { UUID: mapping.uuid, Enabled: verb === 'resume' };
-  if (maximumConcurrency) input.ScalingConfig = { MaximumConcurrency: maximumConcurrency };
+  const input: Input<'UpdateEventSourceMapping'> = { UUID: mapping.uuid, Enabled: enabled };
+  if (cap) input.ScalingConfig = cap === 'none' ? {} : { MaximumConcurrency: cap };
   const lost = await lostReply(context.aws.write('UpdateEventSourceMapping', input));
   if (lost) {
-    const moved = async () => settings(await readMapping(context, mapping)) !== settings(mapping);
+    const moved = async () => settingsOf(await readMapping(context, mapping)) !== settingsOf(mapping);
     if (!(await poll(moved, SETTLING_SECONDS, context.signal).catch(() => false))) throw unconfirmed(lost);
   }
-  const arrived = (now: Mapping) =>
-    now.state === GOALS[verb].to && (!maximumConcurrency || now.maximumConcurrency === maximumConcurrency);
+  const goal = (enabled ?? isOn(mapping)) ? 'Enabled' : 'Disabled';
+  const arrived = (now: Mapping) => now.state === goal && (!cap || (now.maximumConcurrency ?? 'none') === cap);
   await awaitState(context, mapping, arrived).catch(notReadBack);
 }
 
 /** Lambda checks this at each update of a mapping, though the two values can drift apart in between. */
 export function driftNotes({ queue }: Snapshot, mapping: ConsumerRecord): string[] {
-  const timeout = dataOf(mapping.function)?.timeoutSeconds ?? 0;
+  const { executionTimeoutSeconds, timeoutSeconds = 0 } = dataOf(mapping.function) ?? {};
+  const timeout = executionTimeoutSeconds ?? timeoutSeconds;
   if (timeout <= attributesOf(queue).visibilitySeconds) return [];
   return [
     `Lambda may reject this, since the function's timeout of ${duration(timeout)} is above the visibility timeout. If so, run set-visibility first.`,

@@ -70,7 +70,8 @@ test('brackets in a body are text, however many', async ({ home }) => {
   expect((await messagesIn(saved(home, archiveLine(message(body), ARN))))[0].body).toBe(body);
 });
 
-test('lines that have run together are not taken for one that was cut short', async ({ home }) => {
+test('lines that have run together, or a slip in the last, are not taken for one cut short', async ({ home }) => {
+  await expect(surveyArchive(saved(home, V1.replace(/}\n$/, ',}\n')))).rejects.toThrow(/Line 3 .* not valid JSON/);
   await expect(surveyArchive(saved(home, LINES.join('\r')))).rejects.toThrow(/Line 1 .* not valid JSON/);
 });
 
@@ -110,13 +111,13 @@ test('after one failed flush nothing more is confirmed, and the file keeps only 
   await expect(archive.sink(message('second'))).rejects.toThrow(/EIO/);
   await expect(archive.sink(message('third'))).rejects.toThrow(/EIO/);
   flush.mockRestore();
-  await Promise.all([archive.finish([]), handle.close()]);
+  await Promise.all([archive.close([]), handle.close()]);
   expect((await messagesIn(path)).map(({ body }) => body)).toEqual(['kept']);
 });
 
 test('a file that exists is never opened, and an empty archive is not left behind', async ({ home }) => {
   await expect(createArchive(saved(home, 'mine'), ARN)).rejects.toThrow(/EEXIST/);
-  await (await createArchive(join(home, 'empty.jsonl'), ARN)).finish([]);
+  await (await createArchive(join(home, 'empty.jsonl'), ARN)).close([]);
 
   expect(readFileSync(join(home, 'a.jsonl'), 'utf8')).toBe('mine');
   expect(existsSync(join(home, 'empty.jsonl'))).toBe(false);

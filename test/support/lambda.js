@@ -10,8 +10,12 @@ const NOT_FOUND = awsError('ResourceNotFoundException', 404);
 
 /** The operation and input of a request to Lambda's REST API. */
 export function lambdaCall(method, url, body) {
-  const [, , collection, id] = url.pathname.split('/').map(decodeURIComponent);
+  const [, , collection, id, part] = url.pathname.split('/').map(decodeURIComponent);
   const query = Object.fromEntries(url.searchParams);
+  if (collection === 'account-settings') return ['GetAccountSettings', {}];
+  if (part === 'concurrency') {
+    return [method === 'PUT' ? 'PutFunctionConcurrency' : 'DeleteFunctionConcurrency', { FunctionName: id, ...body }];
+  }
   if (collection === 'functions') return ['GetFunction', { FunctionName: id, ...query }];
   if (!id) return ['ListEventSourceMappings', query];
   return [method === 'PUT' ? 'UpdateEventSourceMapping' : 'GetEventSourceMapping', { UUID: id, ...body }];
@@ -33,6 +37,29 @@ export function lambdaStub(region, account) {
     return mapping;
   }
 
+  const unreserved = () =>
+    Object.values(stub.functions).reduce(
+      (left, { Concurrency }) => left - (Concurrency?.ReservedConcurrentExecutions ?? 0),
+      stub.concurrencyLimit,
+    );
+
+  function reserve(name, Concurrency) {
+    if (arnOf(name).split(':')[7]) throw awsError('InvalidParameterValueException', 400, 'No alias or version.');
+    const target = stub.functions[bareName(name)];
+    if (!target) throw NOT_FOUND;
+    const more =
+      (Concurrency?.ReservedConcurrentExecutions ?? 0) - (target.Concurrency?.ReservedConcurrentExecutions ?? 0);
+    if (more > 0 && unreserved() - more < Math.min(100, stub.concurrencyLimit)) {
+      throw awsError(
+        'InvalidParameterValueException',
+        400,
+        'Decreases UnreservedConcurrentExecution below its minimum.',
+      );
+    }
+    target.Concurrency = Concurrency;
+    return Concurrency;
+  }
+
   const stub = {
     /** Event source mappings as AWS gives them. */
     mappings: [],
@@ -40,9 +67,11 @@ export function lambdaStub(region, account) {
     functions: {},
     /** How long a mapping stays `Enabling` or `Disabling`. */
     settleMs: 0,
+    /** The account's quota. */
+    concurrencyLimit: 1000,
 
     /** Adds a function, unless it exists, and a mapping from `queue` to it. `name` may end in `:alias`. */
-    addConsumer(queue, { name = 'handler', timeout = 5, reserved, ...fields } = {}) {
+    addConsumer(queue, { name = 'handler', timeout = 5, reserved, configuration, ...fields } = {}) {
       stub.functions[bareName(name)] ??= {
         Configuration: {
           FunctionName: bareName(name),
@@ -51,6 +80,7 @@ export function lambdaStub(region, account) {
           Role: `arn:aws:iam::${account}:role/${bareName(name)}`,
           LastModified: new Date(Date.now() - WEEK_MS).toISOString().replace('Z', '+0000'),
           Environment: { Variables: { PASSWORD: FUNCTION_SECRET } },
+          ...configuration,
         },
         Code: { Location: `https://code.invalid/?signature=${FUNCTION_SECRET}` },
         Concurrency: reserved === undefined ? undefined : { ReservedConcurrentExecutions: reserved },
@@ -89,6 +119,14 @@ export function lambdaStub(region, account) {
         }
         return mapping;
       },
+
+      GetAccountSettings: () => ({
+        AccountLimit: { ConcurrentExecutions: stub.concurrencyLimit, UnreservedConcurrentExecutions: unreserved() },
+      }),
+
+      PutFunctionConcurrency: ({ FunctionName, ...Concurrency }) => reserve(FunctionName, Concurrency),
+
+      DeleteFunctionConcurrency: ({ FunctionName }) => reserve(FunctionName, undefined),
 
       GetFunction: ({ FunctionName }) => stub.functions[bareName(FunctionName)] ?? NOT_FOUND,
     },

@@ -1,5 +1,7 @@
 import { defineCommand } from '../../cli/define.ts';
 import { filled, wholeNumberBetween } from '../../cli/options.ts';
+import { CONSUMER_REFUSALS, UNCHECKED } from '../../guard/refusals/shared.ts';
+import { REFUSALS } from './refusals.ts';
 
 export const attachDlq = defineCommand({
   usage: 'attach-dlq <queue>',
@@ -10,6 +12,12 @@ export const attachDlq = defineCommand({
   ],
   calls: ['CreateQueue', 'SetQueueAttributes'],
   consent: 'yes',
+  refusals: {
+    ...REFUSALS,
+    ...CONSUMER_REFUSALS,
+    'lambda-unchecked': UNCHECKED['lambda-unchecked'],
+    'metrics-unchecked': UNCHECKED['metrics-unchecked'],
+  },
   flags: (command) =>
     command
       .option('--dlq <queue>', 'an existing queue to attach', filled)

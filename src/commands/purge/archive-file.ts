@@ -82,7 +82,7 @@ export async function withArchive(
   ]);
   // Its folder may have gone with it, and its name is not taken again, as whatever removed it may do so again.
   const spares = [dirname(path), stateDirectory()].map((folder) => join(folder, `rescued-${Date.now()}.jsonl`));
-  const { bytes, disturbed, rescuedTo } = await archive.finish(spares);
+  const { bytes, disturbed, rescuedTo } = await archive.close(spares);
   const fate = rescuedTo
     ? `All that had been written to it is saved in ${rescuedTo}.`
     : `The ${plural(archived, 'message')} written to it and deleted from ${queue.name} may be lost.`;

@@ -2,39 +2,48 @@ import { isFifo, parseArn, type QueueAddress } from '../../aws/address.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { type Context, type Proposal, type Refusal, refusal } from '../../guard/action.ts';
-import { readHistory } from '../../guard/history.ts';
 import { attributesOf } from '../../guard/preflight.ts';
 import { secondsFor } from '../../guard/scans/run.ts';
 import { planArrival } from '../../guard/sending/destination.ts';
-import type { RateChoice } from '../../guard/sending/rate.ts';
+import { planVerification } from '../../guard/verify/verification.ts';
 import { badLine } from '../../messages/archive/reader.ts';
 import type { Survey } from '../../messages/archive/survey.ts';
-import { MOST_SEND_BYTES } from '../../messages/message.ts';
+import { MAX_SEND_BYTES } from '../../messages/message.ts';
 import { count, list, plural } from '../../output/words.ts';
 import { readEarlier } from './earlier.ts';
+import { cutShort, fewerThanWritten } from './gaps.ts';
 import { REFUSALS } from './refusals.ts';
-import { send } from './send.ts';
+import { type Manner, send } from './send.ts';
 
 export async function proposeRestore(
   survey: Survey,
   destination: Snapshot,
-  rate: RateChoice,
+  { rate, verify }: Manner,
   context: Context,
 ): Promise<Proposal> {
   const { queue } = destination;
   assertFits(survey, destination);
   const earlier = await readEarlier(survey, queue, context);
   const messages = survey.keys.size - earlier.skipped;
-  const [arrival, gaps] = await Promise.all([planArrival([destination], messages, rate), gapsIn(survey)]);
+  const [arrival, fewer] = await Promise.all([
+    planArrival([destination], messages, rate, context.aws),
+    fewerThanWritten(survey),
+  ]);
+  const seconds = Math.max(arrival.seconds ?? 0, secondsFor(messages, queue));
+  const verification = verify
+    ? await planVerification(context.aws, { destinations: [destination], messages, seconds })
+    : undefined;
   const sources = dataOf(queue.sourceNames) ?? [];
   const notes = [
-    ...gaps,
+    ...cutShort(survey),
+    ...fewer,
     ...earlier.notes,
     survey.repeats > 0 && `It skips ${plural(survey.repeats, 'line')} whose id and body an earlier line has.`,
     ...otherAccountNotes(survey, queue),
     sources.length > 0 &&
       `${queue.name} is a DLQ, and will not know where they came from. To have them processed, add --to ${list(sources.slice(0, 3), 'or --to')}.`,
     ...arrival.notes,
+    ...(verification?.notes ?? []),
   ].filter((note) => note !== false);
   return {
     plan: {
@@ -42,25 +51,20 @@ export async function proposeRestore(
       summary: `Send the messages in ${survey.path} to ${queue.name}.`,
       queue,
       messages,
-      seconds: Math.max(arrival.seconds ?? 0, secondsFor(messages, queue)),
+      seconds: seconds + (verification?.seconds ?? 0),
       notes,
     },
-    refusals: [...earlier.refusals, ...otherSources(survey, queue), ...arrival.refusals, ...losesOrder(survey, queue)],
+    refusals: [
+      ...earlier.refusals,
+      ...otherSources(survey, queue),
+      ...arrival.refusals,
+      ...losesOrder(survey, queue),
+      ...(verification?.refusals ?? []),
+    ],
     consent: 'yes',
-    apply: (applying) => send(applying, { survey, destination, rate, perSecond: arrival.perSecond, earlier, gaps }),
+    apply: (applying) =>
+      send(applying, { survey, destination, rate, verify, perSecond: arrival.perSecond, earlier, fewer, verification }),
   };
-}
-
-/** A file that was cut between two lines looks whole, and only the journal of its purge can tell. */
-async function gapsIn({ path, keys, repeats, unfinishedLine }: Survey): Promise<string[]> {
-  const { entries } = await readHistory().catch(() => ({ entries: [] }));
-  const written = Number(entries.find(({ details }) => details?.archive === path)?.details?.archived);
-  const lines = keys.size + repeats;
-  return [
-    unfinishedLine !== undefined &&
-      `The file is cut short in line ${unfinishedLine}, which cannot be sent. If a copy or a full disk cut it, more is missing: find the whole file. If a purge crashed there, the rest stayed in its queue.`,
-    written > lines && `The purge wrote ${plural(written, 'message')} to this file, and it now holds ${count(lines)}.`,
-  ].filter((note) => note !== false);
 }
 
 function losesOrder({ queueArns }: Survey, queue: QueueAddress): Refusal[] {
@@ -92,7 +96,7 @@ function otherAccountNotes({ queueArns }: Survey, queue: QueueAddress): string[]
 
 /** A message that the destination is sure to reject would stop the restore half-way. */
 function assertFits({ path, largest, firstLineWithoutGroup }: Survey, { queue }: Snapshot): void {
-  const { maxMessageBytes = MOST_SEND_BYTES } = attributesOf(queue);
+  const { maxMessageBytes = MAX_SEND_BYTES } = attributesOf(queue);
   if (largest.bytes > maxMessageBytes) {
     const problem = `is ${count(largest.bytes)} bytes, and ${queue.name} takes at most ${count(maxMessageBytes)}`;
     throw badLine(path, largest.line, problem, "Raise the queue's MaximumMessageSize, or remove the large messages.");

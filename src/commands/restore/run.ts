@@ -4,15 +4,14 @@ import { parseReference, type Reference } from '../../aws/reference.ts';
 import { type GuardedOptions, runGuarded } from '../../cli/guard.ts';
 import { withProgress } from '../../cli/progress.ts';
 import { snapshotOf } from '../../evidence/collect/one.ts';
-import type { RateChoice } from '../../guard/sending/rate.ts';
 import { notAFile, type Survey, surveyArchive } from '../../messages/archive/survey.ts';
 import { UserError } from '../../output/errors.ts';
 import { list } from '../../output/words.ts';
 import { proposeRestore } from './plan.ts';
+import type { Manner } from './send.ts';
 
-interface Options extends GuardedOptions {
+interface Options extends GuardedOptions, Manner {
   to?: string;
-  rate?: RateChoice;
 }
 
 export async function run([file = '']: string[], options: Options): Promise<number> {
@@ -26,7 +25,7 @@ export async function run([file = '']: string[], options: Options): Promise<numb
   const region = named ? (named.region ?? options.region ?? origin.region) : origin.region;
   return runGuarded(options, region, async (context) => {
     const destination = await snapshotOf(context.aws, await locateQueue(context.aws, named ?? origin));
-    return proposeRestore(survey, destination, options.rate, context);
+    return proposeRestore(survey, destination, options, context);
   });
 }
 

@@ -3,26 +3,35 @@ import { isFifo } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { ChangedSincePlan, type Context, type Result } from '../../guard/action.ts';
-import { whyHalted } from '../../guard/scans/run.ts';
+import { whyHalted } from '../../guard/halt.ts';
 import { startSending } from '../../guard/scans/sending.ts';
 import { type RateChoice, rateFlag } from '../../guard/sending/rate.ts';
+import { conclude } from '../../guard/verify/conclude.ts';
+import type { Verification, Watch } from '../../guard/verify/verification.ts';
 import { keyOf } from '../../messages/archive/format.ts';
 import { ProgressWriter } from '../../messages/archive/progress.ts';
 import { ArchiveSource } from '../../messages/archive/source.ts';
 import { type Survey, stampOf } from '../../messages/archive/survey.ts';
+import type { Message } from '../../messages/message.ts';
 import { MessageRejected, runPipeline, type Sink } from '../../messages/pipeline.ts';
 import { queueArgument } from '../../output/shell.ts';
 import { count, plural } from '../../output/words.ts';
 import type { Earlier } from './earlier.ts';
+import { cutShort } from './gaps.ts';
 
-interface Restore {
+export interface Manner {
+  rate?: RateChoice;
+  verify?: boolean | undefined;
+}
+
+interface Restore extends Manner {
   survey: Survey;
   destination: Snapshot;
-  rate: RateChoice;
   perSecond: number;
   earlier: Earlier;
-  /** What is known to be missing from the file. */
-  gaps: string[];
+  /** A note, if the file holds less than its purge wrote. */
+  fewer: string[];
+  verification: Verification | undefined;
 }
 
 /** Sends what has not been sent, under the destination's lock. */
@@ -31,14 +40,12 @@ export async function send(context: Context<WritableAws>, restore: Restore): Pro
   if ((await stampOf(survey.path).catch(() => '')) !== survey.stamp) {
     throw new ChangedSincePlan(`${survey.path} has changed.`);
   }
+  const watch = await restore.verification?.start(context);
   const writer = await ProgressWriter.open(earlier.path, earlier.progress);
   if (!writer)
     throw new ChangedSincePlan(`Another run is restoring to ${destination.queue.name}, or has just done so.`);
-  try {
-    return await sendLocked(context, restore, writer, await startRun(writer, restore));
-  } finally {
-    await writer.close();
-  }
+  const { result, verifies } = await sendLocked(context, restore, writer, watch).finally(() => writer.close());
+  return watch && verifies ? watch.finish(result) : result;
 }
 
 /** Gives the round. A FIFO queue drops what a crash makes us send twice in one round, and takes it in the next. */
@@ -56,23 +63,20 @@ async function startRun(writer: ProgressWriter, { survey, earlier }: Restore): P
   return round;
 }
 
-async function sendLocked(
-  context: Context<WritableAws>,
-  { survey, destination, rate, perSecond, earlier, gaps }: Restore,
-  writer: ProgressWriter,
-  round: string,
-): Promise<Result> {
+async function sendLocked(context: Context<WritableAws>, restore: Restore, writer: ProgressWriter, watch?: Watch) {
+  const { survey, destination, rate, verify, perSecond, earlier, fewer } = restore;
   const { queue } = destination;
   const { skipped } = earlier;
   const toSend = survey.keys.size - skipped;
+  const round = await startRun(writer, restore);
   const source = new ArchiveSource(survey, earlier.progress.sent, (keys) => writer.addKeys('sent', keys));
-  const { sinks, halt, end } = startSending(context, [destination], (message) =>
-    hash('sha256', round + keyOf(message)),
-  );
+  const deduplicationId = (message: Message) => hash('sha256', round + keyOf(message));
+  const { sinks, halt, end } = startSending(context, [destination], deduplicationId, perSecond);
+  const sink = sinks.get(queue.arn) as Sink;
   Object.assign(context.counts, { restored: 0, remaining: toSend }, skipped > 0 && { skipped });
   const { copied, finished } = await runPipeline({
     source,
-    sink: sinks.get(queue.arn) as Sink,
+    sink: watch?.track(queue.arn, sink) ?? sink,
     ordered: isFifo(queue),
     perSecond,
     halt,
@@ -83,29 +87,36 @@ async function sendLocked(
   });
   await source.close();
 
-  const arrival = end(copied);
+  const verifies = watch !== undefined && !halt.signal.aborted && copied > 0;
+  const arrival = end(verifies ? 0 : copied);
   const whole = copied === toSend;
-  const torn = survey.unfinishedLine !== undefined;
-  const notes = [
-    ...whyHalted(halt),
-    halt.signal.reason instanceof MessageRejected &&
-      `That is line ${source.firstUnconfirmedLine}. Mend or remove it, and go on: what was sent is skipped.`,
-    copied > finished &&
-      `${plural(copied - finished, 'message')} went unrecorded, and will be sent again if you go on.`,
-    ...gaps,
-    skipped > 0 &&
-      `Skipped ${plural(skipped, 'message')} restored to ${queue.name} before. --force already-restored sends the whole file again.`,
-    ...arrival.notes,
-  ].filter((note) => note !== false);
-  const goOn = {
-    text: whole ? 'With the whole file in its place, this sends only the rest:' : 'To go on where it stopped:',
-    command: ['restore', survey.path, '--to', queueArgument(queue), ...rateFlag(rate)],
-  };
   const restored = whole ? plural(copied, 'message') : `${count(copied)} of ${plural(toSend, 'message')}`;
-  return {
-    outcome: whole && !torn && !halt.signal.aborted ? 'done' : 'partial',
-    summary: `Restored ${restored} to ${queue.name}${whole && torn ? ', from a file that is cut short' : ''}. The archive is left as it is.`,
-    notes,
-    next: whole && !torn ? arrival.next : [goOn, ...arrival.next],
-  };
+  const rejected = `That is line ${source.firstUnconfirmedLine}. Mend or remove it, and go on: what was sent is skipped.`;
+  const unrecorded = `${plural(copied - finished, 'message')} went unrecorded, and will be sent again if you go on.`;
+  const passedOver = `Skipped ${plural(skipped, 'message')} restored to ${queue.name} before. --force already-restored sends the whole file again.`;
+  const result = conclude(context, {
+    summary: `Restored ${restored} to ${queue.name}. The archive is left as it is.`,
+    stopped: [...whyHalted(halt), ...(halt.signal.reason instanceof MessageRejected ? [rejected] : [])],
+    shortfalls: [
+      { name: 'unrecorded', messages: copied - finished, text: unrecorded },
+      ...cutShort(survey).map((text) => ({ name: 'cutShort', messages: 1, text })),
+    ],
+    notes: [...fewer, ...(skipped > 0 ? [passedOver] : []), ...arrival.notes],
+    again: {
+      text:
+        whole && !halt.signal.aborted
+          ? 'With the whole file in its place, this sends only the rest:'
+          : 'To go on where it stopped:',
+      command: [
+        'restore',
+        survey.path,
+        '--to',
+        queueArgument(queue),
+        ...rateFlag(rate),
+        ...(verify ? ['--verify'] : []),
+      ],
+    },
+    next: arrival.next,
+  });
+  return { result, verifies };
 }

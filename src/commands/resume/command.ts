@@ -1,6 +1,9 @@
 import { defineCommand } from '../../cli/define.ts';
 import { functionOption } from '../../cli/guard-flags.ts';
 import { wholeNumberBetween } from '../../cli/options.ts';
+import { CONSUMER_REFUSALS, UNCHECKED } from '../../guard/refusals/shared.ts';
+import { CAP_REFUSALS, FILTER_REFUSALS, TRIGGER_REFUSALS } from '../../guard/trigger-refusals.ts';
+import { REFUSALS } from './refusals.ts';
 
 export const resume = defineCommand({
   usage: 'resume <queue>',
@@ -11,6 +14,16 @@ export const resume = defineCommand({
   ],
   calls: ['GetEventSourceMapping', 'UpdateEventSourceMapping'],
   consent: 'yes',
+  refusals: {
+    ...TRIGGER_REFUSALS,
+    ...CAP_REFUSALS,
+    ...FILTER_REFUSALS,
+    ...REFUSALS,
+    'consumer-gone': CONSUMER_REFUSALS['consumer-gone'],
+    'consumer-throttled': CONSUMER_REFUSALS['consumer-throttled'],
+    'lambda-unchecked': UNCHECKED['lambda-unchecked'],
+    'metrics-unchecked': UNCHECKED['metrics-unchecked'],
+  },
   flags: (command) =>
     command
       .addOption(functionOption())

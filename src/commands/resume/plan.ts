@@ -1,10 +1,9 @@
-import { parseFunctionArn } from '../../aws/address.ts';
+import { lastFailingAt } from '../../engine/signals/last-failure.ts';
 import { between } from '../../engine/stats/series.ts';
 import { snapshotOf } from '../../evidence/collect/one.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { ConsumerRecord, Snapshot } from '../../evidence/snapshot/schema.ts';
-import type { Context, Proposal, Refusal, Settled } from '../../guard/action.ts';
-import { lastFailingAt } from '../../guard/deliveries.ts';
+import { type Context, type Proposal, type Refusal, refusal, type Settled } from '../../guard/action.ts';
 import { readHistory } from '../../guard/history.ts';
 import { readOwnTraffic } from '../../guard/own-traffic.ts';
 import {
@@ -18,17 +17,21 @@ import {
 } from '../../guard/preflight.ts';
 import {
   alreadyUnderWay,
+  assertTriggerUnchanged,
   chooseTrigger,
   driftNotes,
   labelOf,
-  switchTrigger,
+  provisionedPollers,
   type Trigger,
+  updateTrigger,
 } from '../../guard/trigger.ts';
+import { FILTER_REFUSALS } from '../../guard/trigger-refusals.ts';
 import { clockTime, HOUR, MINUTE } from '../../output/durations.ts';
 import { list } from '../../output/words.ts';
-import { Block, resource } from '../../steps/hcl.ts';
-import { pause, setMaximumConcurrency } from '../../steps/lambda.ts';
-import { MOST_RETENTION_SECONDS } from '../../steps/queue.ts';
+import { setConcurrency } from '../../steps/concurrency.ts';
+import { pause } from '../../steps/lambda.ts';
+import { MAX_RETENTION_SECONDS } from '../../steps/queue.ts';
+import { REFUSALS } from './refusals.ts';
 
 export interface ResumeOptions {
   function?: string | undefined;
@@ -40,7 +43,8 @@ export async function proposeResume(
   context: Context,
   options: ResumeOptions,
 ): Promise<Proposal | Settled> {
-  const trigger = chooseTrigger('resume', snapshot, options.function);
+  const flags = options.maxConcurrency ? ['--max-concurrency', String(options.maxConcurrency)] : [];
+  const trigger = chooseTrigger('resume', snapshot, options.function, flags);
   if ('plan' in trigger) return trigger;
   const { mapping, others } = trigger;
   const cap = options.maxConcurrency === mapping.maximumConcurrency ? undefined : options.maxConcurrency;
@@ -56,22 +60,20 @@ export async function proposeResume(
     ...past.refusals,
     ...(onlyCap ? [] : [...cannotRun(mapping), ...(await sharedFilter(snapshot, trigger))]),
   ];
-  if (cap && mapping.maximumPollers !== undefined) {
-    const reason = 'This trigger has provisioned pollers, which Lambda does not combine with --max-concurrency.';
-    refusals.push({ id: 'provisioned-pollers', kind: 'final', reason });
-  }
+  if (cap && mapping.maximumPollers !== undefined) refusals.push(provisionedPollers(mapping));
   const oldCap = mapping.maximumConcurrency;
-  const uncap = oldCap
-    ? setMaximumConcurrency(mapping, oldCap)
-    : {
-        text: 'Remove the maximum concurrency.',
-        aws: ['lambda', 'update-event-source-mapping', '--uuid', mapping.uuid, '--scaling-config', '{}'],
-      };
+  const uncap = setConcurrency(queue, mapping, { cap: oldCap ?? 'none' }, others.length > 0);
+  // Going back to what the trigger had is no slip of the finger.
+  if ((dataOf(mapping.function)?.reservedConcurrency ?? Infinity) < (oldCap ?? Infinity)) {
+    uncap.command?.push('--force', 'above-reserved');
+  }
   const gentle = cap || oldCap || mapping.maximumPollers || waiting === 0;
   return {
     plan: {
       action: 'resume',
-      summary: onlyCap ? `Hold ${label} to ${cap} at a time.` : `Deliver from ${queue.name} to ${label} again.`,
+      summary: onlyCap
+        ? `Limit ${label} to ${cap} invocations at a time.`
+        : `Deliver from ${queue.name} to ${label} again.`,
       queue,
       changes: [
         ...(onlyCap ? [] : [{ setting: `trigger of ${label}`, before: mapping.state, after: 'Enabled' }]),
@@ -79,24 +81,24 @@ export async function proposeResume(
       ],
       messages: waiting,
       notes: [
-        ...(gentle ? [] : ['They replay as fast as Lambda scales up. To go gently, add --max-concurrency N.']),
+        ...(gentle
+          ? []
+          : ['The waiting messages are delivered as fast as Lambda scales up. To go gently, add --max-concurrency N.']),
         ...past.notes,
         ...driftNotes(snapshot, mapping),
       ],
       undo: onlyCap ? uncap : pause(queue, mapping, others.length > 0),
-      terraform: resource('aws_lambda_event_source_mapping', parseFunctionArn(mapping.functionArn).name, {
-        enabled: true,
-        scaling_config: cap && new Block({ maximum_concurrency: cap }),
-      }),
+      terraform: cap ? setConcurrency(queue, mapping, { cap }).terraform : undefined,
     },
     refusals,
     consent: 'yes',
     async apply(applying) {
-      await switchTrigger('resume', applying, mapping, cap);
+      await assertTriggerUnchanged(applying, mapping);
+      await updateTrigger(applying, mapping, { enabled: true, cap });
       return {
         outcome: 'done',
-        summary: `${label} gets messages from ${queue.name}${cap ? `, at most ${cap} batches at a time` : ' again'}.`,
-        next: [watchStep(queue), ...(cap ? [{ ...uncap, text: 'The cap stays until you put it back:' }] : [])],
+        summary: `${label} gets messages from ${queue.name}${cap ? `, in at most ${cap} invocations at a time` : ' again'}.`,
+        next: [watchStep(queue), ...(cap ? [{ ...uncap, text: 'That limit stays. To put the old one back:' }] : [])],
       };
     },
   };
@@ -105,7 +107,7 @@ export async function proposeResume(
 async function judgeThePause(recent: Snapshot, { uuid, modifiedAt }: ConsumerRecord, { aws }: Context) {
   const { queue, takenAt } = recent;
   const pausedAt = modifiedAt ?? takenAt;
-  const windowSeconds = Math.min(MOST_RETENTION_SECONDS, takenAt - pausedAt + HOUR);
+  const windowSeconds = Math.min(MAX_RETENTION_SECONDS, takenAt - pausedAt + HOUR);
   const inView = takenAt - windowSeconds >= recent.minutes.startAt;
   const snapshot = inView ? recent : await snapshotOf(aws, { ...queue, own: true }, { windowSeconds });
   const mapping = dataOf(snapshot.consumers)?.find((candidate) => candidate.uuid === uuid);
@@ -124,10 +126,8 @@ async function judgeThePause(recent: Snapshot, { uuid, modifiedAt }: ConsumerRec
     return { refusals, notes: [`${failing}, and has been changed since.`] };
   }
   const reason = `${failing}, and has not changed since, so the waiting messages would fail too.`;
-  const next = [
-    { text: 'Roll back or fix the function, then run this again. A fix elsewhere cannot be seen from here: force it.' },
-  ];
-  return { refusals: [{ id: 'still-failing', reason, next }], notes: [] };
+  const entry = REFUSALS['still-failing'];
+  return { refusals: [refusal(entry, reason, { text: entry.wayOut })], notes: [] };
 }
 
 /** An alias that is rolled back points at an older version, so only what `pause` saw can show that change. */
@@ -150,10 +150,10 @@ async function sharedFilter(snapshot: Snapshot, { mapping, others }: Trigger): P
   if (others.length === 0 && !strangers) return [];
   const rivals = others.length > 0 ? list(others.map(labelOf)) : 'another consumer';
   return [
-    {
-      id: 'filter-shares-queue',
-      reason: `This trigger has a filter, and deletes every message that does not match it, those meant for ${rivals} too.`,
-      next: [{ text: 'Give each consumer a queue of its own. For more:', command: ['explain', 'filter-discarding'] }],
-    },
+    refusal(
+      FILTER_REFUSALS['filter-shares-queue'],
+      `This trigger has a filter, and deletes every message that does not match it, those meant for ${rivals} too.`,
+      { text: 'Give each consumer a queue of its own. For more:', command: ['explain', 'filter-discarding'] },
+    ),
   ];
 }

@@ -1,4 +1,5 @@
 import { defineCommand } from '../../cli/define.ts';
+import { REFUSALS } from './refusals.ts';
 
 export const setRetention = defineCommand({
   usage: 'set-retention <queue> <duration...>',
@@ -6,5 +7,6 @@ export const setRetention = defineCommand({
   examples: [['set-retention orders 14d', 'buy time before messages expire']],
   calls: ['SetQueueAttributes'],
   consent: 'yes',
+  refusals: REFUSALS,
   load: () => import('./run.ts'),
 });

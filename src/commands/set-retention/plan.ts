@@ -1,11 +1,12 @@
 import { isFifo } from '../../aws/address.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Attributes, Snapshot } from '../../evidence/snapshot/schema.ts';
-import { nothingToDo, type Proposal, refuse, type Settled } from '../../guard/action.ts';
+import { nothingToDo, type Proposal, refusal, refuse, type Settled } from '../../guard/action.ts';
 import { attributesOf } from '../../guard/preflight.ts';
 import { changeSetting } from '../../guard/verify.ts';
 import { typedDuration } from '../../output/durations.ts';
 import { setRetention } from '../../steps/queue.ts';
+import { REFUSALS } from './refusals.ts';
 
 const ACTION = 'set-retention';
 const SETTING = {
@@ -21,10 +22,9 @@ export function proposeRetention({ queue, dlq }: Snapshot, seconds: number): Pro
   const { text: summary, terraform } = setRetention(queue, seconds);
   const plan = { action: ACTION, summary, queue, changes: [{ setting: 'retention', before, after }] };
   if (seconds < attributes.retentionSeconds) {
-    return refuse(plan, {
-      id: 'lowers-retention',
-      reason: `That would delete every message older than ${after}, so retention is only ever raised. A bare number is seconds; 14d is fourteen days.`,
-    });
+    const entry = REFUSALS['lowers-retention'];
+    const reason = `That would delete every message older than ${after}, so retention is only ever raised.`;
+    return refuse(plan, refusal(entry, reason, { text: entry.wayOut }));
   }
 
   const dlqSeconds = dataOf(dlq?.attributes)?.retentionSeconds;

@@ -1,9 +1,9 @@
 import { type GuardedOptions, runOnQueue } from '../../cli/guard.ts';
 import { wholeSeconds } from '../../cli/whole-seconds.ts';
-import { MOST_RETENTION_SECONDS } from '../../steps/queue.ts';
+import { MAX_RETENTION_SECONDS } from '../../steps/queue.ts';
 import { proposeRetention } from './plan.ts';
 
 export function run([queue = '', ...typed]: string[], options: GuardedOptions): Promise<number> {
-  const seconds = wholeSeconds(typed, 'retention', MOST_RETENTION_SECONDS);
+  const seconds = wholeSeconds(typed, 'retention', MAX_RETENTION_SECONDS);
   return runOnQueue(queue, options, (snapshot) => proposeRetention(snapshot, seconds));
 }

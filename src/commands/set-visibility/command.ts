@@ -1,5 +1,7 @@
 import { defineCommand } from '../../cli/define.ts';
 import { durationBetween } from '../../cli/options.ts';
+import { UNCHECKED } from '../../guard/refusals/shared.ts';
+import { REFUSALS } from './refusals.ts';
 
 export const setVisibility = defineCommand({
   usage: 'set-visibility <queue> <duration|auto...>',
@@ -10,6 +12,11 @@ export const setVisibility = defineCommand({
   ],
   calls: ['SetQueueAttributes'],
   consent: 'yes',
+  refusals: {
+    ...REFUSALS,
+    'lambda-unchecked': UNCHECKED['lambda-unchecked'],
+    'metrics-unchecked': UNCHECKED['metrics-unchecked'],
+  },
   flags: (command) =>
     command.option(
       '--processing-time <duration>',

@@ -1,11 +1,11 @@
 import { type GuardedOptions, runOnQueue } from '../../cli/guard.ts';
 import { wholeSeconds } from '../../cli/whole-seconds.ts';
-import { MOST_VISIBILITY_SECONDS } from '../../steps/queue.ts';
+import { MAX_VISIBILITY_SECONDS } from '../../steps/queue.ts';
 import { proposeVisibility } from './plan.ts';
 
 export function run([queue = '', ...typed]: string[], options: GuardedOptions & { processingTime?: number }) {
   const auto = typed.join(' ').trim().toLowerCase() === 'auto';
-  const seconds = auto ? 'auto' : wholeSeconds(typed, 'visibility timeout', MOST_VISIBILITY_SECONDS);
+  const seconds = auto ? 'auto' : wholeSeconds(typed, 'visibility timeout', MAX_VISIBILITY_SECONDS);
   return runOnQueue(queue, options, (snapshot) =>
     proposeVisibility(snapshot, { seconds, processingSeconds: options.processingTime }),
   );

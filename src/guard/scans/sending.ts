@@ -26,9 +26,10 @@ export function startSending(
   { aws, signal, counts }: Context<WritableAws>,
   destinations: Snapshot[],
   deduplicationId: (message: Message) => string,
+  perSecond?: number,
 ): Sending {
   const startedAt = aws.now() / 1000;
-  const breaker = armBreaker(aws, destinations);
+  const breaker = armBreaker(aws, destinations, perSecond);
   const halt = haltOn(signal);
   breaker.signal.addEventListener('abort', () => halt.abort(new UserError(breaker.tripped() ?? '')));
   const onLostReply = (messages: number) => {

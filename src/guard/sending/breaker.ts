@@ -1,118 +1,110 @@
-import { parseFunctionArn } from '../../aws/address.ts';
 import type { Aws } from '../../aws/session.ts';
-import { seriesReader } from '../../evidence/collect/series.ts';
-import { FUNCTION_METRICS, QUEUE_METRICS } from '../../evidence/snapshot/metrics.ts';
+import type { Lambda } from '../../engine/signals/lambdas.ts';
+import { peak } from '../../engine/stats/series.ts';
+import { attempt } from '../../evidence/collect/attempt.ts';
+import type { Job } from '../../evidence/collect/job.ts';
+import { type SeriesReader, seriesReader } from '../../evidence/collect/series.ts';
+import { readFunctionSeries } from '../../evidence/lambda/series.ts';
+import { readAttributes } from '../../evidence/queue/calls.ts';
+import { QUEUE_METRICS } from '../../evidence/snapshot/metrics.ts';
 import { dataOf, whyMissing } from '../../evidence/snapshot/part.ts';
-import type { Points, Snapshot } from '../../evidence/snapshot/schema.ts';
+import type { Part, Snapshot } from '../../evidence/snapshot/schema.ts';
 import { MINUTE } from '../../output/durations.ts';
 import { messageOf } from '../../output/errors.ts';
-import { perMinute } from '../../output/words.ts';
-import { total } from '../deliveries.ts';
-import { PREFLIGHT_MINUTES } from '../preflight.ts';
+import { signalsNow } from '../health.ts';
 import { rest } from '../verify.ts';
+import { watchBacklog } from './backlog.ts';
+import { batchSeconds, secondsPerMessage } from './capacity.ts';
+import * as rises from './rises.ts';
 
 /** Metrics come by the minute, at no fixed second. */
 const CHECK_EVERY_MS = 10_000;
-/** The minutes that are judged, those that CloudWatch may not have yet, and one before them for the gauge. */
-const SPAN_MINUTES = 3 * PREFLIGHT_MINUTES;
-/** Fewer extra failures than this are chance. */
-const FEWEST_EXTRA_FAILURES = 5;
-/** How far failures wander above their usual level by themselves. */
-const USUAL_SWING = 1.5;
-/** The share of the extra work that may fail in passing, as in any scale-up. */
-const PASSING_SHARE = 0.05;
-
-/** Tries and failures over the last few minutes that have data. */
-interface Tally {
-  tries: number;
-  failures: number;
-}
-
-/** The minutes before the newest that has data, which may still be filling. */
-function lastMinutes(points: Points = []): [start: number, end: number] {
-  const newest = points.findLastIndex((value) => value !== null);
-  const end = Math.max(newest, points.length - 2 - PREFLIGHT_MINUTES);
-  return [end - PREFLIGHT_MINUTES, end];
-}
-
-type Series<Name extends string> = Partial<Record<Name, Points>> | undefined;
-
-/** Deliveries that ended in no delete. Work that may still be in flight gets the benefit of the doubt. */
-function repeats(series: Series<'received' | 'deleted' | 'inFlight'>): Tally {
-  const { received, deleted, inFlight = [] } = series ?? {};
-  const [start, end] = lastMinutes(received);
-  const held = Math.max(0, ...inFlight.slice(Math.max(0, end - 1)).map(Number)) - (inFlight[start - 1] ?? 0);
-  const tries = total(received, start, end);
-  return { tries, failures: Math.max(0, tries - total(deleted, start, end) - Math.max(0, held)) };
-}
-
-function errors(series: Series<'invocations' | 'errors'>): Tally {
-  const span = lastMinutes(series?.invocations);
-  return { tries: total(series?.invocations, ...span), failures: total(series?.errors, ...span) };
-}
-
-function rise(what: string, before: Tally, now: Tally): string | undefined {
-  const extraTries = Math.max(0, now.tries - before.tries);
-  // On a quiet queue one looping message is most of the traffic, so its share says nothing about new work.
-  const usualShare = Math.min(PASSING_SHARE, before.failures / Math.max(1, before.tries));
-  const allowed = before.failures * USUAL_SWING + extraTries * (usualShare + PASSING_SHARE) + FEWEST_EXTRA_FAILURES;
-  if (now.failures < allowed) return undefined;
-  const rate = ({ failures }: Tally) => perMinute(failures / PREFLIGHT_MINUTES);
-  return `${what} rose from ${rate(before)} to ${rate(now)}`;
-}
 
 export interface Breaker {
-  /** Aborted when a destination's errors or repeats rise above their level in its snapshot. */
+  /** Aborted when a destination's errors, repeats, throttles or durations rise, or its backlog keeps building. */
   signal: AbortSignal;
-  /** Why it stopped the job, as a sentence; undefined unless it did. */
+  /** Why it stopped the job, in sentences; undefined unless it did. */
   tripped(): string | undefined;
   /** Stops watching, which every run must do. Gives a note if the breaker was blind. */
   disarm(): string[];
 }
 
-/** Watches the destinations of a redrive or a restore, in the background. */
-export function armBreaker(aws: Aws, destinations: Snapshot[]): Breaker {
+/** As the snapshot did, so that like is compared with like: an alias's own series, or a durable function's executions. */
+function readFunction(byMinute: SeriesReader, { functionArn, function: settings }: Lambda) {
+  const wantedSeries = (_: string, catalogue: object) => rises.FUNCTION_SERIES.filter((name) => name in catalogue);
+  const lookups = { function: async () => ({ data: settings }) };
+  return readFunctionSeries({ byMinute, wantedSeries, lookups } as unknown as Job, functionArn);
+}
+
+/** Watches the destinations of a redrive or a restore, in the background. `perSecond` is the job's rate. */
+export function armBreaker(aws: Aws, destinations: Snapshot[], perSecond = Infinity): Breaker {
   const trip = new AbortController();
   const armed = new AbortController();
+  const { signal } = armed;
+  const startedAt = aws.now() / 1000;
   let why: string | undefined;
-  let blind: string | undefined;
+  let blind = destinations.map(({ queue }) => whyMissing(queue.metrics)?.reason).find(Boolean);
 
-  async function look(): Promise<string | undefined> {
-    const startAt = (Math.floor(aws.now() / 1000 / MINUTE) + 1 - SPAN_MINUTES) * MINUTE;
-    const read = seriesReader(aws, { startAt, points: SPAN_MINUTES }, MINUTE, { signal: armed.signal });
-    const judgeQueue = async ({ queue }: Snapshot) => {
-      const now = await read({
+  function seen<Data>(part: Part<Data>): Data | undefined {
+    blind ??= whyMissing(part)?.reason;
+    return dataOf(part);
+  }
+
+  function watcherOf(snapshot: Snapshot): (read: SeriesReader) => Promise<string | undefined> {
+    const { queue, consumers } = snapshot;
+    const signals = signalsNow(snapshot);
+    const { lambdas = [], processingSeconds = 0 } = signals;
+    const longestBatch = Math.max(
+      processingSeconds,
+      peak(lambdas, (lambda) => batchSeconds(lambda) ?? lambda.windowSeconds),
+    );
+    const backlog = watchBacklog(signals, perSecond, startedAt);
+    const readQueue = (read: SeriesReader) =>
+      read({
         namespace: 'AWS/SQS',
         dimensions: { QueueName: queue.name },
         catalogue: QUEUE_METRICS,
-        names: ['received', 'deleted', 'inFlight'],
+        names: rises.QUEUE_SERIES,
       });
-      blind ??= whyMissing(now)?.reason;
-      return rise(`repeated deliveries from ${queue.name}`, repeats(dataOf(queue.metrics)), repeats(dataOf(now)));
+
+    return async (read) => {
+      const [live, ofQueue = {}, ...ofFunctions] = await Promise.all([
+        backlog && attempt(readAttributes(aws, queue, { signal })).then(seen),
+        readQueue(read).then(seen),
+        ...lambdas.map((lambda) => readFunction(read, lambda).then(seen)),
+      ]);
+      const functions = lambdas.map((lambda, index) => ({
+        lambda,
+        before: dataOf(dataOf(consumers)?.find(({ uuid }) => uuid === lambda.uuid)?.functionMetrics) ?? {},
+        now: { ...ofQueue, ...ofFunctions[index] },
+      }));
+      const errors = functions
+        .map(({ lambda, before, now }) => rises.errorsRise(lambda.name, before, now))
+        .find(Boolean);
+      if (errors) return `${errors}.`;
+      const overload = [
+        ...functions.flatMap(({ lambda, before, now }) => [
+          rises.throttlesRise(lambda.name, before, now),
+          rises.durationRise(lambda.name, secondsPerMessage(lambda), lambda.batchSize, now),
+        ]),
+        live && backlog?.({ at: aws.now() / 1000, ...live.attributes }, rises.deletedPerSecond(ofQueue)),
+      ].find(Boolean);
+      if (overload) return `${overload}. Let it catch up, then go on with a lower --rate.`;
+      const repeats = rises.repeatsRise(queue.name, dataOf(queue.metrics) ?? {}, ofQueue, longestBatch);
+      return repeats && `${repeats}.`;
     };
-    const judgeFunctions = ({ consumers }: Snapshot) =>
-      (dataOf(consumers) ?? []).map(async ({ functionArn, functionMetrics }) => {
-        const { name } = parseFunctionArn(functionArn);
-        const now = await read({
-          namespace: 'AWS/Lambda',
-          dimensions: { FunctionName: name },
-          catalogue: FUNCTION_METRICS,
-          names: ['invocations', 'errors'],
-        });
-        return rise(`errors of ${name}`, errors(dataOf(functionMetrics)), errors(dataOf(now)));
-      });
-    return (await Promise.all([...watched.flatMap(judgeFunctions), ...watched.map(judgeQueue)])).find(Boolean);
   }
 
-  // With no earlier level there is nothing to compare with, and another account's metrics are out of reach.
-  const watched = destinations.filter(({ queue }) => 'data' in queue.metrics);
-  blind = destinations.map(({ queue }) => whyMissing(queue.metrics)?.reason).find(Boolean);
-
   async function watch() {
+    // With no earlier level there is nothing to compare with, and another account's metrics are out of reach.
+    const watchers = destinations.filter(({ queue }) => 'data' in queue.metrics).map(watcherOf);
     while (!why) {
-      await rest(CHECK_EVERY_MS, armed.signal);
-      if (armed.signal.aborted) return;
-      why = await look();
+      await rest(CHECK_EVERY_MS, signal);
+      if (signal.aborted) return;
+      const points = rises.WATCHED_MINUTES;
+      const startAt = (Math.floor(aws.now() / 1000 / MINUTE) + 1 - points) * MINUTE;
+      const read = seriesReader(aws, { startAt, points }, MINUTE, { signal });
+      why = (await Promise.all(watchers.map((look) => look(read)))).find(Boolean);
     }
     trip.abort();
   }
@@ -122,7 +114,7 @@ export function armBreaker(aws: Aws, destinations: Snapshot[]): Breaker {
 
   return {
     signal: trip.signal,
-    tripped: () => why && `The breaker tripped: ${why}.`,
+    tripped: () => why && `The breaker tripped: ${why}`,
     disarm() {
       const notes = blind ? [`The breaker could not always see the destination: ${blind}`] : [];
       armed.abort();

@@ -1,16 +1,22 @@
-import { between, mean, peak, sum } from '../../engine/stats/series.ts';
+import type { Aws } from '../../aws/session.ts';
+import type { Signals } from '../../engine/signals/signals.ts';
+import { sum } from '../../engine/stats/series.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { MINUTE } from '../../output/durations.ts';
-import { count } from '../../output/words.ts';
-import { type Counter, readOwnTraffic } from '../own-traffic.ts';
-import { minutesOf } from '../preflight.ts';
+import { amount, count, perMinute } from '../../output/words.ts';
+import { signalsNow } from '../health.ts';
+import { hasLimit, maxConcurrency, secondsPerMessage } from './capacity.ts';
+import { type Load, readLoad } from './load.ts';
 
 /** The fastest that AWS's move task can be asked to go. */
-export const MOST_TASK_RATE = 500;
+export const MAX_TASK_RATE = 500;
+export const MOST_TASK_RATE = MAX_TASK_RATE;
 /** Slow enough for one small worker, and still 18,000 an hour. */
 const RATE_WITHOUT_HISTORY = 5;
-/** Long enough that one burst does not pass for capacity. */
-const SUSTAINED_MINUTES = 5;
+/** A consumer that has always kept up shows no spare capacity. Lambda scales by itself, and others may not. */
+const LAMBDA_MULTIPLE = 5;
+/** Arrivals are uneven, so a consumer that is asked for all that it can do builds a backlog. */
+const USABLE_SHARE = 0.8;
 
 /** What `--rate` gave. */
 export type RateChoice = number | 'max' | undefined;
@@ -18,31 +24,71 @@ export type RateChoice = number | 'max' | undefined;
 export const rateFlag = (rate: RateChoice): string[] => (rate ? ['--rate', String(rate)] : []);
 
 export interface Rate {
-  /** Infinity for `max`. */
+  /** Infinity for full speed. */
   perSecond: number;
   /** For the plan. */
   note: string;
 }
 
-/** Messages a second that the consumer has been seen to handle beyond what arrives now. */
-async function spareCapacity(snapshot: Snapshot): Promise<number | undefined> {
-  const isOwn = await readOwnTraffic(snapshot.queue);
-  const others = (counter: Counter) => minutesOf(snapshot).filter(({ at }) => !isOwn(counter, at));
-  const deleting = others('deleted');
-  const best = peak(deleting, ({ at }) => sum(between(deleting, at, at + SUSTAINED_MINUTES * MINUTE), 'deleted'));
-  if (best === 0) return undefined;
-  return (best / SUSTAINED_MINUTES - mean(others('sent').slice(-SUSTAINED_MINUTES), 'sent')) / MINUTE;
+interface Default {
+  perSecond: number;
+  basis: string;
 }
 
-/** Every message may be bound for the slowest destination, so that one sets the default. */
-export async function chooseRate(destinations: Snapshot[], choice: RateChoice): Promise<Rate> {
-  if (choice === 'max') return { perSecond: Number.POSITIVE_INFINITY, note: 'It goes as fast as it can.' };
-  if (choice) return { perSecond: choice, note: `It goes at up to ${count(choice)} a second.` };
-  const spares = await Promise.all(destinations.map(spareCapacity));
-  const least = Math.min(...(spares.length > 0 ? spares : [undefined]).map((spare) => spare ?? RATE_WITHOUT_HISTORY));
-  const perSecond = Math.max(1, Math.min(MOST_TASK_RATE, Math.floor(least)));
-  const basis = spares.includes(least)
-    ? 'the spare capacity seen so far'
-    : 'as no metrics show what the consumer can take';
-  return { perSecond, note: `It goes at ${perSecond} a second, ${basis}. --rate N changes that.` };
+function defaultFor(signals: Signals, load: Load | undefined): Default {
+  const { queue, isParked, enabledLambdas = [], flows, snapshot } = signals;
+  if (!load) {
+    const unconsumed = isParked && 'data' in snapshot.queue.metrics && 'data' in snapshot.consumers;
+    return unconsumed
+      ? { perSecond: Infinity, basis: `nobody consumes ${queue.name}` }
+      : { perSecond: RATE_WITHOUT_HISTORY, basis: 'no metrics show what the consumer can take' };
+  }
+  const once = { perSecond: load.busiest, basis: 'the consumer handled that in its busiest five minutes this week' };
+  // Managed Instances throttle when their traffic more than doubles in five minutes.
+  const scales = enabledLambdas.length > 0 && !enabledLambdas.some((lambda) => lambda.function?.managedInstances);
+  if (!scales) return once;
+  const isCapped = enabledLambdas.some(hasLimit);
+  if (isCapped && enabledLambdas.some((lambda) => !secondsPerMessage(lambda))) return once;
+
+  const capacity = sum(enabledLambdas, (lambda) => maxConcurrency(lambda) / (secondsPerMessage(lambda) ?? 0));
+  const spare = USABLE_SHARE * capacity - (flows?.sent ?? 0) / MINUTE;
+  return spare < LAMBDA_MULTIPLE * load.busiest
+    ? { perSecond: spare, basis: "the function's concurrency and duration leave room for no more" }
+    : {
+        perSecond: LAMBDA_MULTIPLE * load.busiest,
+        basis: 'Lambda is given five times its busiest five minutes this week',
+      };
+}
+
+const loadText = (perSecond: number) =>
+  perSecond < 1 ? perMinute(perSecond * MINUTE) : `${amount(perSecond)} a second`;
+
+/** Every message may be bound for the slowest destination, so that one sets the default and is compared with. */
+export async function chooseRate(destinations: Snapshot[], choice: RateChoice, aws: Aws | undefined): Promise<Rate> {
+  const all = await Promise.all(
+    destinations.map(async (snapshot) => {
+      const load = await readLoad(snapshot, aws);
+      return { name: snapshot.queue.name, load, ...defaultFor(signalsNow(snapshot), load) };
+    }),
+  );
+  const [slowest] = all.sort((a, b) => a.perSecond - b.perSecond);
+  const {
+    perSecond: fitting = RATE_WITHOUT_HISTORY,
+    basis = 'the consumers are not known',
+    load,
+    name,
+  } = slowest ?? {};
+  const byDefault = fitting === Infinity ? fitting : Math.max(1, Math.min(MAX_TASK_RATE, Math.floor(fitting)));
+  const perSecond = choice === 'max' ? Infinity : (choice ?? byDefault);
+
+  const unlimited = perSecond === Infinity;
+  const speed = unlimited
+    ? 'It goes as fast as it can'
+    : `It goes at ${choice ? 'up to ' : ''}${count(perSecond)} a second`;
+  const why = fitting < 1 ? ', the slowest that it can' : unlimited || fitting <= MAX_TASK_RATE ? `, as ${basis}` : '';
+  const usual = load && `${name} usually handles ${loadText(load.usual)}`;
+  const comparison =
+    load && (unlimited ? `${usual}.` : `${usual}, so this adds ${amount(perSecond / load.usual)} times that.`);
+  const sentences = [`${speed}${choice ? '' : why}.`, comparison, !choice && '--rate N changes the speed.'];
+  return { perSecond, note: sentences.filter(Boolean).join(' ') };
 }

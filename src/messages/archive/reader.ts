@@ -48,24 +48,28 @@ class Unreadable {
 
 const TOO_MANY_VALUES = new Unreadable('is nested deeper, or has more fields, than any message can', ONE_A_LINE);
 
-function hasTooManyValues(text: string): boolean {
-  if (text.length <= MAX_JSON_VALUES) return false;
-  let values = 0;
-  let inString = false;
+/** How many values JSON text starts, up to the limit, and how many brackets it leaves open. */
+function outline(text: string): { values: number; open: number } {
+  let [values, open, inString] = [0, 0, false];
   for (let at = 0; at < text.length && values <= MAX_JSON_VALUES; at += 1) {
     const character = text[at];
     if (character === '\\') at += 1;
     else if (character === '"') inString = !inString;
-    else if (!inString && (character === '[' || character === '{' || character === ',')) values += 1;
+    else if (!inString) {
+      const opens = character === '[' || character === '{';
+      if (opens || character === ',') values += 1;
+      if (opens) open += 1;
+      if (character === ']' || character === '}') open -= 1;
+    }
   }
-  return values > MAX_JSON_VALUES;
+  return { values, open };
 }
 
 /** Undefined for a blank line. */
 function parse(bytes: Buffer): unknown {
   try {
     const text = utf8.decode(bytes).trim();
-    if (hasTooManyValues(text)) return TOO_MANY_VALUES;
+    if (text.length > MAX_JSON_VALUES && outline(text).values > MAX_JSON_VALUES) return TOO_MANY_VALUES;
     return text === '' ? undefined : JSON.parse(text);
   } catch (error) {
     return error instanceof SyntaxError
@@ -81,7 +85,9 @@ function isUnfinished(bytes: Buffer): boolean {
     .subarray(0, opening.length)
     .toString()
     .replace(/[\0\r].*/s, '');
-  return opening.startsWith(start) && !bytes.includes(opening, 1);
+  return (
+    opening.startsWith(start) && !bytes.includes(opening, 1) && (start === '' || outline(bytes.toString()).open > 0)
+  );
 }
 
 function toMessage(json: unknown, path: string, line: number): ArchivedMessage {

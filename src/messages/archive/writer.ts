@@ -20,8 +20,7 @@ export interface ArchiveWriter {
   /** Confirms a message once its line is flushed to a file that still has its name. After one failure it confirms no more. */
   sink: Sink;
   /** A file with no message in it is removed. One that has lost its name is copied to the first of `spares` that works. */
-  finish(spares: string[]): Promise<ClosedArchive>;
-  close(): Promise<number>;
+  close(spares: string[]): Promise<ClosedArchive>;
 }
 
 const unwritable = (path: string, error: unknown) =>
@@ -69,10 +68,7 @@ export async function createArchive(path: string, queueArn: string): Promise<Arc
 
   return {
     sink: (message) => append(archiveLine(message, queueArn)),
-    async close(this: ArchiveWriter) {
-      return (await this.finish([])).bytes;
-    },
-    async finish(spares) {
+    async close(spares) {
       await assertInPlace(failure ? undefined : flushedBytes).catch(() => {});
       try {
         if (disturbed && flushedBytes > 0) {

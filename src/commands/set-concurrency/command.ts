@@ -1,0 +1,44 @@
+import { InvalidArgumentError } from 'commander';
+import { defineCommand } from '../../cli/define.ts';
+import { functionOption } from '../../cli/guard-flags.ts';
+import { CONSUMER_REFUSALS, UNCHECKED } from '../../guard/refusals/shared.ts';
+import { CAP_REFUSALS, TRIGGER_REFUSALS } from '../../guard/trigger-refusals.ts';
+import { parseLimit } from './limit.ts';
+import { REFUSALS } from './refusals.ts';
+
+function reserved(typed: string) {
+  const limit = parseLimit(typed);
+  if (limit === undefined) throw new InvalidArgumentError('It takes a whole number, or none.');
+  return limit;
+}
+
+export const setConcurrency = defineCommand({
+  usage: 'set-concurrency <queue> <n|none>',
+  summary: 'Change how many invocations a Lambda trigger may run',
+  examples: [
+    ['set-concurrency orders 40', 'let the trigger run 40 at a time'],
+    ['set-concurrency orders 20 --reserved 20', 'stop throttling: reserve as many as it may run'],
+    ['set-concurrency orders none --reserved none', 'remove both limits'],
+  ],
+  calls: [
+    'GetAccountSettings',
+    'GetEventSourceMapping',
+    'UpdateEventSourceMapping',
+    'PutFunctionConcurrency',
+    'DeleteFunctionConcurrency',
+  ],
+  consent: 'yes',
+  refusals: {
+    ...TRIGGER_REFUSALS,
+    ...CAP_REFUSALS,
+    ...REFUSALS,
+    'consumer-failing': CONSUMER_REFUSALS['consumer-failing'],
+    'lambda-unchecked': UNCHECKED['lambda-unchecked'],
+    'metrics-unchecked': UNCHECKED['metrics-unchecked'],
+  },
+  flags: (command) =>
+    command
+      .option('--reserved <n|none>', "also set the function's reserved concurrency", reserved)
+      .addOption(functionOption()),
+  load: () => import('./run.ts'),
+});
