@@ -67,7 +67,7 @@ describe('errors', () => {
     ['likely', { kind: 'logged' }],
     ['possible', { kind: 'logged', trend: 'usual' }],
     ['possible', { kind: 'logged', count: 1 }],
-    ['possible', { kind: 'thrown' }],
+    ['likely', { kind: 'thrown' }],
   ])('swallowed failures are %s with an error like %j since the deploy', (confidence, error) => {
     const story = aQueue()
       .withLambda({ lambda: { modifiedAt: ago(70) } })
@@ -121,6 +121,14 @@ describe('changes', () => {
     const finding = first(doubling(), changed([lowered]));
     expect(finding.change).toContain('changed the visibility timeout of orders from 45 s to 30 s, through Terraform');
     expect(commands(finding).filter((command) => command === 'set-visibility')).toHaveLength(1);
+  });
+
+  test('an earlier value that goes further takes its place', () => {
+    const { fix } = first(
+      doubling(),
+      changed([setAttribute(61, { name: 'VisibilityTimeout', from: '3600', to: '30' })]),
+    );
+    expect(fix.flatMap(({ command }) => (command?.[0] === 'set-visibility' ? command[2] : []))).toEqual(['1h']);
   });
 
   test('only a search that finished says that there were none', () => {

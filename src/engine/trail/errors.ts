@@ -49,7 +49,8 @@ export function wordsFor(finding: Finding, errors: readonly LoggedError[], isOfF
     const title = `${top.functionName ?? 'the function'} ${top.kind === 'thrown' ? 'throws' : 'fails with'} ${top.type.replace(/^(?:[a-z]\w*\.)+/, '')}`;
     return { rootCause: said, ...(state === 'ongoing' && { title }) };
   }
-  if (isFresh(top) || (top.kind !== 'logged' && top.share >= 0.5)) return { rootCause: `${said} ${rootCause}` };
+  const endsMost = top.kind !== 'logged' && top.share >= 0.5 && rule !== 'failures-swallowed';
+  if (isFresh(top) || endsMost) return { rootCause: `${said} ${rootCause}` };
   // Healthy consumers log errors too.
   return adding(top.trend ? 'Its logs show no new error.' : `Its commonest error may or may not be why: ${said}`);
 }

@@ -73,15 +73,32 @@ const KEEPERS: Partial<Record<NonNullable<Change['via']>, string>> = {
     'The change came through CloudFormation: fix it in the template too, or a later deploy brings it back.',
 };
 
-/** A fix with the way back from a change in it. A value that the rule worked out from the traffic goes before the earlier one. */
+const newValueOf = ({ aws = [] }: Step) => Number(aws.at(-1)?.replace(/^\w+=/, ''));
+
+/** A fix with the way back from a change in it. */
 export function withWayBack(fix: readonly Step[], change: Change, scene: Scene): Step[] {
-  const restored = change.settings.flatMap(({ name, from }) => (from && RESTORE[name]?.(from, change.id, scene)) || []);
-  const known = restored.length > 0 ? restored : [withoutEarlierValue(change) ?? []].flat();
-  const steps = known.filter((step) => !step.aws || !fix.some((other) => settingOf(other) === settingOf(step)));
-  const isVague = ({ text, aws }: Step) => steps.length > 0 && !aws && text.startsWith('Roll back');
-  const rest = fix.filter((step) => !isVague(step));
-  // What stops the harm or buys time comes first.
-  const urgent = rest.findIndex(({ command }) => command?.[0] !== 'pause' && command?.[0] !== 'set-retention');
+  let steps = [...fix];
+  function add(step: Step, changedTo?: string) {
+    const rival = step.aws && steps.find((other) => settingOf(other) === settingOf(step));
+    if (rival) {
+      // The rule's own value comes from the traffic. The earlier one is known to have worked, and stands if it goes further.
+      const reach = (one: Step) => Math.abs(newValueOf(one) - Number(changedTo));
+      if (!(reach(rival) > reach(step))) steps = steps.with(steps.indexOf(rival), step);
+      return;
+    }
+    steps = steps.filter(({ text, aws }) => aws || !text.startsWith('Roll back'));
+    // What stops the harm or buys time comes first.
+    const at = steps.findIndex(({ command }) => command?.[0] !== 'pause' && command?.[0] !== 'set-retention');
+    steps.splice(at < 0 ? steps.length : at, 0, step);
+  }
+
+  const restored = change.settings.flatMap(({ name, from, to }) => {
+    const step = from ? RESTORE[name]?.(from, change.id, scene) : undefined;
+    return step ? [{ step, to }] : [];
+  });
+  for (const { step, to } of restored) add(step, to);
+  const inWords = restored.length === 0 && withoutEarlierValue(change);
+  if (inWords) add(inWords);
   const keeper = change.via && KEEPERS[change.via];
-  return [...rest.toSpliced(urgent < 0 ? rest.length : urgent, 0, ...steps), ...(keeper ? [{ text: keeper }] : [])];
+  return keeper ? [...steps, { text: keeper }] : steps;
 }

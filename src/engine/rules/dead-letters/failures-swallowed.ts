@@ -1,4 +1,6 @@
 import { explain } from '../../../steps/messages.ts';
+import { between, sum } from '../../stats/series.ts';
+import type { LoggedError } from '../../trail/signals.ts';
 import { logsOfConsumers, note } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
@@ -15,7 +17,7 @@ export const failuresSwallowed = defineRule({
   fix: 'delete only after success',
   topics: ['partial-batch'],
   needs: [],
-  uses: ['lambdas', 'consumers', 'loggedErrors'],
+  uses: ['lambdas', 'consumers', 'loggedErrors', 'function.errors'],
   screens: [],
   clues: ['errors', 'code', 'configuration', 'deployment', 'batching'],
 
@@ -26,10 +28,16 @@ export const failuresSwallowed = defineRule({
       note('Delete a message only after its work has succeeded.'),
       lambdas.length > 0 && explain('In Lambda, report each failure.', 'partial-batch'),
     ];
+    const lambdaOf = (error: LoggedError | undefined) => lambdas.find(({ name }) => name === error?.functionName);
+    // Lambda counts each error that is thrown, so those beyond its count were caught.
+    const wasCaught = (error: LoggedError) =>
+      error.kind === 'logged' ||
+      (!signals.isUnknown('function.errors') &&
+        error.count > 2 * sum(between(lambdaOf(error)?.minutes ?? [], error.fromAt), 'errors'));
     const caught = signals.loggedErrors?.find(
-      ({ kind, trend, count }) => kind === 'logged' && trend === 'new' && count >= MIN_NEW_ERRORS,
+      (error) => error.trend === 'new' && error.count >= MIN_NEW_ERRORS && wasCaught(error),
     );
-    const deployedAt = lambdas.find(({ name }) => name === caught?.functionName)?.function?.modifiedAt;
+    const deployedAt = lambdaOf(caught)?.function?.modifiedAt;
     // Another finding's search is set against that finding's onset, and not against the deploy.
     if (caught && deployedAt === caught.fromAt) {
       return {

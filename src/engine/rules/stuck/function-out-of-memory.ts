@@ -20,7 +20,7 @@ export const functionOutOfMemory = defineRule({
   confirm: 'Runtime.OutOfMemory in the logs',
   fix: 'more memory, or a smaller batch; then redrive',
   needs: ['errors', 'loggedErrors'],
-  uses: ['deadLetters', 'changes'],
+  uses: ['deadLetters'],
   screens: [flowsAreCalm],
   clues: ['errors', 'configuration', 'code', 'batching'],
   onRedrive: 'consumer-failing',
@@ -34,7 +34,7 @@ export const functionOutOfMemory = defineRule({
   ],
 
   evaluate(signals) {
-    const { loggedErrors, changes = [], now } = signals;
+    const { loggedErrors, now } = signals;
     const killedShare = (name: string) => {
       const fatal = loggedErrors.filter(({ functionName, kind }) => functionName === name && kind !== 'logged');
       return sum(fatal, ({ kind, count }) => (kind === 'memory' ? count : 0)) / sum(fatal, ({ count }) => count);
@@ -45,12 +45,7 @@ export const functionOutOfMemory = defineRule({
     const { consumer, messagesPerError } = errors;
     const share = errors.share * killedShare(consumer.name);
     const memoryMb = consumer.function?.memoryMb;
-    const earlierMb = changes
-      .filter(({ id }) => id === consumer.name)
-      .flatMap(({ settings }) =>
-        settings.filter(({ name }) => name === 'memorySize').map(({ from = 0 }) => Number(from)),
-      );
-    const moreMb = Math.min(MAX_MEMORY_MB, Math.max(2 * (memoryMb ?? 0), ...earlierMb));
+    const moreMb = Math.min(MAX_MEMORY_MB, 2 * (memoryMb ?? 0));
     const raise = `Raise the memory to ${count(moreMb)} MB.`;
     return {
       ...courseOf(errors, share > 0.5 ? 'critical' : 'warning'),
