@@ -186,11 +186,32 @@ describe('an error that the handler logs', () => {
     ],
     ['zap', json({ level: 'error', msg: 'cannot price', error: 'no sku' }), 'Error: cannot price: no sku'],
     ['slog', `time=${TS} level=ERROR msg="cannot price" err="no sku"`, 'Error: cannot price: no sku'],
+    ['zap, for the console', `${TS}\terror\tcannot price`, 'Error: cannot price'],
+    ['a plain print', '2026/12/01 10:00:00 failed to price: no sku', 'Error: failed to price: no sku'],
+    ['loguru', '2026-12-01 10:00:00.123 | ERROR    | app.worker:run:12 - no sku', 'Error: no sku'],
+    [
+      'an object',
+      `${TS}\t${RID}\tERROR\tDeclined {\n  name: 'Ann Lee',\n  reason: 'no funds'\n}`,
+      "Error: Declined { name: …, reason: 'no funds' }",
+    ],
+    [
+      "Pydantic's quote of its input",
+      "ValidationError: bad [type=int_parsing, input_value='Ann Lee']",
+      'ValidationError: bad [type=int_parsing, input_value=…]',
+    ],
+    [
+      'Powertools for .NET',
+      json({
+        Level: 'Error',
+        Exception: { Type: 'System.InvalidOperationException', Message: 'no sku', StackTrace: DOTNET_FRAME },
+      }),
+      DOTNET,
+    ],
     ["Go's log", '2026/12/01 10:00:00 ERROR no sku', 'Error: no sku'],
     [
       'a whole event',
       `${TS}\t${RID}\tERROR\tFailed on ${json({ messageId: 'a', body: 'Ann Lee' })}`,
-      'Error: Failed on <message>',
+      'Error: Failed on {"messageId":…,"body":…}',
     ],
   ])('%s', (_, line, signature) => {
     expect(read(line)).toEqual([`1 logged ${signature}`]);

@@ -8,7 +8,7 @@ import type { LogEvent } from './stitch.ts';
  */
 const ERROR_LINES = [
   'ERROR|Error|Exception|errorType|FATAL|CRITICAL|SEVERE|panic: |fatal error: |fail\\s|fail: |crit: |error: |\\[error|ERR\\]',
-  'Status: timeout|Status: error|Task timed out|status.:.timeout|status.:.error|status.:.failure',
+  '[Ff]ailed to |error [a-z]+ing |Status: timeout|Status: error|Task timed out|status.:.timeout|status.:.error|status.:.failure',
   'level.: ?.error|level.: ?.fatal|level.: ?[56]0|level=error|level=fatal|\\serror\\s',
   // The lines of a trace that arrives a line at a time, bare or inside a log agent's JSON.
   'Traceback|above exception|File .+, line \\d|^\\s+at |\\s\\sat |.tat [a-z]|\\.go:\\d+ .0x|Caused by: ',

@@ -10,6 +10,8 @@ const OUT_OF_MEMORY =
 /** Python's runtime writes this beside a crash, sometimes on the same line. It names no cause. */
 const LAMBDA_WARNING = /^.{0,80}LAMBDA_WARNING: Unhandled exception[^\r\n[]*\s*/;
 const CRASH = /^(?:Invoke Error|Uncaught Exception|Unhandled Promise Rejection|panic:|fatal error:)/;
+/** A plain `print` has no level, or is given INFO by the runtime. */
+const PRINTED_ERROR = /^(?:[Ee]rror [a-z]+ing|Error while|[Ff]ailed to) /;
 /** Powertools for Java logs a failed record as a mere warning. */
 const JAVA_ITEM_FAILURE = /Error while processing message with messageId \S+ (.*), adding it to batch item failures/;
 
@@ -27,7 +29,8 @@ interface Reading {
 function failureOf({ level, said, exceptions, isThrown, requestId }: Reading): Failure | undefined {
   const culprit = culpritOf(exceptions);
   if (exceptions.length > 0 && !culprit) return undefined;
-  const isError = level === undefined ? namesException(said) : isErrorLevel(level);
+  const isPrinted = level === undefined || /^info/i.test(level);
+  const isError = isErrorLevel(level) || (isPrinted && (namesException(said) || PRINTED_ERROR.test(said)));
   if (!isThrown && !isError && !culprit?.frames.length) return undefined;
   const error = culprit ?? { type: 'Error', message: said, frames: [] };
   const isMemory = OUT_OF_MEMORY.test(error.type) || OUT_OF_MEMORY.test(error.message);
@@ -38,7 +41,9 @@ function readRecord(fields: Fields): Reading {
   // pino and bunyan number their levels.
   const numbered = typeof fields.level === 'number' ? (fields.level >= 50 ? 'error' : 'info') : undefined;
   const level = numbered ?? textAt(fields, 'level', 'levelname', 'severity', 'log.level', 'LogLevel', 'Level', '@l');
-  const said = textAt(fields, 'message', 'msg', 'event', 'Message', '@m', '@mt');
+  const said =
+    textAt(fields, 'message', 'msg', 'event', 'Message', '@m', '@mt') ??
+    textAt(fieldsOf(fields.message), 'message', 'msg', 'error', 'reason');
   const reason =
     textAt(fields, 'error', 'err', 'errorMessage') ?? textAt(fieldsOf(fields.error ?? fields.err), 'message');
   const exceptions = exceptionsOf(fields);
@@ -69,7 +74,8 @@ function readText(text: string): Reading {
   const isCrash = isJavaCrash(lines);
   const traced = exceptionsIn(isCrash ? lines.slice(1) : lines);
   const isThrown = isCrash || CRASH.test(said) || (isRuntimes && traced.some(({ type }) => said.startsWith(type)));
-  const reading = { level, said, exceptions: traced, isThrown, requestId };
+  // Node prints an object a field to a line.
+  const reading = { level, said: said.endsWith('{') ? lines.join(' ') : said, exceptions: traced, isThrown, requestId };
   const fields = parseFields(rest.slice(Math.max(0, rest.indexOf('{'))));
   if (!fields) return reading;
   const record = readRecord(fields);

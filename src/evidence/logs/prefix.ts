@@ -18,7 +18,7 @@ export const isErrorLevel = (level: string | undefined): boolean =>
 const LEVELS = 'TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE|FATAL ERROR|FATAL|CRITICAL';
 const LEVEL = new RegExp(
   String.raw`(?<![\w.'"=-])(?:(${LEVELS})\b|(ERR|FTL|WRN|INF)\]|\[(${LEVELS.toLowerCase()}) *\])|` +
-    String.raw`(?:^|\dZ? +)(fail|crit|error|warn|info|dbug)(?::|\t)`,
+    String.raw`(?:^|\dZ?\s+)(fail|crit|error|warn|info|dbug)(?::|\t)`,
 );
 const REQUEST_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 const NODE_OR_DOTNET = /^\d{4}-\S+\t(\S+)\t([A-Za-z]+)\t/;
@@ -26,7 +26,7 @@ const PYTHON_LOGGER = /^\[([A-Z]+)\]\t\S+\t(\S*)\t/;
 const TIME = /^\[?\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]+(?:Z|[+-][\d:]+)?\]?\s+/;
 /** What Celery, Python, Spring and Logback put between the level and the text. */
 const LOGGER =
-  /^(?:\/[\w-]+\]|:[\w.]+:|[\]:]|\s+\d+ ---|\s+\[[^\]\n]{0,80}\]|\s+[\w.$]+(?::\d+)?\s+[-:](?= )|\s+[-:|](?= ))+\s*|^\s+/;
+  /^(?:\/[\w-]+\]|:[\w.]+:|[\]:]|\s+\d+ ---|\s+\[[^\]\n]{0,80}\]|\s+[\w.$]+(?::\w+)*\s+[-:](?= )|\s+(?:--|[-:|])(?= ))+\s*|^\s+/;
 
 /** Go's `log/slog` and logrus write `level=error msg="…" err="…"`. */
 function logfmt(line: string): Prefixed | undefined {

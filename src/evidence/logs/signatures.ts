@@ -19,13 +19,19 @@ const MIN_EXPECTED = 3;
 /** Retries alone repeat an error a few times over, so a rise must be more than that. */
 const MIN_RISE = 10;
 
-/** An event that a handler logs whole holds the message, which a snapshot must not. */
-const LOGGED_EVENT = /[{[](?=.*(?:receiptHandle|\b[bB]ody\\*["']?\s*[:=]|Records\\*["']?:)).*/;
+const QUOTED_FIELD = /(\w+)(\\*["']?(?:: ?|=))("(?:\\.|[^"\\])*"?|'[^']*'?|\\".*?(?:\\"|$))/g;
+const ABOUT_THE_ERROR = /^(?:error\w*|message|msg|reason|code|detail|type|status|expected)$/i;
 
-function safe(text: string): string {
-  const masked = mask(text.trim().replace(/\s+/g, ' '));
-  return masked.replace(LOGGED_EVENT, '<message>');
+/** Handlers and validators quote the message that failed, which a snapshot must not hold. */
+function withoutData(text: string): string {
+  return text.replace(/(?:\{|\binput_value=).*/, (data) =>
+    data.replace(QUOTED_FIELD, (field, name: string, is: string, value: string) =>
+      ABOUT_THE_ERROR.test(name) && !value.includes('{') ? field : `${name}${is}…`,
+    ),
+  );
 }
+
+const safe = (text: string): string => withoutData(mask(text.trim().replace(/\s+/g, ' ')));
 
 function frameOf({ frames }: Exception): string | undefined {
   return (frames.find(({ isLibrary }) => !isLibrary) ?? frames[0])?.text;

@@ -9,10 +9,18 @@ const MAX_INNER = 10;
 /** The names that runtimes and common loggers use. */
 const TYPE = ['errorType', 'exception_name', 'error.type', 'exception_class'];
 const MESSAGE = ['errorMessage', 'error.message', 'exception_message'];
-const STACK = ['stackTrace', 'stack', 'stack_trace', 'stacktrace', 'error.stack_trace', 'extendedStackTrace'];
+const STACK = [
+  'StackTrace',
+  'stackTrace',
+  'stack',
+  'stack_trace',
+  'stacktrace',
+  'error.stack_trace',
+  'extendedStackTrace',
+];
 const INNER = ['error', 'err', 'exception', 'Exception', 'exc_info', 'thrown', 'traceback', '@x', 'message'];
 const SIBLINGS = ['recordErrors', 'childErrors', 'errors', 'innerExceptions', 'reason'];
-const CAUSES = ['cause', 'innerException', 'inner_exception'];
+const CAUSES = ['cause', 'innerException', 'InnerException', 'inner_exception'];
 
 function framesOf(stack: unknown): Frame[] {
   const entries: unknown[] = Array.isArray(stack) ? stack : [stack];
@@ -39,8 +47,8 @@ function within(value: unknown, depth: number): Exception[] {
 export function exceptionsOf(fields: Fields, depth = 0): Exception[] {
   const stack = STACK.map((key) => fields[key]).find(Boolean);
   const isError = depth > 0 && (stack !== undefined || typeof fields.message === 'string');
-  const type = textAt(fields, ...TYPE, ...(isError ? ['name', 'type', 'kind'] : []));
-  const message = textAt(fields, ...MESSAGE, ...(isError ? ['message'] : []));
+  const type = textAt(fields, ...TYPE, ...(isError ? ['name', 'type', 'Type', 'kind'] : []));
+  const message = textAt(fields, ...MESSAGE, ...(isError ? ['message', 'Message'] : []));
   const nested = (keys: string[]) => keys.flatMap((key) => within(fields[key], depth));
 
   if (!type || message === undefined) {
