@@ -64,7 +64,10 @@ export function defineSignal<
 }
 
 /** Every input that these rest on, at any depth. */
-export const inputsOf = (dependencies: readonly Dependency[]): Set<Input> =>
-  new Set(
-    dependencies.flatMap((each) => (typeof each === 'string' ? [each] : [...inputsOf([...each.needs, ...each.uses])])),
-  );
+export function inputsOf(dependencies: readonly Dependency[]): Set<Input> {
+  const all = new Set(dependencies);
+  // A set's iterator also visits what is added on the way.
+  for (const each of all)
+    if (typeof each !== 'string') for (const below of [...each.needs, ...each.uses]) all.add(below);
+  return new Set([...all].filter((each) => typeof each === 'string'));
+}
