@@ -72,6 +72,7 @@ function deedOf({ action, resource, settings }: Change): string {
   if (enabled?.to === 'false') return `disabled ${resource}`;
   const told = settings.filter((one) => one !== enabled && one.name !== 'forceNewDeployment');
   const [only] = told;
+  if (!only && enabled) return `enabled ${resource}`;
   if (!only) return `${DEEDS[action] ?? (setting('forceNewDeployment') ? 'redeployed' : 'changed')} ${resource}`;
   if (told.length === 1) return `changed the ${nameOf(only)} of ${resource}${valuesOf(only)}`;
   return `changed ${resource}: ${list(told.map((one) => `its ${nameOf(one)}${valuesOf(one)}`))}`;
@@ -86,6 +87,10 @@ const THROUGH: Record<NonNullable<Change['via']>, string> = {
   script: ', with a script',
   AWS: '',
 };
+
+/** Who did what, and through what, as a clause. */
+export const summaryOf = (change: Change): string =>
+  `${change.who} ${deedOf(change)}${change.via ? THROUGH[change.via] : ''}`;
 
 /** The changes that could have brought a fault about and came shortly before it, the likeliest first. */
 export function blame(
@@ -111,6 +116,6 @@ export function blame(
     .slice(0, MAX_BLAMED)
     .map((change) => ({
       ...change,
-      summary: `${change.who} ${deedOf(change)}${change.via ? THROUGH[change.via] : ''}`,
+      summary: summaryOf(change),
     }));
 }

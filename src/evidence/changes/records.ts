@@ -26,7 +26,7 @@ export interface Resource {
   region?: string | undefined;
 }
 
-/** A call that succeeded on one of the resources. It holds raw values, and never leaves this folder. */
+/** A call that succeeded on one of the resources. It holds raw values, which must never reach a snapshot. */
 export interface Call {
   at: number;
   action: Action;
@@ -47,7 +47,8 @@ export function callIn(json: string, resources: readonly Resource[]): Call | und
   return resource && { at, action, resource, record };
 }
 
-function rawValue({ settings = {} }: Action, name: string, fields: unknown): string | undefined {
+/** As the caller sent it, so it may hold a secret. */
+export function rawValue({ settings = {} }: Action, name: string, fields: unknown): string | undefined {
   const { read = (all: Fields) => all[name] } = settings[name] ?? {};
   const value = read(fieldsOf(fields)) ?? undefined;
   return typeof value === 'object' ? JSON.stringify(value) : value?.toString();
