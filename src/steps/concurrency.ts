@@ -26,7 +26,7 @@ function capForms({ uuid }: Trigger, name: string, cap: Limit) {
   const none = cap === 'none';
   const scaling = none ? '{}' : `MaximumConcurrency=${cap}`;
   return {
-    text: none ? "remove the mapping's maximum concurrency" : `set the mapping's maximum concurrency to ${count(cap)}`,
+    text: none ? "remove the trigger's maximum concurrency" : `set the trigger's maximum concurrency to ${count(cap)}`,
     aws: ['lambda', 'update-event-source-mapping', '--uuid', uuid, '--scaling-config', scaling],
     terraform: resource('aws_lambda_event_source_mapping', name, {
       scaling_config: new Block({ maximum_concurrency: none ? new Expression('null') : cap }),

@@ -97,7 +97,7 @@ export async function proposeResume(
       await updateTrigger(applying, mapping, { enabled: true, cap });
       return {
         outcome: 'done',
-        summary: `${label} gets messages from ${queue.name}${cap ? `, in at most ${cap} invocations at a time` : ' again'}.`,
+        summary: `${label} gets messages from ${queue.name}${onlyCap ? '' : ' again'}.${cap ? ` It runs at most ${cap} at a time.` : ''}`,
         next: [watchStep(queue), ...(cap ? [{ ...uncap, text: 'That limit stays. To put the old one back:' }] : [])],
       };
     },

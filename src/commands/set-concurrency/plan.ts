@@ -15,7 +15,7 @@ import { UNCHECKED } from '../../guard/refusals/shared.ts';
 import { secondsPerMessage } from '../../guard/sending/capacity.ts';
 import { chooseTrigger, driftNotes, labelOf, provisionedPollers, triggerBusy } from '../../guard/trigger.ts';
 import { MINUTE } from '../../output/durations.ts';
-import { count, perMinute, plural } from '../../output/words.ts';
+import { count, perMinute, plural, sentence } from '../../output/words.ts';
 import { type Limit, setConcurrency } from '../../steps/concurrency.ts';
 import { applyLimits } from './apply.ts';
 import {
@@ -73,7 +73,7 @@ export async function proposeConcurrency(
     { setting: 'maximum concurrency', before: String(before.cap), after: String(after.cap) },
     { setting: `reserved concurrency of ${name}`, before: String(before.reserved), after: String(after.reserved) },
   ].filter((change) => change.before !== change.after);
-  if (changes.length === 0) return nothingToDo(ACTION, queue, `Nothing to change: ${describe(mapping, after)}.`);
+  if (changes.length === 0) return nothingToDo(ACTION, queue, `${sentence(describe(mapping, after, 'already '))}.`);
 
   const { text: summary, terraform } = step(before, after);
   const plan = { action: ACTION, summary, queue, changes };
@@ -125,7 +125,7 @@ export async function proposeConcurrency(
     consent: 'yes',
     async apply(applying) {
       await applyLimits(applying, mapping, before, after, settings !== undefined);
-      return { outcome: 'done', summary: `Now ${describe(mapping, after)}.`, next: [watchStep(queue)] };
+      return { outcome: 'done', summary: `${sentence(describe(mapping, after, 'now '))}.`, next: [watchStep(queue)] };
     },
   };
 }
@@ -134,9 +134,9 @@ export async function proposeConcurrency(
 const failsEverything = ({ onRedrive, severity, rule }: Finding) =>
   onRedrive === 'consumer-failing' && severity === 'critical' && rule !== 'fifo-group-blocked';
 
-function describe(mapping: Mapping, { cap, reserved }: Limits): string {
+function describe(mapping: Mapping, { cap, reserved }: Limits, when: string): string {
   const runs = cap === 'none' ? 'has no maximum concurrency' : `runs at most ${count(cap)} at a time`;
-  return `the trigger of ${labelOf(mapping)} ${runs}${reserved === 'none' ? '' : `, and the function has ${count(reserved)} reserved`}`;
+  return `the trigger of ${labelOf(mapping)} ${when}${runs}${reserved === 'none' ? '' : `, and the function has ${count(reserved)} reserved`}`;
 }
 
 /** Listing by the function's name would miss the mappings on its aliases. */
@@ -154,7 +154,7 @@ function limitNotes(before: Limits, after: Limits, around: Surroundings): string
   const reserves = after.reserved !== before.reserved;
   return [
     givesMore(before, after) &&
-      'A limit may be there to protect something, such as a database. Check that it can take more.',
+      'A limit may be there to protect something, such as a database. First check that it can take more load.',
     givesMore(before, after) &&
       managedInstances &&
       `${name} runs on Managed Instances, which throttle while they scale out.`,

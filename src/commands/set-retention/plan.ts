@@ -4,7 +4,7 @@ import type { Attributes, Snapshot } from '../../evidence/snapshot/schema.ts';
 import { nothingToDo, type Proposal, refusal, refuse, type Settled } from '../../guard/action.ts';
 import { attributesOf } from '../../guard/preflight.ts';
 import { changeSetting } from '../../guard/verify.ts';
-import { typedDuration } from '../../output/durations.ts';
+import { duration, typedDuration } from '../../output/durations.ts';
 import { setRetention } from '../../steps/queue.ts';
 import { REFUSALS } from './refusals.ts';
 
@@ -46,7 +46,7 @@ export function proposeRetention({ queue, dlq }: Snapshot, seconds: number): Pro
         notes.push(`A message older than ${typedDuration(dlqSeconds)} would expire on arrival in ${dlq.name}.`);
       }
       const next = outlastsDlq ? [setRetention(dlq)] : [];
-      return { outcome: 'done', summary: `${queue.name} now keeps messages for ${after}.`, notes, next };
+      return { outcome: 'done', summary: `${queue.name} now keeps messages for ${duration(seconds)}.`, notes, next };
     },
   };
 }

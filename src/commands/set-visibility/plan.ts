@@ -3,7 +3,7 @@ import { nothingToDo, type Proposal, refusal, refuse, type Settled } from '../..
 import { signalsNow } from '../../guard/health.ts';
 import { lambdaUnchecked, metricsUnchecked, watchStep } from '../../guard/preflight.ts';
 import { changeSetting } from '../../guard/verify.ts';
-import { typedDuration } from '../../output/durations.ts';
+import { duration, typedDuration } from '../../output/durations.ts';
 import { count } from '../../output/words.ts';
 import { MAX_VISIBILITY_SECONDS, setVisibility } from '../../steps/queue.ts';
 import { isWorkKnown, tooLong, tooShort } from './checks.ts';
@@ -69,7 +69,7 @@ export function proposeVisibility(snapshot: Snapshot, options: VisibilityOptions
     consent: 'yes',
     async apply(context) {
       const notes = await changeSetting(context, queue, SETTING, queue, { visibilitySeconds: seconds });
-      const done = `The visibility timeout of ${queue.name} is now ${after}.`;
+      const done = `The visibility timeout of ${queue.name} is now ${duration(seconds)}.`;
       return { outcome: 'done', summary: done, notes, next: [watchStep(queue)] };
     },
   };

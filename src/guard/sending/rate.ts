@@ -56,7 +56,7 @@ function defaultFor(signals: Signals, load: Load | undefined): Default {
     ? { perSecond: spare, basis: "the function's concurrency and duration leave room for no more" }
     : {
         perSecond: LAMBDA_MULTIPLE * load.busiest,
-        basis: 'Lambda is given five times its busiest five minutes this week',
+        basis: 'Lambda scales: that is five times its busiest five minutes this week',
       };
 }
 
@@ -88,7 +88,7 @@ export async function chooseRate(destinations: Snapshot[], choice: RateChoice, a
   const why = fitting < 1 ? ', the slowest that it can' : unlimited || fitting <= MAX_TASK_RATE ? `, as ${basis}` : '';
   const usual = load && `${name} usually handles ${loadText(load.usual)}`;
   const comparison =
-    load && (unlimited ? `${usual}.` : `${usual}, so this adds ${amount(perSecond / load.usual)} times that.`);
+    load && (unlimited ? `${usual}.` : `${usual}, and this is ${amount(perSecond / load.usual)} times as much on top.`);
   const sentences = [`${speed}${choice ? '' : why}.`, comparison, !choice && '--rate N changes the speed.'];
   return { perSecond, note: sentences.filter(Boolean).join(' ') };
 }

@@ -45,5 +45,8 @@ export function archiveLine({ id, group, traceHeader, system, attributes, body }
 }
 
 /** What makes a message the same one in any file. With a mended body it is another. Progress files hold these. */
-export const keyOf = ({ id, body }: Pick<Message, 'id' | 'body'>): string =>
-  hash('sha256', JSON.stringify(id) + body, 'buffer').toString('base64url', 0, KEY_BYTES);
+export function keyOf({ id, body }: Pick<Message, 'id' | 'body'>): string {
+  // A digest that is given as a buffer takes memory of its own, which is slow to be freed.
+  const digest = hash('sha256', JSON.stringify(id) + body, 'binary');
+  return Buffer.from(digest, 'binary').toString('base64url', 0, KEY_BYTES);
+}

@@ -48,19 +48,26 @@ class Unreadable {
 
 const TOO_MANY_VALUES = new Unreadable('is nested deeper, or has more fields, than any message can', ONE_A_LINE);
 
+/** Where the string that opens at `start` closes. Nearly all of a line is one string, so this does not step through it. */
+function endOfString(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at !== -1; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text[at - 1 - backslashes] === '\\') backslashes += 1;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
+}
+
 /** How many values JSON text starts, up to the limit, and how many brackets it leaves open. */
 function outline(text: string): { values: number; open: number } {
-  let [values, open, inString] = [0, 0, false];
+  let [values, open] = [0, 0];
   for (let at = 0; at < text.length && values <= MAX_JSON_VALUES; at += 1) {
     const character = text[at];
-    if (character === '\\') at += 1;
-    else if (character === '"') inString = !inString;
-    else if (!inString) {
-      const opens = character === '[' || character === '{';
-      if (opens || character === ',') values += 1;
-      if (opens) open += 1;
-      if (character === ']' || character === '}') open -= 1;
-    }
+    const opens = character === '[' || character === '{';
+    if (opens || character === ',') values += 1;
+    if (opens) open += 1;
+    if (character === ']' || character === '}') open -= 1;
+    if (character === '"') at = endOfString(text, at);
   }
   return { values, open };
 }
