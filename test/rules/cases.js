@@ -3,11 +3,18 @@ import duplicates from './cases/duplicates.js';
 import fifo from './cases/fifo.js';
 import hygiene from './cases/hygiene.js';
 import loss from './cases/loss.js';
+import staleGauges from './cases/stale-gauges.js';
 import stuck from './cases/stuck.js';
 import trail from './cases/trail.js';
+import upstreamSigns from './cases/upstream-signs.js';
+import waits from './cases/waits.js';
+
+const FILES = [duplicates, stuck, deadLetters, loss, fifo, hygiene, trail, staleGauges, waits, upstreamSigns];
 
 /** For each rule, the stories on which it fires (with what it must say) and the look-alikes on which it stays quiet. */
-export const CASES = { ...duplicates, ...stuck, ...deadLetters, ...loss, ...fifo, ...hygiene, ...trail };
+export const CASES = {};
+for (const [id, { fires, quiet }] of FILES.flatMap(Object.entries))
+  CASES[id] = { fires: { ...CASES[id]?.fires, ...fires }, quiet: { ...CASES[id]?.quiet, ...quiet } };
 
 export const firing = (id) =>
   Object.entries(CASES[id].fires).map(([name, entry]) => {

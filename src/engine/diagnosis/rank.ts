@@ -87,9 +87,11 @@ export function rank(observed: readonly Observed[], signals: Signals): Finding[]
     .map((root) => {
       const effects = observed.filter((found) => found !== root && rootOf(found) === root);
       const [worst = root] = [root, ...effects].sort(bySeverity);
-      return { root, effects, severity: worst.severity, lifted: [root, ...effects].some(({ lifted }) => lifted) };
+      const lifted = [root, ...effects].some((found) => found.lifted);
+      // Of two accounts of the reported symptom, a guess goes second.
+      return { root, effects, severity: worst.severity, lift: lifted ? (root.confidence === 'possible' ? 1 : 2) : 0 };
     })
-    .sort((a, b) => bySeverity(a, b) || Number(b.lifted) - Number(a.lifted));
+    .sort((a, b) => bySeverity(a, b) || b.lift - a.lift);
 
   return families.flatMap(({ root, effects, severity }) => [
     findingOf(

@@ -1,5 +1,6 @@
 import { duration, MINUTE } from '../../output/durations.ts';
 import { count, plural } from '../../output/words.ts';
+import { MIN_CLIMB_SECONDS } from '../signals/age.ts';
 import { NO_RECENT_POINTS } from '../signals/context.ts';
 import type { Gap } from '../signals/define.ts';
 import type { Signals } from '../signals/signals.ts';
@@ -14,7 +15,7 @@ export function whyUnknown(gaps: Gap[]): string | undefined {
 }
 
 /** Why what may look alarming is not. */
-export function calmVerdict({ queue, backlog, polling, isParked, flows }: Signals, gaps: Gap[]): string {
+export function calmVerdict({ queue, backlog, polling, isParked, flows, age }: Signals, gaps: Gap[]): string {
   if (isParked && queue.depth === 0) return 'This DLQ is empty.';
   if (queue.depth === 0 && flows?.sent === 0 && flows.received === 0) return 'The queue is empty and idle.';
   if (polling?.onSchedule && queue.waiting > 0) {
@@ -24,6 +25,11 @@ export function calmVerdict({ queue, backlog, polling, isParked, flows }: Signal
     const left = duration(Math.ceil(backlog.drainSeconds / MINUTE) * MINUTE);
     return `A backlog of ${count(queue.waiting)} is draining, and will be gone in about ${left}.`;
   }
+  if (age && age.climbSeconds >= MIN_CLIMB_SECONDS && queue.depth > 0) {
+    const asBefore = age.isUsualPeak || age.seconds <= (age.usualSeconds ?? 0);
+    return `The oldest message is ${duration(age.seconds)} old and still not done, ${asBefore ? 'as others have been before' : 'but no fault shows yet'}.`;
+  }
+  if (polling?.unattended && polling.onDemand) return 'Messages wait for a consumer that seems to start on demand.';
   const sawAll = gaps.every(({ missing }) => missing.cause === 'skipped');
   return sawAll ? 'Nothing is wrong.' : 'No fault shows in what could be read.';
 }

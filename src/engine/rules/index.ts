@@ -36,6 +36,7 @@ import { messagesVanished } from './loss/messages-vanished.ts';
 import { producerBlocked } from './loss/producer-blocked.ts';
 import { producerStopped } from './loss/producer-stopped.ts';
 import { retentionExpiry } from './loss/retention-expiry.ts';
+import { retentionShort } from './loss/retention-short.ts';
 import type { Rule } from './rule.ts';
 import { concurrencyCapped } from './stuck/concurrency-capped.ts';
 import { functionFailing } from './stuck/function-failing.ts';
@@ -88,6 +89,7 @@ const RANKED = [
   fifoDeduplicating,
   competingConsumers,
   deliveryDelayed,
+  retentionShort,
   dlqMissing,
   receivesOutlastRetention,
   partialBatchOff,

@@ -1,8 +1,12 @@
 import type { Counts } from '../signals/context.ts';
-import { quantile, sum, valuesOf } from '../stats/series.ts';
+import { END_READINGS, JITTER_MINUTES, windowLengths } from '../signals/trends.ts';
+import { beyondChance } from '../stats/chance.ts';
+import { cumulative, quantile, sum, valuesOf } from '../stats/series.ts';
 
-/** Each is twice the last, so that a strong effect shows soon, and a lone message on a long timeout in time. */
-const WINDOWS = [5, 10, 20, 40, 80, 160, 320, Number.POSITIVE_INFINITY];
+/** Half of the rules' shortest window, so that the screen is the first to see. */
+const SHORTEST_MINUTES = 5;
+/** Trouble only ever adds, so the steps back measure the jitter. The rules' own margin is about twice this. */
+const JITTER_QUANTILE = 0.15;
 /** A loss is a warning for an hour. This allows for the lag of metrics on top of that. */
 export const LOOKBACK_MINUTES = 80;
 /** One delivery that straddles the end of a minute, or one retry, is not a sign. */
@@ -13,14 +17,11 @@ const undeleted = ({ sent, deleted }: Counts) => sent - deleted;
 
 /** Whether a difference of two counters has added up, over any window, to more than its own jitter. */
 function accumulates(minutes: Counts[], of: (minute: Counts) => number, allowance: (length: number) => number) {
-  const steps = valuesOf(minutes, of);
-  let running = 0;
-  const levels = [0, ...steps.map((step) => (running += step))];
-  // Trouble only ever adds, so the usual step back measures the jitter. The rules' own margin is about twice this.
-  const jitter = Math.max(0, -quantile(steps.slice(-30), 0.15));
-  const level = (samples: number[]) => quantile(samples, 0.5);
-  return WINDOWS.some((length) => {
-    const total = level(levels.slice(-3)) - level(levels.slice(-length - 3).slice(0, 3));
+  const levels = [0, ...cumulative(minutes, of)];
+  const jitter = Math.max(0, -quantile(valuesOf(minutes.slice(-JITTER_MINUTES), of), JITTER_QUANTILE));
+  return windowLengths(SHORTEST_MINUTES, minutes.length).some((length) => {
+    const window = levels.slice(-length - END_READINGS);
+    const total = quantile(window.slice(-END_READINGS), 0.5) - quantile(window.slice(0, END_READINGS), 0.5);
     return total > 2 * jitter + allowance(length);
   });
 }
@@ -39,8 +40,8 @@ export function flowsBalance(minutes: Counts[], depth: number): boolean {
 export const retriedLately = (minutes: Counts[]): boolean =>
   accumulates(minutes.slice(-LOOKBACK_MINUTES / 2), redelivered, () => 0);
 
-/** Less variation than this could be followed by chance. */
-const MIN_VARIATION = 10;
+/** Deletes follow sends if they differ from them by less than this share of the change from minute to minute. */
+const FOLLOWING_SHARE = 1 / 3;
 
 /**
  * Whether, before the lookback, deletes rose and fell with sends. A consumer with a backlog works at its own pace, so
@@ -50,5 +51,8 @@ export function hadNoBacklog(minutes: Counts[]): boolean {
   const earlier = minutes.slice(0, -LOOKBACK_MINUTES);
   const changes = earlier.map(({ sent }, index) => sent - (earlier[index - 1]?.sent ?? sent));
   const variation = sum(changes, Math.abs);
-  return variation >= MIN_VARIATION && sum(earlier, ({ sent, deleted }) => Math.abs(sent - deleted)) < variation / 3;
+  return (
+    beyondChance(variation, 0) &&
+    sum(earlier, ({ sent, deleted }) => Math.abs(sent - deleted)) < FOLLOWING_SHARE * variation
+  );
 }

@@ -1,5 +1,6 @@
 import { type Input, type SeriesInput, seriesIn } from '../../evidence/sources.ts';
 import { HOUR, MINUTE } from '../../output/durations.ts';
+import { MIN_WAITING } from '../signals/backlog.ts';
 import { MIN_MINUTES } from '../signals/context.ts';
 import type { Lambda } from '../signals/lambdas.ts';
 import type { Sample } from '../signals/readings.ts';
@@ -15,8 +16,6 @@ const MAX_AGE_SECONDS = 2 * MINUTE;
 const MAX_RETRY_AGE_SECONDS = 9 * MINUTE;
 /** Lambda retries a throttled batch without giving it back, so its messages show only by lingering. */
 const LINGER_SECONDS = 10;
-/** Half of the least backlog that can be called growing. */
-const MIN_BACKLOG = 5;
 /** Well inside the time after which metrics say nothing of the present. */
 const FRESH_SECONDS = 10 * MINUTE;
 
@@ -42,8 +41,8 @@ async function stayedZero(look: Look, inputs: SeriesInput[], fromAt = 0): Promis
 export const isIdle = (look: Look): Promise<boolean> => stayedZero(look, ['queue.sent', 'queue.received']);
 
 /** Durations are not in the ledger, so it can clear only a queue whose functions cannot outlast its timeout. */
-const cannotOverrun = ({ function: lambda, windowSeconds }: Lambda, visibilitySeconds: number) =>
-  (lambda?.timeoutSeconds ?? Infinity) + windowSeconds < visibilitySeconds;
+const cannotOverrun = ({ timeoutSeconds = Infinity, windowSeconds }: Lambda, visibilitySeconds: number) =>
+  timeoutSeconds + windowSeconds < visibilitySeconds;
 
 /** Whether counters that leave a doubt come only from retries that succeed. */
 async function onlyRetries({ queue, lambdas = [] }: Signals, look: Look): Promise<boolean> {
@@ -71,7 +70,7 @@ export const flowsAreCalm: Screen = async (settings, look) => {
   const latest = counters.slice(-MIN_MINUTES);
   const fresh = between(counters, now - FRESH_SECONDS, now).length >= MIN_MINUTES;
   const unattended = queue.waiting > 0 && sum(latest, 'received') === 0;
-  const backlogged = queue.waiting >= Math.max(MIN_BACKLOG, mean(latest, 'deleted') / 2);
+  const backlogged = queue.waiting >= Math.max(MIN_WAITING, mean(latest, 'deleted')) / 2;
   if (!fresh || unattended || backlogged) return false;
 
   const balanced = flowsBalance(counters, queue.depth);
@@ -86,7 +85,7 @@ export const flowsAreCalm: Screen = async (settings, look) => {
   if (ageSeconds > Math.min(MAX_RETRY_AGE_SECONDS + queue.delaySeconds, preferences.maxAgeSeconds ?? Infinity))
     return false;
   // The metric may or may not count the queue's delay.
-  const isYoung = ageSeconds < Math.min(MAX_AGE_SECONDS + queue.delaySeconds, queue.retentionSeconds / 3);
+  const isYoung = ageSeconds < Math.min(MAX_AGE_SECONDS + queue.delaySeconds, queue.retentionSeconds / 2);
   if (!balanced || !isYoung) return ageSeconds <= MAX_RETRY_AGE_SECONDS && onlyRetries(settings, look);
 
   // One throttle, error or dropped invocation can be a finding before the queue's own counters are out of balance.

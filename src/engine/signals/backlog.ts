@@ -1,15 +1,15 @@
 import { HOUR, MINUTE } from '../../output/durations.ts';
-import { between, latestWith, mean, partsOf, ratio, shareOf, sum } from '../stats/series.ts';
-import type { Age } from './age.ts';
-import { AGE } from './age.ts';
-import { type Context, HOURS, MIN_MINUTES, MINUTES } from './context.ts';
+import { beyondChance, scatterOf } from '../stats/chance.ts';
+import { between, cumulative, mean, partsOf, ratio, sum } from '../stats/series.ts';
+import { AGE, type Age } from './age.ts';
+import { type Context, HOURS, MIN_MINUTES, MINUTES, TREND_MINUTES, USUAL_MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
 import { type Hour, onsetByHour } from './hours.ts';
-import type { Minute } from './minutes.ts';
+import { arrivals, type Minute } from './minutes.ts';
 import { POLLING } from './polling.ts';
-import { type Balance, onsetOf, totalOver } from './trends.ts';
+import { type Balance, onsetOf, totalOver, windowLengths } from './trends.ts';
 
-/** Arrivals have outrun deletes for a quarter of an hour or more. */
+/** Deletes go on, but arrivals have outrun them for a quarter of an hour or more, and still do. */
 export interface Growth {
   sinceAt: number | undefined;
   perMinute: number;
@@ -25,85 +25,103 @@ export interface Backlog {
   drainSeconds: number | undefined;
 }
 
-const GROWTH_WINDOWS = [15, 30, 60, 120, 240];
 /** A smaller backlog is within the jitter of the count. */
 export const MIN_WAITING = 10;
+/** A bulk load arrives in a few minutes. A shortfall adds to the backlog early, midway and late. */
+const PARTS = 3;
+/** Each part adds at least this share of its due, which allows for traffic that ebbs and flows. */
+const MIN_PART_SHARE = 0.2;
+/** The age dips between one message's expiry and the next. */
+const AT_RETENTION_SHARE = 0.97;
 const WAITING_BALANCE: Balance = { of: ({ waitingGrowth }) => waitingGrowth };
 
-const arrivals = ({ sent, deduplicated }: Minute | Hour) => Math.max(0, sent - deduplicated);
+export const isAtRetention = (ageSeconds: number, { retentionSeconds }: Context['queue']): boolean =>
+  ageSeconds + MINUTE / 2 >= AT_RETENTION_SHARE * retentionSeconds;
 
 const shortfall = (row: Minute | Hour) => arrivals(row) - row.deleted;
 
-/** The shortest recent window in which deletes clearly outran arrivals. A scheduled consumer is judged by whole cycles. */
-function drainingWindow({ minutes }: Context, pauseSeconds: number): Minute[] | undefined {
-  return [MIN_MINUTES, 10, 30, 60]
-    .map((length) => minutes.slice(-Math.max(length, Math.ceil((1.2 * pauseSeconds) / MINUTE))))
-    .find((window) => {
-      // Sends come at random, so a surplus within their scatter is no trend.
-      const scatter = Math.sqrt(sum(window, 'sent') + sum(window, 'deleted'));
-      return sum(window, 'deleted') - sum(window, arrivals) > 2.5 * scatter && sum(window, 'depthGrowth') < 0;
-    });
+/**
+ * By the counters, the latest minutes have added next to nothing. Sends may come in batches, and a consumer may run
+ * in turns, so they must also have added less than any such stretch did while the backlog was growing.
+ */
+function hasLevelled(window: Minute[]): boolean {
+  const levels = cumulative(window, shortfall);
+  const top = Math.max(...levels);
+  const reached = (share: number) => levels.findIndex((level) => level >= share * top);
+  const growing = levels.slice(reached(MIN_PART_SHARE), reached(1 - MIN_PART_SHARE) + 1);
+  return windowLengths(MIN_MINUTES, growing.length / 2).some((length) => {
+    const latest = window.slice(-length);
+    const slowest = Math.min(...growing.slice(length).map((level, index) => level - (growing[index] ?? 0)));
+    return (
+      sum(latest, shortfall) < MIN_PART_SHARE * mean(window, shortfall) * length &&
+      (slowest === Infinity || beyondChance(slowest + sum(latest, 'deleted'), sum(latest, arrivals)))
+    );
+  });
 }
 
-function grewThroughout(minutes: Minute[], length: number): boolean {
+function growsThroughout(minutes: Minute[], length: number): boolean {
   const window = minutes.slice(-length);
   const { total, uncertainty } = totalOver(minutes, WAITING_BALANCE, length);
-  if (total <= Math.max(uncertainty, 2 * Math.sqrt(sum(window, 'sent')))) return false;
-  // A bulk load arrives in a few minutes. A shortfall adds to the backlog all along.
-  const parts = partsOf(window, length > 15 ? 6 : 3);
-  const outran = (part: Minute[]) => sum(part, 'waitingGrowth') > total / parts.length / 5;
-  return shareOf(parts, outran) >= (length > 15 ? 0.65 : 1);
+  if (total <= Math.max(uncertainty, scatterOf(sum(window, 'sent'))) || sum(window, shortfall) < total / 2)
+    return false;
+  const grows = (part: Minute[]) =>
+    sum(part, 'deleted') > 0 && sum(part, 'waitingGrowth') > (MIN_PART_SHARE * total) / PARTS;
+  return partsOf(window, PARTS).every(grows) && !hasLevelled(window);
 }
 
-function readGrowth(context: Context, age: Age): Growth | undefined {
-  const { minutes, hours = [], queue } = context;
-  const latest = latestWith(minutes, 10, 'deleted', 5);
-  const deletedNow = mean(latest, 'deleted');
-  // Under a minute of work is no backlog, whatever its size.
-  if (queue.waiting < MIN_WAITING || queue.waiting < deletedNow || deletedNow === 0 || age.isUsualPeak)
-    return undefined;
-
-  const length = GROWTH_WINDOWS.find((length) => length <= minutes.length && grewThroughout(minutes, length));
+function readGrowth({ minutes, hours = [], queue }: Context, age: Age): Growth | undefined {
+  if (queue.waiting < MIN_WAITING || age.isUsualPeak || minutes.length < TREND_MINUTES) return undefined;
+  const length = windowLengths(TREND_MINUTES, minutes.length).find((each) => growsThroughout(minutes, each));
+  const window = minutes.slice(-(length ?? USUAL_MINUTES));
   // Once messages expire as fast as the surplus arrives, the backlog stops growing and is no better.
   const overflowing =
-    age.seconds >= 0.95 * queue.retentionSeconds &&
-    mean(minutes.slice(-60), arrivals) > 1.1 * mean(minutes.slice(-60), 'deleted');
+    isAtRetention(age.seconds, queue) &&
+    beyondChance(sum(window, arrivals), sum(window, 'deleted')) &&
+    !hasLevelled(window);
   if (length === undefined && !overflowing) return undefined;
 
-  const window = minutes.slice(-(length ?? 60));
-  const perMinute = Math.max(0, mean(window, 'waitingGrowth'));
+  // A consumer that has just sped up can do what it does now.
+  const deletedPerMinute = Math.max(mean(window, 'deleted'), mean(partsOf(window, PARTS).at(-1) ?? [], 'deleted'));
+  const sentPerMinute = mean(window, arrivals);
+  // Under a minute of work is no backlog, whatever its size.
+  if (deletedPerMinute === 0 || queue.waiting < deletedPerMinute) return undefined;
 
+  const perMinute = Math.max(0, mean(window, 'waitingGrowth'));
   const sinceAt =
     (overflowing ? undefined : onsetOf(minutes, WAITING_BALANCE.of, perMinute)) ??
-    onsetByHour(hours, shortfall, 60 * mean(window, shortfall));
-  const before = between(minutes, 0, sinceAt ?? 0).slice(-60);
+    onsetByHour(hours, shortfall, (mean(window, shortfall) * HOUR) / MINUTE);
+  const before = between(minutes, 0, sinceAt ?? 0).slice(-USUAL_MINUTES);
   const hourBefore = between(hours, 0, (sinceAt ?? 0) - HOUR).at(-1);
   return {
     sinceAt,
     perMinute,
-    sentPerMinute: mean(window, arrivals),
-    deletedPerMinute: mean(window, 'deleted') || deletedNow,
-    usualSentPerMinute: before.length > 0 ? mean(before, arrivals) : hourBefore && arrivals(hourBefore) / 60,
+    sentPerMinute,
+    deletedPerMinute: deletedPerMinute < sentPerMinute ? deletedPerMinute : mean(window, 'deleted'),
+    usualSentPerMinute:
+      before.length > 0 ? mean(before, arrivals) : hourBefore && (arrivals(hourBefore) * MINUTE) / HOUR,
   };
 }
 
-function readBacklog(context: Context, age: Age, pauseSeconds = 0): Backlog {
-  const draining = drainingWindow(context, pauseSeconds) ?? [];
-  const net = mean(draining, 'deleted') - mean(draining, arrivals);
-  // Traffic ebbs and flows by a tenth or so, which does not end a shortfall of hours.
-  const growth = net > 0.1 * mean(draining, arrivals) ? undefined : readGrowth(context, age);
-  const drains = !growth && net > 0 && context.queue.waiting > 0;
-  return { growth, drainSeconds: drains ? (context.queue.waiting / net) * MINUTE : undefined };
+/** From the shortest window in which deletes outran arrivals. A scheduled consumer is judged by whole cycles. */
+function readDrainSeconds({ minutes, queue }: Context, pauseSeconds: number): number | undefined {
+  if (queue.waiting === 0) return undefined;
+  const window = windowLengths(MIN_MINUTES + Math.ceil(pauseSeconds / MINUTE), USUAL_MINUTES)
+    .map((length) => minutes.slice(-length))
+    .find((rows) => beyondChance(sum(rows, 'deleted'), sum(rows, arrivals)));
+  return window && (queue.waiting / -mean(window, shortfall)) * MINUTE;
 }
 
 /** How many times today's capacity would keep up, and clear the backlog within an hour. */
 export const capacityFactor = (growth: Growth, waiting: number): number =>
-  Math.max(1.1, ratio(growth.sentPerMinute + waiting / 60, growth.deletedPerMinute));
+  ratio(growth.sentPerMinute + (waiting * MINUTE) / HOUR, growth.deletedPerMinute);
 
 export const BACKLOG = defineSignal({
   name: 'backlog',
   about: 'whether the backlog grows or drains',
   needs: [MINUTES, AGE, POLLING],
   uses: [HOURS],
-  read: (given) => readBacklog(given, given.age, given.polling.pauseSeconds),
+  read(given): Backlog {
+    const growth = readGrowth(given, given.age);
+    return { growth, drainSeconds: growth ? undefined : readDrainSeconds(given, given.polling.pauseSeconds ?? 0) };
+  },
 });

@@ -17,6 +17,10 @@ export interface Context extends Basics {
 
 /** A critical that rests on a rate needs this many complete minutes. */
 export const MIN_MINUTES = 3;
+/** Enough minutes for a median, or a share of them, to be more than a passing state. */
+export const TREND_MINUTES = 15;
+/** What is usual for a queue is taken from this many minutes: traffic changes over the day. */
+export const USUAL_MINUTES = 60;
 /** A minute is usually complete in CloudWatch this long after it ends. */
 export const METRIC_LAG_SECONDS = 2 * MINUTE;
 /** A queue that wakes takes this long to publish. Metrics that are older say nothing of the present. */

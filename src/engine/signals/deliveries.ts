@@ -1,7 +1,6 @@
-import { MINUTE } from '../../output/durations.ts';
+import { HOUR, MINUTE } from '../../output/durations.ts';
 import { latestWith, mean, ratio, sum } from '../stats/series.ts';
-import type { Context } from './context.ts';
-import { HOURS, MINUTES } from './context.ts';
+import { type Context, HOURS, MINUTES, TREND_MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
 import { onsetByHour } from './hours.ts';
 import type { Minute } from './minutes.ts';
@@ -10,11 +9,18 @@ import { type Balance, ongoing, type Trend } from './trends.ts';
 
 export const REPEAT_BALANCE: Balance = {
   of: ({ repeats }) => repeats,
-  movement: ({ inFlightGrowth }) => inFlightGrowth,
+  flow: ({ received, deleted }) => received - deleted,
 };
 export const UNDELETED_BALANCE: Balance = {
   of: ({ undeleted }) => undeleted,
-  movement: ({ depthGrowth }) => depthGrowth,
+  flow: ({ sent, deduplicated, deleted }) => sent - deduplicated - deleted,
+};
+/** Receives beyond a message's first, however they end. While nothing waits, the counters alone give it. */
+export const REDELIVERY_BALANCE: Balance = {
+  of: ({ afterGap, received, sent, depthGrowth, inFlightGrowth }) =>
+    afterGap ? 0 : received - sent + depthGrowth - inFlightGrowth,
+  flow: ({ received, sent }) => received - sent,
+  gauge: ({ depth, inFlight }) => depth - inFlight,
 };
 
 export interface Repeats extends Trend {
@@ -27,17 +33,20 @@ export interface Repeats extends Trend {
 /** Fewer repeats than this are retries doing their job. */
 const MIN_REPEATS = 3;
 
-function readRepeats({ minutes, hours = [], queue, recentMinutes }: Context): Repeats | undefined {
-  const trend = ongoing(minutes, REPEAT_BALANCE, { recentMinutes, least: () => MIN_REPEATS });
+export function readRepeats(context: Context, balance = REPEAT_BALANCE): Repeats | undefined {
+  const { minutes, hours = [], queue, recentMinutes } = context;
+  const trend = ongoing(minutes, balance, { recentMinutes, least: () => MIN_REPEATS });
   if (!trend) return undefined;
   const share = Math.min(1, ratio(trend.perMinute, mean(trend.minutes, 'received')));
-  const sinceAt =
-    trend.sinceAt ?? onsetByHour(hours, ({ received, deleted }) => received - deleted, 60 * trend.perMinute);
+  const perHour = (trend.perMinute * HOUR) / MINUTE;
+  const sinceAt = trend.sinceAt ?? onsetByHour(hours, ({ received, deleted }) => received - deleted, perHour);
   return { ...trend, sinceAt, share, messages: (trend.perMinute * retrySeconds(queue)) / MINUTE };
 }
 
-/** A mean of fewer is chance. */
-const MIN_DELETES = 5;
+/** A mean or a rate from fewer is chance. */
+export const MIN_DELETES = 5;
+/** With more repeats or lost messages than this, time in flight is not processing time. */
+const MAX_DISTORTED_SHARE = 0.05;
 
 /** Deliveries that have had no delete, whether they have come back yet or not. */
 export const undeletedDeliveries = (minutes: readonly Minute[]): number =>
@@ -51,11 +60,11 @@ export function workSeconds({ queue }: Context, minutes: readonly Minute[]): num
   return deleted >= MIN_DELETES ? Math.max(0, inFlightSeconds / deleted) : undefined;
 }
 
-/** Any consumer's processing time, while repeats and the ledger are too small to distort it. */
 function readProcessingSeconds(context: Context): number | undefined {
-  const window = latestWith(context.minutes, 30, 'deleted', 20);
+  const window = latestWith(context.minutes, 2 * TREND_MINUTES, 'deleted', 2 * MIN_DELETES);
   const distortion = Math.abs(sum(window, 'repeats')) + Math.abs(sum(window, 'undeleted'));
-  return distortion <= 0.05 * sum(window, 'received') + 2 ? workSeconds(context, window) : undefined;
+  const allowed = MAX_DISTORTED_SHARE * sum(window, 'received') + MIN_REPEATS;
+  return distortion < allowed ? workSeconds(context, window) : undefined;
 }
 
 export const REPEATS = defineSignal({
@@ -63,7 +72,7 @@ export const REPEATS = defineSignal({
   about: 'deliveries that end in no delete',
   needs: [MINUTES],
   uses: [HOURS],
-  read: readRepeats,
+  read: (given) => readRepeats(given),
 });
 
 export const PROCESSING = defineSignal({

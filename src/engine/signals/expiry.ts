@@ -1,14 +1,14 @@
 import { MINUTE } from '../../output/durations.ts';
 import { isCurrent } from '../stats/episodes.ts';
 import { latestWith, mean, peak } from '../stats/series.ts';
-import type { Age } from './age.ts';
-import { AGE } from './age.ts';
-import { BACKLOG } from './backlog.ts';
-import type { Context } from './context.ts';
-import { MINUTES } from './context.ts';
+import { AGE, type Age } from './age.ts';
+import { BACKLOG, isAtRetention } from './backlog.ts';
+import { type Context, MINUTES, TREND_MINUTES } from './context.ts';
 import { DEAD_LETTERS } from './dead-letters.ts';
 import { defineSignal } from './define.ts';
+import { MIN_DELETES } from './deliveries.ts';
 import { GROUP_BLOCKED, LOOP } from './loops.ts';
+import { GAUGE_SPREAD_SECONDS } from './minutes.ts';
 import { NEGLECTED, POLLING } from './polling.ts';
 import { STALL } from './stalls.ts';
 
@@ -30,30 +30,32 @@ export interface Obstacle {
   nextRunAt: number | undefined;
 }
 
-function readExpiry({ minutes, queue, now }: Context, age: Age, obstacle: Obstacle): Expiry | undefined {
-  if (queue.depth === 0 || minutes.length === 0) return undefined;
-  const arrivedAt = Math.min(age.arrivedAt, obstacle.loopingSinceAt ?? Infinity);
-  const soonestAt = arrivedAt + queue.retentionSeconds;
-  if (age.seconds >= 0.97 * queue.retentionSeconds - MINUTE / 2)
-    return { at: soonestAt, reached: age.seconds >= queue.retentionSeconds - 2 * MINUTE };
-  // Between one message's expiry and the next, the age dips.
-  const lately = peak(minutes.slice(-15), 'ageSeconds');
-  if (lately >= 0.97 * queue.retentionSeconds && age.seconds >= 0.75 * queue.retentionSeconds && !age.waitsItsTurn)
-    return { at: soonestAt, reached: false };
-  if (obstacle.stuck) return { at: Math.max(soonestAt, now), reached: false };
-  if (obstacle.nextRunAt !== undefined)
-    return obstacle.nextRunAt > soonestAt ? { at: soonestAt, reached: false } : undefined;
+/** From this share of the retention period on, a message is in danger whatever keeps it. */
+const NEAR_SHARE = 0.75;
 
-  const deletedPerSecond = mean(latestWith(minutes, 10, 'deleted', 5), 'deleted') / MINUTE;
-  const nearly = age.seconds >= 0.75 * queue.retentionSeconds && age.climbSeconds >= 10 * MINUTE;
-  if (age.slope < 0.02 || age.isUsualPeak || (!nearly && (queue.waiting === 0 || age.seconds < 10 * MINUTE)))
+function readExpiry({ minutes, queue, now, recentMinutes }: Context, age: Age, obstacle: Obstacle): Expiry | undefined {
+  if (queue.depth === 0 || minutes.length === 0) return undefined;
+  const soonestAt = Math.min(age.arrivedAt, obstacle.loopingSinceAt ?? Infinity) + queue.retentionSeconds;
+  const soonest = { at: soonestAt, reached: false };
+  if (isAtRetention(age.seconds, queue))
+    return { at: soonestAt, reached: age.seconds >= queue.retentionSeconds - GAUGE_SPREAD_SECONDS };
+  const isNear = age.seconds >= NEAR_SHARE * queue.retentionSeconds;
+  // Between one message's expiry and the next, the age dips.
+  if (isNear && !age.waitsItsTurn && isAtRetention(peak(minutes.slice(-TREND_MINUTES), 'ageSeconds'), queue))
+    return soonest;
+  if (obstacle.stuck) return { at: Math.max(soonestAt, now), reached: false };
+  if (obstacle.nextRunAt !== undefined) return obstacle.nextRunAt > soonestAt ? soonest : undefined;
+  if (age.slope === 0 || age.isUsualPeak) return undefined;
+  // It is passed over, or held, so the pace of the rest does not help it.
+  if (isNear && age.isStuck && !age.waitsItsTurn) return soonest;
+
+  const deletedPerSecond = mean(latestWith(minutes, recentMinutes, 'deleted', MIN_DELETES), 'deleted') / MINUTE;
+  if (queue.waiting === 0 || deletedPerSecond === 0 || (!isNear && age.seconds < recentMinutes * MINUTE))
     return undefined;
   const at = now + Math.max(0, soonestAt - now) / age.slope;
   // A backlog that is worked off before its oldest message runs out of time loses nothing.
   const drainsFirst = !obstacle.growing && queue.waiting < deletedPerSecond * (at - now);
-  const passedOver =
-    nearly && queue.waiting < deletedPerSecond * age.climbSeconds && queue.waiting < deletedPerSecond * 5 * MINUTE;
-  return (drainsFirst && !passedOver) || (deletedPerSecond === 0 && !nearly) ? undefined : { at, reached: false };
+  return drainsFirst ? undefined : { at, reached: false };
 }
 
 export const EXPIRY = defineSignal({

@@ -1,53 +1,73 @@
 import { MINUTE } from '../../output/durations.ts';
-import { between, mean, median, shareOf, sum } from '../stats/series.ts';
-import type { Age } from './age.ts';
-import { AGE } from './age.ts';
+import { scatterOf } from '../stats/chance.ts';
+import { between, mean, median, ratio, sum } from '../stats/series.ts';
+import { AGE, type Age, hasIdlePollers, MIN_CLIMB_SECONDS } from './age.ts';
 import { MIN_WAITING } from './backlog.ts';
-import type { Context } from './context.ts';
-import { MINUTES } from './context.ts';
+import { type Context, MIN_MINUTES, MINUTES, TREND_MINUTES, USUAL_MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
+import { GAUGE_SPREAD_SECONDS } from './minutes.ts';
+import { retrySeconds } from './queue.ts';
 
 /** Messages that were received long ago, and have neither been deleted nor come back. */
 export interface Hold {
   messages: number;
   sinceAt: number;
+  /** Nothing else is received meanwhile, and messages wait. */
+  blocksAll: boolean;
+  /** Long jobs that are usual here, or the wait for a retry, would explain it. */
+  mayBeHarmless: boolean;
 }
 
-/** One or two may just be waiting out a retry. */
+/** Work this many times as old as the usual oldest is not just a slow job. */
+const UNUSUAL_FACTOR = 3;
+/** Within the timeout, one or two may just be waiting out a retry. */
 const MIN_HELD = 3;
+/** A retry comes within this time, whether the queue's timeout or the consumer's own back-off sets it. */
+const MAX_RETRY_SECONDS = 15 * MINUTE;
+/** Of the repeats that they would make by returning at each timeout, this share shows that they do. */
+const RETURNING_SHARE = 1 / 3;
 
 function readHold({ minutes, queue }: Context, age: Age): Hold | undefined {
-  const farPastUsual = age.usualSeconds !== undefined && age.seconds > 3 * age.usualSeconds + 10 * MINUTE;
-  if (!farPastUsual || age.isUsualPeak || !age.isStuck || queue.inFlight === 0) return undefined;
-  const since = between(minutes, age.arrivedAt + 2 * MINUTE);
-  const latest = since.slice(-15);
-  const before = between(minutes, 0, age.arrivedAt - MINUTE).slice(-60);
-  const usual = mean(before, 'inFlight');
-  const messages = Math.min(median(latest, 'inFlight') - usual, queue.inFlight);
-  if (sum(latest, 'repeats') > 0.5 * messages + 0.05 * sum(latest, 'received') + 1) return undefined;
-
-  const pollersIdle = shareOf(latest, ({ emptyReceives }) => emptyReceives > 0) > 0.5;
-  // On FIFO one held message is enough to lock its group, and the rest of the group waits behind it.
-  const crawling = sum(latest, 'deleted') > 0 && sum(latest, 'deleted') < sum(latest, 'sent') / 3;
-  if (
-    queue.fifo &&
-    pollersIdle &&
-    !crawling &&
-    !age.waitsItsTurn &&
-    (queue.waiting >= MIN_WAITING || messages >= MIN_HELD)
-  ) {
-    return { messages: Math.max(1, messages), sinceAt: age.arrivedAt };
-  }
+  if (!age.isStuck || queue.inFlight === 0) return undefined;
+  const since = between(minutes, age.arrivedAt + MINUTE).slice(-USUAL_MINUTES);
+  const before = between(minutes, 0, age.arrivedAt - MINUTE).slice(-USUAL_MINUTES);
+  const lately = since.slice(-TREND_MINUTES);
+  const allBusy = since.slice(-MIN_MINUTES).every(({ polls, inFlight }) => polls === 0 && inFlight > 0);
   // Behind a backlog, the age is that of a message that waits, and more are in flight because every worker is busy.
-  const backlogged = median(latest, 'waiting') > Math.max(MIN_HELD, mean(latest, 'deleted'));
-  return !backlogged && messages >= Math.max(MIN_HELD, 2 * Math.sqrt(usual), 0.1 * usual)
-    ? { messages, sinceAt: age.arrivedAt }
-    : undefined;
+  const backlogged = median(lately, 'waiting') > Math.max(MIN_HELD, mean(lately, 'deleted'));
+  // On FIFO one held message is enough to lock its group, and the rest of the group waits behind it.
+  const crawling = sum(lately, 'deleted') > 0 && sum(lately, 'deleted') < sum(lately, 'sent') / 2;
+  const locksGroup = queue.fifo && hasIdlePollers(lately) && !crawling && queue.waiting >= MIN_WAITING;
+  if (!allBusy && (age.waitsItsTurn || (backlogged && !locksGroup))) return undefined;
+
+  // More traffic keeps more in flight.
+  const traffic = Math.max(1, ratio(mean(since, 'deleted'), mean(before, 'deleted')));
+  const usual = allBusy ? 0 : traffic * mean(before, 'inFlight');
+  const step = Math.min(mean(lately, 'inFlight') - usual, queue.inFlight);
+  const messages = step * lately.length > scatterOf(usual * lately.length) ? Math.max(1, Math.round(step)) : 1;
+
+  const usualRepeats = Math.max(0, mean(before, 'repeats')) * since.length;
+  const noise = scatterOf(usualRepeats + usual);
+  const returns = (messages * since.length * MINUTE) / retrySeconds(queue);
+  if (sum(since, 'repeats') - usualRepeats > RETURNING_SHARE * Math.max(returns, messages) + noise) return undefined;
+
+  const blocksAll = allBusy && queue.waiting >= MIN_WAITING;
+  // Only a heartbeat, or a timeout of the consumer's own, keeps a message from returning twice over.
+  const keptHidden = age.seconds > 2 * queue.visibilitySeconds + GAUGE_SPREAD_SECONDS && returns > 2 * noise;
+  const harms = blocksAll || locksGroup;
+  const isRetry = keptHidden
+    ? !harms && messages < 2 && age.seconds <= MAX_RETRY_SECONDS + MIN_CLIMB_SECONDS
+    : queue.visibilitySeconds <= MAX_RETRY_SECONDS || (!harms && messages < MIN_HELD);
+  const isUsual = age.isUsualPeak || age.seconds <= UNUSUAL_FACTOR * (age.usualSeconds ?? Infinity) + MIN_CLIMB_SECONDS;
+  return { messages, sinceAt: age.arrivedAt, blocksAll, mayBeHarmless: isRetry || isUsual };
 }
 
 export const HOLD = defineSignal({
   name: 'hold',
   about: 'messages were received long ago, and were neither deleted nor returned',
   needs: [MINUTES, AGE],
-  read: (given) => readHold(given, given.age),
+  read(given) {
+    const hold = readHold(given, given.age);
+    return hold?.mayBeHarmless && given.preferences.symptom !== 'stuck' ? undefined : hold;
+  },
 });

@@ -33,22 +33,28 @@ export function readHours(series: QueueSeries | undefined, span: Span, createdAt
   return between(hours, createdAt - HOUR + 1, untilAt - HOUR + 1);
 }
 
-export const coversAWeek = (hours: readonly Hour[]): boolean => hours.length >= 7 * 24;
+export const WEEK = 7 * DAY;
+
+export const secondsIn = (hours: readonly Hour[]): number => hours.length * HOUR;
+
+/** The same time of day on each of the seven days before. */
+export const sameTimeEarlier = (at: number): number[] =>
+  Array.from({ length: WEEK / DAY }, (_, day) => at - (day + 1) * DAY);
 
 /**
  * Whether a silence has run through a time of day that is usually active: on the same day last week, and on
- * `leastDays` of the last seven. An hour that the silence only partly covers counts if its neighbours are active
+ * `minDays` of the last seven. An hour that the silence only partly covers counts if its neighbours are active
  * too, since the usual stop or start may fall anywhere inside it.
  */
 export function missedUsualHour(
   hours: readonly Hour[],
   isActive: (hour: Hour) => boolean,
   silence: { sinceAt: number; untilAt: number },
-  leastDays: number,
+  minDays: number,
 ): boolean {
   const active = new Set(hours.filter(isActive).map(({ at }) => at));
   const usual = (at: number) =>
-    active.has(at - 7 * DAY) && [1, 2, 3, 4, 5, 6, 7].filter((days) => active.has(at - days * DAY)).length >= leastDays;
+    active.has(at - WEEK) && sameTimeEarlier(at).filter((earlier) => active.has(earlier)).length >= minDays;
   const firstAt = hours[0]?.at ?? silence.sinceAt;
   const startAt = firstAt + Math.max(0, Math.floor((silence.sinceAt - firstAt) / HOUR)) * HOUR;
   for (let at = startAt; at < Math.min(silence.untilAt, startAt + DAY + HOUR); at += HOUR) {
@@ -58,12 +64,15 @@ export function missedUsualHour(
   return false;
 }
 
+/** An hour counts as affected with this much of a full hour's worth: the effect may have built up. */
+const AFFECTED_SHARE = 1 / 8;
+
 /**
  * Where an effect that is older than the minutes began, if the hours go back that far. The first hour holds only
  * part of an hour's worth, which says where in it the effect began.
  */
 export function onsetByHour(hours: readonly Hour[], of: (hour: Hour) => number, perHour: number): number | undefined {
-  const affected = trailing(hours, (hour) => of(hour) > perHour / 8);
+  const affected = trailing(hours, (hour) => of(hour) > AFFECTED_SHARE * perHour);
   const [first, second] = affected;
   if (!first || !second || affected.length === hours.length) return undefined;
   return first.at + HOUR * (1 - Math.min(1, of(first) / of(second)));

@@ -28,8 +28,14 @@ const FLOWS = ['sent', 'received', 'deleted'] as const;
 const COUNTERS = [...FLOWS, 'emptyReceives'] as const;
 /** Series arrive at their own pace, but never this many minutes apart. */
 const MAX_SKEW = 4;
+/** A gauge shows some moment from a minute before its own minute to the end of it, and can repeat exactly. */
+export const GAUGE_SPREAD_SECONDS = 2 * MINUTE;
 /** A counter that usually reads this much does not fall to zero by chance. */
 const BUSY = 5;
+
+/** Deduplicated sends may or may not count as sent. Taking them off never invents a loss or a backlog. */
+export const arrivals = ({ sent, deduplicated }: Pick<Minute, 'sent' | 'deduplicated'>): number =>
+  Math.max(0, sent - deduplicated);
 
 const isPoint = (value: number | null | undefined): value is number => typeof value === 'number';
 
@@ -56,7 +62,7 @@ function counterReader(series: QueueSeries) {
   const sparse = new Set(FLOWS.filter((name) => isSparse(series[name])));
   const untouched = (index: number) =>
     series.inFlight?.[index] === 0 &&
-    (series.ageSeconds?.[index] ?? 0) > 2 * MINUTE &&
+    (series.ageSeconds?.[index] ?? 0) > GAUGE_SPREAD_SECONDS &&
     !series.received?.[index] &&
     !series.emptyReceives?.[index];
   return (name: (typeof FLOWS)[number], index: number): number | undefined =>
@@ -114,7 +120,6 @@ export function readMinutes(series: QueueSeries, span: Span): Minute[] {
       inFlightGrowth: inFlight - (previous?.inFlight ?? inFlight),
       waitingGrowth: waiting - (previous?.waiting ?? waiting),
       repeats: previous ? received - deleted - (inFlight - previous.inFlight) : 0,
-      // Deduplicated sends may or may not count as sent. Taking them off never invents a loss.
       undeleted: previous ? sent - deduplicated - deleted - (depth - previous.depth) : 0,
     });
   }

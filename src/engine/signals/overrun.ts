@@ -1,17 +1,12 @@
 import { MINUTE } from '../../output/durations.ts';
 import { between, peak, quantile, sum, valuesOf } from '../stats/series.ts';
-import type { Context } from './context.ts';
-import { MINUTES } from './context.ts';
-import type { DeadLetters } from './dead-letters.ts';
-import { DEAD_LETTERS } from './dead-letters.ts';
+import { type Context, MINUTES, USUAL_MINUTES } from './context.ts';
+import { DEAD_LETTERS, type DeadLetters } from './dead-letters.ts';
 import { defineSignal } from './define.ts';
-import type { Repeats } from './deliveries.ts';
-import { REPEATS, workSeconds } from './deliveries.ts';
-import type { DoubleDeletes } from './double-deletes.ts';
-import { DOUBLE_DELETES } from './double-deletes.ts';
+import { REDELIVERY_BALANCE, REPEATS, type Repeats, readRepeats, workSeconds } from './deliveries.ts';
+import { DOUBLE_DELETES, type DoubleDeletes, MIN_DOUBLE_SHARE } from './double-deletes.ts';
 import { hasUnseenRival } from './filters.ts';
-import type { Lambda } from './lambdas.ts';
-import { LAMBDAS } from './lambdas.ts';
+import { LAMBDAS, type Lambda, type LambdaMinute } from './lambdas.ts';
 import { GROUP_BLOCKED } from './loops.ts';
 import type { Trend } from './trends.ts';
 
@@ -29,6 +24,12 @@ export interface Overrun {
 
 /** On FIFO, fewer repeats than this are as likely to be ordinary retries. */
 const MIN_FIFO_SHARE = 0.05;
+/** Work whose mean takes this share of the timeout has a slow tail that passes it. */
+const NEAR_TIMEOUT_SHARE = 1 / 3;
+/** The slow end of the work, without its one worst case. */
+export const SLOW_QUANTILE = 0.9;
+/** An onset is an estimate: a change this soon after it may be the cause, not the fix. */
+const ONSET_SLACK_SECONDS = 5 * MINUTE;
 
 interface Given extends Context {
   repeats: Repeats | undefined;
@@ -36,83 +37,82 @@ interface Given extends Context {
   deadLetters: DeadLetters | undefined;
   groupBlocked: boolean;
   lambdas: Lambda[];
-  enabledLambdas: Lambda[];
 }
 
+/** The timeout runs from the receive, so time spent filling the batch counts too. */
+const heldSeconds = (consumer: Lambda, { maxDurationMs }: LambdaMinute) =>
+  maxDurationMs > 0 ? maxDurationMs / 1000 + consumer.windowSeconds : 0;
+
 /** A consumer that ran past the timeout often enough to account for the trend. */
-function slowConsumer({ lambdas, queue }: Given, trend: Trend) {
+function slowConsumer({ lambdas, queue }: Given, { minutes, total }: Trend) {
   return lambdas.flatMap((consumer) => {
-    const minutes = between(
-      consumer.minutes,
-      (trend.minutes[0]?.at ?? 0) - MINUTE,
-      (trend.minutes.at(-1)?.at ?? 0) + MINUTE,
+    const slow = between(consumer.minutes, (minutes[0]?.at ?? 0) - MINUTE, (minutes.at(-1)?.at ?? 0) + MINUTE).filter(
+      (minute) => heldSeconds(consumer, minute) > queue.visibilitySeconds,
     );
-    // The timeout runs from the receive, so time spent filling the batch counts too.
-    const slow = minutes.filter(
-      ({ maxDurationMs }) =>
-        maxDurationMs > 0 && maxDurationMs / 1000 + consumer.windowSeconds > queue.visibilitySeconds,
-    );
-    const accounts = slow.length >= 2 && sum(slow, 'invocations') * consumer.batchSize >= trend.total / 2;
-    return accounts
-      ? [{ consumer, workSeconds: quantile(valuesOf(slow, 'maxDurationMs'), 0.9) / 1000 + consumer.windowSeconds }]
-      : [];
+    if (slow.length < 2 || sum(slow, 'invocations') * consumer.batchSize < total / 2) return [];
+    const seconds = valuesOf(slow, (minute) => heldSeconds(consumer, minute));
+    return { consumer, workSeconds: quantile(seconds, SLOW_QUANTILE) };
   })[0];
 }
 
-function fromDoubleDeletes(signals: Given, trend: DoubleDeletes): Overrun | undefined {
-  const { queue, preferences, enabledLambdas } = signals;
+/** Durations were read, and neither a throttle nor another consumer can have kept messages for longer. */
+const showsAllWork = (consumer: Lambda) =>
+  consumer.minutes.length > 0 &&
+  !hasUnseenRival(consumer) &&
+  peak(consumer.minutes.slice(-USUAL_MINUTES), 'throttles') === 0;
+
+function fromDoubleDeletes(given: Given, trend: DoubleDeletes): Overrun | undefined {
+  const { queue, preferences, lambdas, recentMinutes } = given;
   const seen = { trend, endedAt: trend.endedAt };
-  const slow = slowConsumer(signals, trend);
+  const slow = slowConsumer(given, trend);
   if (slow) return { ...seen, ...slow, confidence: 'confirmed' };
   const stated = preferences.processingSeconds ?? 0;
   if (stated > queue.visibilitySeconds) return { ...seen, workSeconds: stated, confidence: 'confirmed' };
 
-  const onlyQuickFunctions =
-    enabledLambdas.length > 0 &&
-    enabledLambdas.every(
-      (consumer) =>
-        consumer.minutes.length > 0 &&
-        !hasUnseenRival(consumer) &&
-        peak(consumer.minutes.slice(-60), 'throttles') === 0,
-    );
-  if (onlyQuickFunctions) return undefined;
   // A message that overruns is in flight for the whole timeout, and the age metric counts it.
   const oldEnough =
     peak(trend.minutes, 'ageSeconds') >= queue.visibilitySeconds / 2 ||
-    (workSeconds(signals, trend.minutes) ?? 0) >= queue.visibilitySeconds / 4;
-  // More deletes than deliveries cannot come from a timeout: the consumer deletes each message twice.
-  const deletesAgain =
-    sum(trend.minutes, 'deleted') - sum(trend.minutes, 'received') >
-    0.5 * trend.total + peak(trend.minutes, 'inFlight');
-  if (deletesAgain || (!oldEnough && trend.endedAt && (queue.modifiedAt ?? 0) < (trend.sinceAt ?? 0))) return undefined;
+    (workSeconds(given, trend.minutes) ?? 0) >= NEAR_TIMEOUT_SHARE * queue.visibilitySeconds;
   const changedAt = queue.modifiedAt ?? 0;
-  const justChanged =
-    changedAt >
-    Math.max((trend.minutes[0]?.at ?? 0) - 10 * MINUTE, (trend.sinceAt ?? queue.createdAt ?? 0) + 5 * MINUTE);
-  if (justChanged && !oldEnough) return { ...seen, changedAt, confidence: 'likely' };
+  const changedMidway =
+    changedAt > (trend.minutes[0]?.at ?? 0) - recentMinutes * MINUTE &&
+    changedAt > (trend.sinceAt ?? queue.createdAt ?? 0) + ONSET_SLACK_SECONDS;
+  const enabled = lambdas.filter((consumer) => consumer.enabled);
+  const allQuick = enabled.length > 0 && enabled.every(showsAllWork);
+  if (changedMidway && (!oldEnough || allQuick)) return { ...seen, changedAt, confidence: 'likely' };
+  if (allQuick || (!oldEnough && trend.endedAt)) return undefined;
   return { ...seen, confidence: oldEnough ? 'likely' : 'possible' };
 }
 
-function fromRepeats(signals: Given, trend: Repeats): Overrun | undefined {
-  const { queue, preferences, groupBlocked, enabledLambdas } = signals;
-  const slow = slowConsumer(signals, trend);
+/** Durations past the timeout need only the second receives to bear them out, and those show before the deletes. */
+function fromDurations(given: Given): Overrun | undefined {
+  const { queue, lambdas, repeats } = given;
+  if (lambdas.length === 0) return undefined;
+  const trend = readRepeats(given, REDELIVERY_BALANCE) ?? repeats;
+  const slow = trend && trend.share >= MIN_DOUBLE_SHARE && slowConsumer(given, trend);
   // On a standard queue slow work that succeeds deletes twice. Without that, a shared function's slow work is not ours.
-  if (slow && (queue.fifo || !slow.consumer.shared))
-    return { trend, ...slow, confidence: slow.consumer.shared ? 'likely' : 'confirmed' };
-  const stated = preferences.processingSeconds ?? 0;
-  if (stated > queue.visibilitySeconds) return { trend, workSeconds: stated, confidence: 'likely' };
-  if (!queue.fifo || groupBlocked || enabledLambdas.some(({ minutes }) => minutes.length > 0)) return undefined;
-  if (preferences.symptom === 'duplicates' && !signals.deadLetters?.arrivals) return { trend, confidence: 'possible' };
-  if (trend.share < MIN_FIFO_SHARE) return undefined;
-  // Repeats are in flight for the whole timeout. If what is left over is long too, the work is near the limit.
-  const successSeconds = workSeconds(signals, between(signals.minutes, trend.sinceAt ?? 0).slice(-60));
-  return (successSeconds ?? 0) >= 0.4 * queue.visibilitySeconds ? { trend, confidence: 'possible' } : undefined;
+  if (!slow || (slow.consumer.shared && !queue.fifo)) return undefined;
+  return { trend, ...slow, confidence: slow.consumer.shared ? 'likely' : 'confirmed' };
 }
 
-function readOverrun(signals: Given): Overrun | undefined {
-  const { doubleDeletes, repeats } = signals;
-  const doubled = doubleDeletes && fromDoubleDeletes(signals, doubleDeletes);
-  return doubled && !doubled.endedAt ? doubled : ((repeats && fromRepeats(signals, repeats)) ?? doubled);
+function fromRepeats(given: Given): Overrun | undefined {
+  const { queue, preferences, groupBlocked, lambdas, repeats: trend } = given;
+  if (!trend) return undefined;
+  const stated = preferences.processingSeconds ?? 0;
+  if (stated > queue.visibilitySeconds) return { trend, workSeconds: stated, confidence: 'likely' };
+  if (!queue.fifo || groupBlocked || lambdas.some(({ enabled, minutes }) => enabled && minutes.length > 0))
+    return undefined;
+  if (preferences.symptom === 'duplicates' && !given.deadLetters?.arrivals) return { trend, confidence: 'possible' };
+  // Repeats are in flight for the whole timeout. If what is left over is long too, the work is near the limit.
+  const successSeconds = workSeconds(given, between(given.minutes, trend.sinceAt ?? 0).slice(-USUAL_MINUTES)) ?? 0;
+  return trend.share >= MIN_FIFO_SHARE && successSeconds >= NEAR_TIMEOUT_SHARE * queue.visibilitySeconds
+    ? { trend, confidence: 'possible' }
+    : undefined;
+}
+
+function readOverrun(given: Given): Overrun | undefined {
+  const doubled = given.doubleDeletes && fromDoubleDeletes(given, given.doubleDeletes);
+  return doubled && !doubled.endedAt ? doubled : (fromDurations(given) ?? fromRepeats(given) ?? doubled);
 }
 
 export const OVERRUN = defineSignal({
@@ -120,6 +120,5 @@ export const OVERRUN = defineSignal({
   about: 'work outlasts the visibility timeout',
   needs: [MINUTES, REPEATS, GROUP_BLOCKED],
   uses: [DOUBLE_DELETES, LAMBDAS, DEAD_LETTERS],
-  read: ({ lambdas = [], ...given }) =>
-    readOverrun({ ...given, lambdas, enabledLambdas: lambdas.filter(({ enabled }) => enabled) }),
+  read: ({ lambdas = [], ...given }) => readOverrun({ ...given, lambdas }),
 });

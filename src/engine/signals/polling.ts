@@ -1,10 +1,13 @@
 import { HOUR, MINUTE } from '../../output/durations.ts';
-import { between, peak, runsOf, trailing } from '../stats/series.ts';
+import { beyondChance } from '../stats/chance.ts';
+import { between, peak, runsOf, shareOf, trailing } from '../stats/series.ts';
+import { AGE, type Age } from './age.ts';
 import { type Context, HOURS, MIN_MINUTES, MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
+import { ENABLED_LAMBDAS } from './lambdas.ts';
 import type { Minute } from './minutes.ts';
 import { PARKED } from './roles.ts';
-import { isSilent, keptWaiting, readSchedule } from './schedules.ts';
+import { isSilent, readSchedule } from './schedules.ts';
 
 /** A stretch with no receive, empty or not. */
 export interface Silence {
@@ -17,16 +20,23 @@ export interface Silence {
 
 export interface Polling {
   silence: Silence | undefined;
+  /** Messages have waited through the silence, and still do. */
+  unattended: boolean;
   /** The usual pause of a consumer that runs on a schedule. */
   pauseSeconds: number | undefined;
   /** The silence is one of those pauses. */
   onSchedule: boolean;
+  /** The consumer seems to stop when idle, and either is still starting or has often taken this long. */
+  onDemand: 'starting' | 'usual-wait' | undefined;
   /** An earlier silence that kept messages waiting, on a queue that has no schedule. */
   outage: { sinceAt: number; untilAt: number } | undefined;
 }
 
-/** A shorter silence that has passed is a deploy or a restart, and not worth a mention. */
-const OUTAGE_MINUTES = 10;
+/** A scaler needs a metric and an alarm, and then the consumer must start. A restart or a deploy takes no longer. */
+const START_UP_MINUTES = 10;
+
+// A small count can read as zero for a minute, and the age does not.
+const hasWaiting = ({ waiting, inFlight, ageSeconds }: Minute) => waiting > 0 || (ageSeconds > 0 && inFlight === 0);
 
 function readSilence({ minutes, hours = [] }: Context): Silence | undefined {
   const silent = trailing(minutes, isSilent);
@@ -38,48 +48,71 @@ function readSilence({ minutes, hours = [] }: Context): Silence | undefined {
   return {
     sinceAt,
     seconds: untilAt - (sinceAt ?? Math.min(first.at, hours[0]?.at ?? first.at)),
-    // A small count can read as zero for a minute, and the age does not.
-    waitedMinutes: trailing(
-      silent,
-      ({ waiting, inFlight, ageSeconds }) => waiting > 0 || (ageSeconds > 0 && inFlight === 0),
-    ).length,
+    waitedMinutes: trailing(silent, hasWaiting).length,
   };
 }
 
+/** The live counts run minutes ahead of the metrics, so they are the first to show whether a consumer is back. */
+function isUnattended({ queue, minutes }: Context, { waitedMinutes }: Silence): boolean {
+  const resumed = queue.inFlight > 0 && peak(minutes.slice(-waitedMinutes).slice(-MIN_MINUTES), 'inFlight') === 0;
+  const stillPiling = beyondChance(queue.waiting, minutes.at(-1)?.waiting ?? 0);
+  return queue.waiting > 0 && !resumed && waitedMinutes >= MIN_MINUTES - Number(stillPiling);
+}
+
+/** A consumer that crashes stops in the middle of its work. One that scales to zero first finds the queue empty. */
+function readOnDemand(
+  { minutes, hours = [] }: Context,
+  silence: Silence,
+  age: Age,
+  hasSchedule: boolean,
+): Polling['onDemand'] {
+  const beforeWait = minutes.slice(0, minutes.length - silence.waitedMinutes).slice(-MIN_MINUTES);
+  const wasIdle = beforeWait.length > 0 && beforeWait.every(({ received, inFlight }) => received + inFlight === 0);
+  if (wasIdle && silence.waitedMinutes < START_UP_MINUTES) return 'starting';
+  const pasts = [between(minutes, 0, silence.sinceAt ?? 0), between(hours, 0, silence.sinceAt ?? 0)];
+  const oftenStops = pasts.some(
+    (rows) => runsOf<{ polls: number }>(rows, isSilent).length >= 2 && (wasIdle || shareOf(rows, isSilent) > 0.5),
+  );
+  return oftenStops && !hasSchedule && age.isUsualPeak ? 'usual-wait' : undefined;
+}
+
 function readOutage(earlier: Minute[]): Polling['outage'] {
-  const idleMinutes = (run: Minute[]) => keptWaiting(run.filter(({ inFlight }) => inFlight === 0));
-  const outage = runsOf(earlier, isSilent).findLast((run) => idleMinutes(run) >= OUTAGE_MINUTES);
+  const outage = runsOf(earlier, isSilent).findLast(
+    (run) => run.filter(({ waiting, inFlight }) => waiting > 0 && inFlight === 0).length >= START_UP_MINUTES,
+  );
   return outage?.[0] && { sinceAt: outage[0].at, untilAt: (outage.at(-1)?.at ?? 0) + MINUTE };
 }
 
-function readPolling(context: Context): Polling {
+function readPolling(context: Context, age: Age): Polling {
   const silence = readSilence(context);
   const sinceAt = silence ? (silence.sinceAt ?? 0) : context.now;
   const { pauseSeconds, fits } = readSchedule(context, sinceAt, silence?.seconds ?? 0);
-  const outage = pauseSeconds === undefined ? readOutage(between(context.minutes, 0, sinceAt)) : undefined;
-  return { silence, pauseSeconds, onSchedule: silence !== undefined && fits, outage };
-}
-
-/** The silence, if messages have waited through it and no schedule accounts for it. */
-function neglect({ queue, minutes }: Context, { silence, onSchedule }: Polling): Silence | undefined {
-  // The live counts run minutes ahead of the metrics, so they are the first to show a consumer that is back.
-  const resumed = queue.inFlight > 0 && peak(minutes.slice(-MIN_MINUTES), 'inFlight') === 0;
-  return silence && silence.waitedMinutes >= MIN_MINUTES && queue.waiting > 0 && !onSchedule && !resumed
-    ? silence
-    : undefined;
+  return {
+    silence,
+    unattended: silence !== undefined && isUnattended(context, silence),
+    pauseSeconds,
+    onSchedule: silence !== undefined && fits,
+    onDemand: silence && readOnDemand(context, silence, age, pauseSeconds !== undefined),
+    outage: pauseSeconds === undefined ? readOutage(between(context.minutes, 0, sinceAt)) : undefined,
+  };
 }
 
 export const POLLING = defineSignal({
   name: 'polling',
   about: 'whether anything polls, and on what schedule',
-  needs: [MINUTES],
+  needs: [MINUTES, AGE],
   uses: [HOURS],
-  read: readPolling,
+  read: (given) => readPolling(given, given.age),
 });
 
 export const NEGLECTED = defineSignal({
   name: 'neglected',
-  about: 'messages wait through a silence that no schedule accounts for',
-  needs: [MINUTES, POLLING, PARKED],
-  read: (given) => (given.isParked ? undefined : neglect(given, given.polling)),
+  about: 'messages wait through a silence that neither a schedule nor a start on demand accounts for',
+  needs: [POLLING, PARKED],
+  uses: [ENABLED_LAMBDAS],
+  read({ polling: { silence, unattended, onSchedule, onDemand }, isParked, enabledLambdas = [] }) {
+    // Lambda's own pollers never stop.
+    const excused = isParked || onSchedule || (onDemand !== undefined && enabledLambdas.length === 0);
+    return unattended && !excused ? silence : undefined;
+  },
 });

@@ -1,11 +1,10 @@
-import { HOUR, MINUTE } from '../../output/durations.ts';
-import { between, latestWith, mean, peak, quantile, ratio, runsOf, shareOf, sum, trailing } from '../stats/series.ts';
-import type { Context } from './context.ts';
-import { COUNTERS, HOURS, MINUTES } from './context.ts';
+import { DAY, HOUR, MINUTE } from '../../output/durations.ts';
+import { beyondChance } from '../stats/chance.ts';
+import { between, earliest, mean, partsOf, peak, quantile, runsOf, sum, trailing } from '../stats/series.ts';
+import { COUNTERS, type Context, HOURS, MIN_MINUTES, MINUTES, TREND_MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
-import { coversAWeek, missedUsualHour } from './hours.ts';
+import { type Hour, missedUsualHour, sameTimeEarlier, secondsIn, WEEK } from './hours.ts';
 import type { Minute } from './minutes.ts';
-import { onsetOf } from './trends.ts';
 
 /** Steady sends have fallen to zero. */
 export interface Stop {
@@ -15,9 +14,23 @@ export interface Stop {
   sign: 'usually-busy' | 'queue-changed' | undefined;
 }
 
-const MIN_SILENCE_SECONDS = 10 * MINUTE;
-/** The chance of missing this many random arrivals is about one in twenty thousand. */
-const MIN_MISSED = 10;
+/** Sends are clearly below their usual level. */
+export interface Fall {
+  sinceAt: number;
+  perMinute: number;
+  usualPerMinute: number;
+}
+
+/** A producer's pace and pauses are taken from this long before it stopped. */
+const PACE_SECONDS = 3 * HOUR;
+/** Fewer minutes of sending than this show no pace. */
+export const MIN_PACE_MINUTES = 2 * TREND_MINUTES;
+/** Pauses between random sends vary widely: one this many times the longest is not just another. */
+const PAUSE_FACTOR = 3;
+/** A change takes a minute to apply, and the last send is known only to its minute or hour. */
+export const CHANGE_SLACK_SECONDS = 5 * MINUTE;
+/** Traffic ebbs and flows by a tenth or two. Below this share of the usual, it has fallen. */
+const FALLEN_SHARE = 0.75;
 
 type Sends = Omit<Context, 'minutes'> & { minutes: Pick<Minute, 'at' | 'sent'>[] };
 
@@ -30,71 +43,101 @@ function lastSendAt({ minutes, hours = [] }: Sends): number | undefined {
   return minute ? minute.at + MINUTE : hour && hour.at + HOUR;
 }
 
+/** How the producer sent before `untilAt`, by the minute where enough minutes show it. */
+function paceBefore({ minutes, hours = [] }: Sends, untilAt: number) {
+  const byMinute = between(minutes, untilAt - PACE_SECONDS, untilAt);
+  const [rows, stepSeconds]: [{ sent: number }[], number] =
+    byMinute.length >= MIN_PACE_MINUTES
+      ? [byMinute, MINUTE]
+      : [between(hours, untilAt - 2 * PACE_SECONDS - HOUR, untilAt), HOUR];
+  const active = rows.slice(rows.findIndex((row) => !isQuiet(row)));
+  return {
+    stepSeconds,
+    activeMinutes: (active.length * stepSeconds) / MINUTE,
+    perMinute: (mean(active, 'sent') * MINUTE) / stepSeconds,
+    longestPause: peak(runsOf(active, isQuiet), 'length') * stepSeconds,
+  };
+}
+
 function readStop(context: Sends): Stop | undefined {
-  const { minutes, hours = [], queue, now } = context;
+  const { minutes, hours = [], queue, now, recentMinutes } = context;
   const sinceAt = lastSendAt(context);
   if (sinceAt === undefined) return undefined;
-  const untilAt = (minutes.at(-1)?.at ?? now - 15 * MINUTE) + MINUTE;
-  const silentSeconds = untilAt - sinceAt;
+  const untilAt = (minutes.at(-1)?.at ?? now - TREND_MINUTES * MINUTE) + MINUTE;
+  const silentMinutes = (untilAt - sinceAt) / MINUTE;
+  if (silentMinutes < MIN_MINUTES) return undefined;
+  const { stepSeconds, activeMinutes, perMinute, longestPause } = paceBefore(context, sinceAt);
+  const isNoPause = silentMinutes * MINUTE > PAUSE_FACTOR * longestPause && beyondChance(perMinute * silentMinutes, 0);
+  if (activeMinutes < MIN_PACE_MINUTES || !isNoPause) return undefined;
 
-  const minutesBefore = between(minutes, sinceAt - 3 * HOUR, sinceAt);
-  const byMinute = minutesBefore.length >= 30;
-  const before: { sent: number }[] = byMinute ? minutesBefore : between(hours, sinceAt - 7 * HOUR, sinceAt);
-  const stepSeconds = byMinute ? MINUTE : HOUR;
-  const active = before.slice(before.findIndex((row) => !isQuiet(row)));
-  const longestPause = peak(runsOf(active, isQuiet), (run) => run.length * stepSeconds);
-  const earlierPerMinute = (mean(active, 'sent') * MINUTE) / stepSeconds;
-  const steady = active.length * stepSeconds >= 30 * MINUTE && silentSeconds > 3 * longestPause;
-  if (!steady || silentSeconds < MIN_SILENCE_SECONDS || (earlierPerMinute * silentSeconds) / MINUTE < MIN_MISSED)
-    return undefined;
+  const stop = { sinceAt, earlierPerMinute: perMinute };
+  const slackSeconds = CHANGE_SLACK_SECONDS + stepSeconds + Math.min(longestPause, HOUR);
+  if (Math.abs((queue.modifiedAt ?? 0) - sinceAt) <= slackSeconds) return { ...stop, sign: 'queue-changed' };
+  if (silentMinutes < recentMinutes) return undefined;
 
-  const stop = { sinceAt, earlierPerMinute };
-  if (missedUsualHour(hours, (hour) => !isQuiet(hour), { sinceAt, untilAt }, 7))
+  const earlier = between(hours, 0, sinceAt);
+  // A producer that never paused on the days before has no quiet hours, and no weekend is this long.
+  const neverPaused = secondsIn(earlier) > WEEK / 2 && !earlier.some(isQuiet) && untilAt - sinceAt > 2 * DAY;
+  if (neverPaused || missedUsualHour(hours, (hour) => !isQuiet(hour), { sinceAt, untilAt }, WEEK / DAY))
     return { ...stop, sign: 'usually-busy' };
-  const changedAt = queue.modifiedAt ?? 0;
-  const slack = byMinute ? 2 * MINUTE : HOUR;
-  if (changedAt >= sinceAt - slack - 3 * MINUTE && changedAt <= sinceAt + slack + Math.min(longestPause, HOUR))
-    return { ...stop, sign: 'queue-changed' };
-  const hoursSinceAt = hours[0]?.at ?? now;
-  // A producer that ran without a break for days, and has been silent since, has no usual quiet hours to plead.
-  const neverPaused =
-    sinceAt - hoursSinceAt >= 4 * 24 * HOUR &&
-    coversAWeek(hours) &&
-    shareOf(between(hours, 0, sinceAt), isQuiet) === 0 &&
-    silentSeconds > 48 * HOUR;
-  if (neverPaused) return { ...stop, sign: 'usually-busy' };
-  return coversAWeek(hours) || trailing(hours, isQuiet).length > 24 ? undefined : { ...stop, sign: undefined };
+  const canTell = secondsIn(hours) >= WEEK || secondsIn(trailing(hours, isQuiet)) > DAY;
+  return canTell ? undefined : { ...stop, sign: undefined };
 }
 
-export interface Deduplication {
-  perMinute: number;
-  share: number;
-  usualShare: number;
-  /** It has risen well above its usual level. */
-  risen: boolean;
-  sinceAt: number | undefined;
-}
+/** Deduplicated sends may not count as sent, and they are no fall. */
+const attempts = ({ sent, deduplicated }: Minute | Hour) => sent + deduplicated;
 
-function readDeduplication({ minutes, hours = [] }: Context): Deduplication | undefined {
-  const shareIn = (rows: readonly { sent: number; deduplicated: number }[]) =>
-    ratio(sum(rows, 'deduplicated'), Math.max(sum(rows, 'sent'), sum(rows, 'deduplicated')));
-  const window = latestWith(minutes, 15, (minute) => minute.sent + minute.deduplicated, 100);
-  const count = sum(window, 'deduplicated');
-  if (count === 0) return undefined;
-  const busyHours = hours.filter(({ sent }) => sent >= 50).map((hour) => shareIn([hour]));
-  const early = shareIn(minutes.slice(0, Math.ceil(minutes.length / 4)));
-  const usualShare = busyHours.length >= 8 ? Math.min(early, quantile(busyHours, 0.25)) : early;
-  const share = shareIn(window);
-  const expected = usualShare * sum(window, 'sent');
-  const risen = share >= 2 * usualShare + 0.02 && count >= expected + 4 * Math.sqrt(expected) + 3;
-  const perMinute = mean(window, 'deduplicated');
-  return {
-    perMinute,
-    share,
-    usualShare,
-    risen,
-    sinceAt: risen ? onsetOf(minutes, ({ deduplicated }: Minute) => deduplicated, perMinute) : undefined,
+/** Sends a minute that can be counted on at a given time: as on earlier days or, on a young queue, as at first. */
+function usualRate({ minutes, hours = [] }: Context): (at: number) => number {
+  const perMinute = (hour: Hour) => (attempts(hour) * MINUTE) / HOUR;
+  if (secondsIn(hours) < 2 * DAY) {
+    const [first = 0, second = 0] =
+      hours.length > 2 * (minutes.length * (MINUTE / HOUR))
+        ? partsOf(earliest(hours), 2).map((part) => mean(part, perMinute))
+        : partsOf(earliest(minutes), 2).map((part) => mean(part, attempts));
+    return () => Math.min(first, second);
+  }
+  const byTime = new Map(hours.map((hour) => [hour.at, perMinute(hour)]));
+  const on = (at: number) => {
+    const days = sameTimeEarlier(at).flatMap((earlier) => byTime.get(earlier) ?? []);
+    return Math.min(quantile(days, 0.5), byTime.get(at - WEEK) ?? Infinity);
   };
+  // The usual start or stop may fall anywhere in an hour.
+  return (at) => {
+    const hourAt = at - ((at - (hours[0]?.at ?? 0)) % HOUR);
+    return Math.min(on(hourAt - HOUR), on(hourAt), on(hourAt + HOUR));
+  };
+}
+
+function readFall(context: Context): Fall | undefined {
+  const { minutes, hours = [], now } = context;
+  const usualAt = usualRate(context);
+  const rowOf = (row: Minute | Hour, length: number) => ({
+    at: row.at,
+    length,
+    sent: attempts(row),
+    usual: usualAt(row.at) * length,
+  });
+  let deficit = 0;
+  const rows = [
+    ...between(hours, 0, (minutes[0]?.at ?? now) - HOUR + 1).map((hour) => rowOf(hour, HOUR / MINUTE)),
+    ...minutes.map((minute) => rowOf(minute, 1)),
+  ].map((row) => {
+    deficit = Math.max(0, deficit + FALLEN_SHARE * row.usual - row.sent);
+    return { ...row, deficit };
+  });
+  const dips = runsOf(rows, (row) => row.deficit > 0);
+  const dip = deficit > 0 ? (dips.pop() ?? []) : [];
+  const isLow = (part: typeof dip) => sum(part, 'sent') < FALLEN_SHARE * sum(part, 'usual');
+  const clear =
+    dip.length >= MIN_MINUTES &&
+    beyondChance(sum(dip, 'usual'), sum(dip, 'sent')) &&
+    // A producer that sends in bursts dips between them, and one that is back has not made up for its dip.
+    deficit > 2 * peak(dips.flat(), 'deficit') &&
+    isLow(dip.slice(-2 * TREND_MINUTES));
+  if (!clear || !dip[0]) return undefined;
+  const length = sum(dip, 'length');
+  return { sinceAt: dip[0].at, perMinute: sum(dip, 'sent') / length, usualPerMinute: sum(dip, 'usual') / length };
 }
 
 export const STOP = defineSignal({
@@ -107,18 +150,18 @@ export const STOP = defineSignal({
     counters || given.queue.depth === 0 ? readStop({ ...given, minutes: counters ?? [] }) : undefined,
 });
 
+export const FALL = defineSignal({
+  name: 'fall',
+  about: 'sends are clearly below their usual level',
+  needs: [MINUTES],
+  uses: [HOURS],
+  read: readFall,
+});
+
 export const LAST_SEND = defineSignal({
   name: 'lastSendAt',
   about: 'when the last message was sent',
   needs: [COUNTERS],
   uses: [HOURS],
   read: (given) => lastSendAt({ ...given, minutes: given.counters }),
-});
-
-export const DEDUPLICATION = defineSignal({
-  name: 'deduplication',
-  about: 'FIFO drops sends as duplicates',
-  needs: [MINUTES],
-  uses: [HOURS],
-  read: (given) => (given.queue.fifo ? readDeduplication(given) : undefined),
 });

@@ -1,7 +1,9 @@
 import { dataOf } from '../../evidence/snapshot/part.ts';
+import { DAY } from '../../output/durations.ts';
 import { shareOf } from '../stats/series.ts';
-import { HOURS, MINUTES } from './context.ts';
+import { HOURS, MINUTES, TREND_MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
+import { secondsIn } from './hours.ts';
 import { ENABLED_LAMBDAS, LAMBDAS } from './lambdas.ts';
 
 /** `presumed`: SNS, EventBridge and Lambda name their DLQs where this tool does not look. */
@@ -10,6 +12,7 @@ export type Role = 'work' | 'dlq' | 'presumed-dlq';
 const DLQ_NAME = /dlq|dead[-_]?letter|(^|[-_])(dl|dead|poison|failed|failures?|errors?)(\.fifo)?$/i;
 /** Someone looking at dead letters polls in a few hours of the week. A consumer polls in most. */
 const OCCASIONAL_SHARE = 0.05;
+/** Dead letters come in a few hours of the week. Work comes in many. */
 const SPORADIC_SHARE = 0.1;
 
 export const ROLE = defineSignal({
@@ -23,14 +26,14 @@ export const ROLE = defineSignal({
     if (!minutes || lambdas.some(({ enabled }) => enabled)) return 'work';
 
     const polled = ({ polls }: { polls: number }) => polls > 0;
-    const polledShare = hours.length >= 24 ? shareOf(hours, polled) : shareOf(minutes, polled);
-    const consumedNow = shareOf(minutes.slice(-30), polled) > 0.5;
+    const polledShare = secondsIn(hours) >= DAY ? shareOf(hours, polled) : shareOf(minutes, polled);
+    const consumedNow = shareOf(minutes.slice(-TREND_MINUTES), polled) > 0.5;
     if (DLQ_NAME.test(queue.name)) return polledShare <= OCCASIONAL_SHARE && !consumedNow ? 'presumed-dlq' : 'work';
 
-    const neverPolled = hours.length >= 24 && polledShare === 0 && !minutes.some(polled) && queue.inFlight === 0;
+    const neverPolled = secondsIn(hours) >= DAY && polledShare === 0 && !minutes.some(polled) && queue.inFlight === 0;
     const sporadic =
       shareOf(hours, ({ sent }) => sent > 0) <= SPORADIC_SHARE &&
-      shareOf(minutes.slice(-30), ({ sent }) => sent > 0) < 0.5;
+      shareOf(minutes.slice(-TREND_MINUTES), ({ sent }) => sent > 0) < 0.5;
     return neverPolled && sporadic && queue.depth > 0 && !queue.redrive && lambdas.length === 0
       ? 'presumed-dlq'
       : 'work';

@@ -1,68 +1,78 @@
 import { DAY, HOUR, MINUTE } from '../../output/durations.ts';
-import { between, peak, quantile, runsOf, shareOf, sum } from '../stats/series.ts';
-import { type Context, MIN_MINUTES } from './context.ts';
-import { missedUsualHour } from './hours.ts';
-import type { Minute } from './minutes.ts';
+import { between, median, peak, runsOf, shareOf } from '../stats/series.ts';
+import type { Context } from './context.ts';
+import { missedUsualHour, secondsIn, WEEK } from './hours.ts';
 
-/** The pauses of a consumer that runs from time to time. */
+/** The pauses of a consumer that runs at regular times. */
 interface Schedule {
   usualSeconds: number;
   /** After a longer pause, a run is overdue. */
   allowedSeconds: number;
 }
 
-/** A consumer that polls for more of the time than this is always on, and its pauses were outages. */
-const MAX_SCHEDULED_SHARE = 0.6;
-/** A pause on this many days of the week is planned, however short. */
-const DAILY_PAUSES = 5;
+/** Of a schedule's runs, this share is followed by another one period later. The rest fall before a weekend or a gap. */
+const REGULAR_SHARE = 2 / 3;
+/** A scheduler fires late, and the consumer takes a while to start. */
+const LATE_SECONDS = 5 * MINUTE;
+/** A run at one time on this many days of the week is due at that time. */
+const WORKING_DAYS = 5;
+/** A job that runs once a day or a week polls in no more than this share of the hours. */
+const MAX_RARE_SHARE = 0.2;
 
 export const isSilent = ({ polls }: { polls: number }) => polls === 0;
-export const keptWaiting = (run: Minute[]) => run.filter(({ waiting }) => waiting > 0).length;
+
+/** When each run that followed a pause began, and how long that pause was. */
+function runsIn<Row extends { at: number }>(rows: Row[], isPaused: (row: Row) => boolean, stepSeconds: number) {
+  const pauses = runsOf(rows, isPaused).filter((pause) => pause.at(-1) !== rows.at(-1));
+  return pauses.map((pause) => {
+    const at = (pause.at(-1)?.at ?? 0) + stepSeconds;
+    return { at, pauseSeconds: at - (pause[0]?.at ?? at) };
+  });
+}
+
+/** The time from one run to the next, or a day, if runs keep to it. It takes three runs to show that. */
+function periodOf(runs: { at: number }[], slackSeconds: number): number | undefined {
+  const intervals = runs.slice(1).map(({ at }, index) => ({ seconds: at - (runs[index]?.at ?? at) }));
+  return [median(intervals, 'seconds'), DAY].find((period) => {
+    const followable = runs.filter(({ at }) => at + period <= (runs.at(-1)?.at ?? 0) + slackSeconds);
+    const isFollowed = (run: { at: number }) =>
+      runs.some(({ at }) => at > run.at && Math.abs(at - run.at - period) <= slackSeconds);
+    return followable.length >= 2 && shareOf(followable, isFollowed) >= REGULAR_SHARE;
+  });
+}
 
 /** Schedules of up to two hours or so, which show by the minute. */
-function shortSchedule(earlier: Minute[]): Schedule | undefined {
+function shortSchedule({ minutes }: Context, sinceAt: number): Schedule | undefined {
   // Workers that are all busy do not poll either, but they have messages in flight.
-  const pauses = runsOf(earlier, isSilent).filter(
-    (run) => run.length >= MIN_MINUTES && shareOf(run, ({ inFlight }) => inFlight === 0) > 0.3,
+  const runs = runsIn(between(minutes, 0, sinceAt), isSilent, MINUTE).filter(({ at, pauseSeconds }) =>
+    between(minutes, at - pauseSeconds, at).some(({ inFlight }) => inFlight === 0),
   );
-  const regular = pauses.length >= DAILY_PAUSES || shareOf(earlier, isSilent) > 1 - MAX_SCHEDULED_SHARE;
-  if (pauses.length < 2 || !regular || !pauses.some((run) => keptWaiting(run) >= 2)) return undefined;
-  const usual = quantile(
-    pauses.map((run) => (run.at(-1)?.at ?? 0) - (run[0]?.at ?? 0) + MINUTE),
-    0.7,
-  );
-  return { usualSeconds: usual, allowedSeconds: usual * 1.25 + 5 * MINUTE };
+  const period = periodOf(runs, 2 * MINUTE);
+  return period ? { usualSeconds: median(runs, 'pauseSeconds'), allowedSeconds: period + LATE_SECONDS } : undefined;
 }
 
 function longSchedule({ hours = [] }: Context, sinceAt: number): Schedule | undefined {
   const earlier = between(hours, 0, sinceAt);
-  const pauses = runsOf(earlier, isSilent).filter((run) => run.at(-1) !== earlier.at(-1));
-  if (!pauses.some((run) => peak(run, 'ageSeconds') > 10 * MINUTE) || sum(earlier, 'deleted') === 0) return undefined;
-  const usual = peak(pauses, (run) => run.length * HOUR);
-  const polledShare = 1 - shareOf(earlier, isSilent);
+  const runs = runsIn(earlier, isSilent, HOUR);
   // An hour's sum hides where in it the run began and ended.
-  if (pauses.length >= DAILY_PAUSES || (pauses.length >= 2 && polledShare < MAX_SCHEDULED_SHARE)) {
-    return { usualSeconds: usual + HOUR, allowedSeconds: usual + 2.5 * HOUR };
-  }
+  const longest = peak(runs, 'pauseSeconds') + HOUR;
+  if (periodOf(runs, HOUR)) return { usualSeconds: longest, allowedSeconds: longest + HOUR + LATE_SECONDS };
   // One short run after a long wait is all that a nightly job shows on a young queue, or a weekly one on any.
-  const period = usual > DAY + HOUR || hours.length > 7 * 24 ? 7 * DAY : DAY;
-  return usual >= DAY / 2 && polledShare < 0.2
-    ? { usualSeconds: period, allowedSeconds: period + 2 * HOUR }
-    : undefined;
+  const waited = peak(earlier, 'ageSeconds') > DAY / 2;
+  if (runs.length === 0 || runs.length > 2 || !waited || 1 - shareOf(earlier, isSilent) > MAX_RARE_SHARE)
+    return undefined;
+  const period = longest > DAY + 2 * HOUR || secondsIn(hours) > WEEK ? WEEK : DAY;
+  return { usualSeconds: period, allowedSeconds: period + HOUR + LATE_SECONDS };
 }
 
 /** The usual pause before `sinceAt`, if the consumer runs on a schedule, and whether a silence since then fits it. */
 export function readSchedule(context: Context, sinceAt: number, silentSeconds: number) {
-  const schedules = [shortSchedule(between(context.minutes, 0, sinceAt)), longSchedule(context, sinceAt)].filter(
-    (schedule) => schedule !== undefined,
-  );
-  const fitting = schedules.find(({ allowedSeconds }) => silentSeconds <= allowedSeconds);
-  const pauseSeconds = (fitting ?? schedules.at(-1))?.usualSeconds;
-  // A consumer that runs more often than every other hour polls in most hours, so hours say nothing of its runs.
-  if (!fitting || fitting.usualSeconds < 2 * HOUR) return { pauseSeconds, fits: fitting !== undefined };
+  const [short, long] = [shortSchedule(context, sinceAt), longSchedule(context, sinceAt)];
+  if (short && silentSeconds <= short.allowedSeconds) return { pauseSeconds: short.usualSeconds, fits: true };
   const silence = { sinceAt, untilAt: sinceAt + silentSeconds - HOUR / 2 };
-  return {
-    pauseSeconds,
-    fits: !missedUsualHour(context.hours ?? [], (hour) => !isSilent(hour), silence, DAILY_PAUSES),
-  };
+  const fits =
+    long !== undefined &&
+    silentSeconds <= long.allowedSeconds &&
+    !missedUsualHour(context.hours ?? [], (hour) => !isSilent(hour), silence, WORKING_DAYS);
+  return { pauseSeconds: (long ?? short)?.usualSeconds, fits };
 }

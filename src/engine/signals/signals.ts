@@ -6,6 +6,7 @@ import { BACKLOG } from './backlog.ts';
 import { CONSUMERS } from './consumers.ts';
 import { COUNTERS, FLOWS, HOURS, MINUTES } from './context.ts';
 import { DEAD_LETTERS, UNREACHABLE_DLQ } from './dead-letters.ts';
+import { DEDUPLICATION } from './deduplication.ts';
 import type { Basics, Signal, ValueOf } from './define.ts';
 import { PROCESSING, REPEATS } from './deliveries.ts';
 import { DOUBLE_DELETES } from './double-deletes.ts';
@@ -19,7 +20,7 @@ import { OVERRUN } from './overrun.ts';
 import { NEGLECTED, POLLING } from './polling.ts';
 import { POOL } from './pool.ts';
 import { type Preferences, RECENT_MINUTES, withTags } from './preferences.ts';
-import { DEDUPLICATION, LAST_SEND, STOP } from './producers.ts';
+import { FALL, LAST_SEND, STOP } from './producers.ts';
 import { readQueue } from './queue.ts';
 import { type Read, reader } from './readings.ts';
 import { RECURRING } from './recurring.ts';
@@ -67,6 +68,7 @@ const DEFINED = [
   OVERRUN,
   PROPOSED_VISIBILITY,
   STOP,
+  FALL,
   LAST_SEND,
   DEDUPLICATION,
   LOGGED_ERRORS,

@@ -1,14 +1,18 @@
-import { mean, peak, quantile, ratio, valuesOf } from '../stats/series.ts';
+import { scatterOf } from '../stats/chance.ts';
+import { RECOVERING_MINUTES } from '../stats/episodes.ts';
+import { cumulative, earliest, mean, peak, quantile, ratio, sum, valuesOf } from '../stats/series.ts';
 import type { Minute } from './minutes.ts';
 
 /**
- * A balance of exact counters and approximate gauges, such as repeats. Minute by minute it is mostly noise, but the
- * gauges' errors cancel, so its total over any window is uncertain only at the two ends.
+ * A balance of exact counters and a stale gauge, such as repeats. Minute by minute it is mostly noise, but the
+ * gauge's errors cancel, so its total over any window is uncertain only at the two ends.
  */
 export interface Balance {
   of(minute: Minute): number;
-  /** The gauge's movement in a minute. A gauge is sampled at no fixed second, so it can be off by that much. */
-  movement?(minute: Minute): number;
+  /** The counters' part of it. A gauge's reading may not yet show that of its own minute, or of the one before. */
+  flow?(minute: Minute): number;
+  /** The reading, where a high one adds to the balance. It cannot be too high by more than all of it. */
+  gauge?(minute: Minute): number;
 }
 
 export interface Trend {
@@ -18,47 +22,55 @@ export interface Trend {
   perMinute: number;
   /** Absent when it is older than the data. */
   sinceAt: number | undefined;
+  /** The latest minutes are clean, but too few to call it over. */
+  recovering?: boolean;
 }
 
-/** Each window is twice the last, so that a strong effect shows soon and a weak one in time. */
-const WINDOW_FACTORS = [1, 2, 4, 8, 16, 32];
-/** Jitter is judged on at least this many minutes. */
-const JITTER_MINUTES = 30;
+/** Each end of a window is the middle of this many readings, which ignores a blip. */
+export const END_READINGS = 3;
+/** Fewer steps than this say little of a gauge's jitter. */
+export const JITTER_MINUTES = 30;
+/** A rate has begun, or has stopped, where it crosses this share of itself. */
+const EDGE_SHARE = 0.25;
 /** Of this many expected events, chance very seldom leaves out three quarters. */
 const TELLING_COUNT = 12;
+/** A total that came almost all within a few minutes was one event, not a rate. */
+const BURST_MINUTES = 5;
+const BURST_SHARE = 0.8;
 
-/** The balance's total over the last `length` minutes, and by how much that may be off. */
+const middleOf = (values: number[]) => quantile(values, 0.5);
+
+/** The balance's total over the last `length` minutes, and by how much that may be too high. */
 export function totalOver(minutes: readonly Minute[], balance: Balance, length: number) {
-  const window = minutes.slice(-(length + 3));
-  let running = 0;
-  const levels = window.map((minute) => {
-    running += balance.of(minute);
-    return running;
-  });
-  // The middle of three samples ignores a blip.
-  const samples = window.length >= 6 ? 3 : 1;
-  const total = quantile(levels.slice(-samples), 0.5) - quantile(levels.slice(0, samples), 0.5);
+  const window = minutes.slice(-(length + END_READINGS));
+  const levels = cumulative(window, balance.of);
+  const offset = minutes.length - window.length;
+  const unshown = (index: number) => {
+    const [own = 0, before = 0] = [window[index], minutes[offset + index - 1]].map(
+      (minute) => minute && balance.flow?.(minute),
+    );
+    const reading = (window[index] && balance.gauge?.(window[index])) ?? Infinity;
+    return { over: Math.min(reading, Math.max(0, own, own + before)), under: -Math.min(0, own, own + before) };
+  };
+  const readings = window.length >= 2 * END_READINGS ? END_READINGS : 1;
+  const [first, last] = [levels.slice(0, readings), levels.slice(-readings)];
+  const total = middleOf(last) - middleOf(first);
+  const gaps = window.flatMap(({ afterGap }, index) => (afterGap && index > 0 ? index : []));
+  const proven =
+    middleOf(last.map((level, index) => level - unshown(window.length - readings + index).over)) -
+    middleOf(first.map((level, index) => level + unshown(index).under)) -
+    sum(gaps, (index: number) => unshown(index - 1).over + unshown(index).under);
 
-  // A real effect only ever adds, so the steps backwards measure the noise.
+  // A real effect only ever adds, so the steps backwards are half of the jitter. Each gap adds two single readings.
   const backwards = mean(
     minutes.slice(-Math.max(window.length, JITTER_MINUTES)),
     (minute) => Math.min(0, balance.of(minute)) ** 2,
   );
-  const gaps = window.flatMap((minute, index) => (index > 0 && minute.afterGap ? [index] : []));
-  // Each gap adds two more ends, and those are single samples.
-  const jitter = Math.sqrt(2 * backwards * (1 + 2.5 * gaps.length));
-  const edges = [
-    window.slice(0, samples + 1),
-    window.slice(-samples),
-    ...gaps.map((index) => window.slice(index - 1, index + 2)),
-  ];
-  const movement = Math.hypot(
-    ...edges.map((edge) => peak(edge, (minute) => Math.abs(balance.movement?.(minute) ?? 0))),
-  );
+  const jitter = scatterOf(2 * backwards * (1 + 2 * gaps.length));
   return {
     total,
-    perMinute: ratio(total, window.length - samples),
-    uncertainty: Math.max(3 * jitter, 1.5 * jitter + movement),
+    perMinute: ratio(total, window.length - readings),
+    uncertainty: Math.max(jitter, jitter / 2 + total - proven),
   };
 }
 
@@ -69,20 +81,17 @@ export function onsetOf(
   perMinute: number,
 ): number | undefined {
   const values = valuesOf(minutes, of);
-  const usual = Math.max(0, Math.min(mean(minutes.slice(0, Math.ceil(minutes.length / 6)), of), perMinute / 3));
-  const startAbove = (level: number) => {
-    let best = { index: values.length - 1, excess: 0 };
-    for (let index = values.length - 1, excess = 0; index >= 0; index -= 1) {
-      excess += (values[index] ?? 0) - level;
-      if (excess > best.excess) best = { index, excess };
-    }
-    return best.index;
+  const usual = Math.max(0, Math.min(mean(earliest(minutes), of), EDGE_SHARE * perMinute));
+  const startOf = (rate: number) => {
+    const level = usual + EDGE_SHARE * (rate - usual);
+    const excess = cumulative(values.toReversed(), (value: number) => value - level);
+    return values.length - 1 - excess.indexOf(Math.max(...excess));
   };
-  const first = startAbove(usual + (perMinute - usual) / 3);
-  // An effect that builds up began well before it reached a third of today's rate.
-  const early = mean(minutes.slice(first, first + 10), of);
-  const start = early > usual && early < perMinute * 0.7 ? startAbove(usual + (early - usual) / 6) : first;
-  return start > 3 ? minutes[start]?.at : undefined;
+  // An effect that builds up began well before it neared today's rate.
+  const first = startOf(perMinute);
+  const early = mean(minutes.slice(first, first + 2 * BURST_MINUTES), of);
+  const start = early > usual && early < perMinute / 2 ? startOf(early) : first;
+  return start > END_READINGS ? minutes[start]?.at : undefined;
 }
 
 interface Demands {
@@ -91,28 +100,15 @@ interface Demands {
   least(window: Minute[]): number;
 }
 
-/** The most that the balance rose in any stretch of `length` minutes. */
-function steepestRise(minutes: readonly Minute[], balance: Balance, length: number): number {
-  const values = valuesOf(minutes, balance.of);
-  let [rise, steepest] = [0, 0];
-  values.forEach((value, index) => {
-    rise += value - (values[index - length] ?? 0);
-    steepest = Math.max(steepest, rise);
-  });
-  return steepest;
+/** Each is twice the last, so that a strong effect shows soon and a weak one in time. The last takes in all. */
+export function windowLengths(shortest: number, available: number): number[] {
+  return shortest >= available ? [shortest] : [shortest, ...windowLengths(2 * shortest, available)];
 }
 
-/** A long window must not revive what has ended: one burst, a flood that has dried up, or a rise that has stopped. */
-function hasEnded(minutes: readonly Minute[], balance: Balance, length: number, recentMinutes: number): boolean {
-  const window = minutes.slice(-length);
-  const { total, perMinute } = totalOver(minutes, balance, length);
-  if (steepestRise(window.slice(0, -recentMinutes), balance, 5) > 0.8 * total) return true;
-  const lately = totalOver(minutes, balance, recentMinutes);
-  const before = steepestRise(minutes.slice(-length - recentMinutes, -recentMinutes), balance, recentMinutes);
-  if (before > 8 * Math.max(0, lately.total) + 3 * lately.uncertainty + 2 * TELLING_COUNT) return true;
-  const telling = Math.ceil(Math.max(TELLING_COUNT, 2.5 * lately.uncertainty) / perMinute);
-  const latest = totalOver(minutes, balance, Math.min(Math.max(recentMinutes, telling), Math.ceil(window.length / 2)));
-  return latest.perMinute < perMinute / 4;
+function wasOneBurst(earlier: Minute[], balance: Balance, total: number): boolean {
+  const levels = cumulative(earlier, balance.of);
+  const rises = levels.map((level, index) => level - (levels[index - BURST_MINUTES] ?? 0));
+  return peak(rises, (rise: number) => rise) > BURST_SHARE * total;
 }
 
 /** The trend, if the balance is rising beyond its noise and has not stopped. */
@@ -121,14 +117,22 @@ export function ongoing(
   balance: Balance,
   { recentMinutes, least }: Demands,
 ): Trend | undefined {
-  for (const factor of WINDOW_FACTORS) {
-    const length = recentMinutes * factor;
-    if (factor > 1 && length / 2 >= minutes.length) return undefined;
+  const lately = totalOver(minutes, balance, recentMinutes);
+  for (const length of windowLengths(recentMinutes, minutes.length)) {
     const window = minutes.slice(-length);
-    const { total, perMinute, uncertainty } = totalOver(minutes, balance, length);
+    const { total, perMinute, uncertainty } = length === recentMinutes ? lately : totalOver(minutes, balance, length);
     if (total <= uncertainty || total < least(window)) continue;
-    if (factor > 1 && hasEnded(minutes, balance, length, recentMinutes)) continue;
-    return { minutes: window, total, perMinute, sinceAt: onsetOf(minutes, balance.of, perMinute) };
+
+    const tellingMinutes = Math.ceil(Math.max(TELLING_COUNT, 2 * lately.uncertainty) / perMinute);
+    const stoppedFor = (count: number) => totalOver(minutes, balance, count).perMinute < EDGE_SHARE * perMinute;
+    // A long window must not revive what has ended.
+    const ended =
+      length > recentMinutes &&
+      (wasOneBurst(window.slice(0, -recentMinutes), balance, total) ||
+        stoppedFor(Math.min(Math.max(recentMinutes, tellingMinutes), Math.ceil(window.length / 2))));
+    if (ended) continue;
+    const recovering = tellingMinutes < recentMinutes && stoppedFor(Math.max(RECOVERING_MINUTES, tellingMinutes));
+    return { minutes: window, total, perMinute, recovering, sinceAt: onsetOf(minutes, balance.of, perMinute) };
   }
   return undefined;
 }

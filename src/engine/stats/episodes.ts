@@ -15,7 +15,12 @@ export interface Episode<Row> {
 
 /** Trouble that shows in only some minutes takes longer to rule out, up to this many times as long. */
 const MAX_PATIENCE = 4;
-const EASING_MINUTES = 3;
+/** One or two clean minutes happen in the middle of most incidents. */
+export const RECOVERING_MINUTES = 3;
+/** Trouble that comes once in a while is not over until it has skipped this many turns. */
+const SKIPPED_TURNS = 3;
+/** After this many rows with no trouble, it began inside the data, even if none of them was busy. */
+const LEAD_IN_ROWS = 30;
 
 interface Stretch {
   first: number;
@@ -40,12 +45,12 @@ function stretchesOf(weights: number[], recentMinutes: number): Stretch[] {
       latest.cleanSinceLast += 1;
     }
     if (weight <= 0) return;
-    // A stretch whose good minutes have paid off half of it is not revived by one more bad one.
+    // Once clean minutes have outweighed half of a stretch, one more bad minute starts a new one.
     if (
       !latest ||
       latest.weight <= 0 ||
       cleanEvidence(latest) >= recentMinutes ||
-      (latest.cleanSinceLast >= EASING_MINUTES && latest.weight < latest.heaviest / 2)
+      (latest.cleanSinceLast >= RECOVERING_MINUTES && latest.weight < latest.heaviest / 2)
     ) {
       stretches.push({ first: index, last: index, weight, heaviest: weight, bad: 1, clean: 0, cleanSinceLast: 0 });
       return;
@@ -82,14 +87,14 @@ export function episodesOf<Row extends { at: number }>(
     const lastAt = rows[last]?.at ?? 0;
     const quietSeconds = (rows.at(-1)?.at ?? lastAt) - lastAt;
     const evidence = cleanEvidence(stretch);
-    // Trouble that comes once in a while is not over until it has skipped a few turns.
-    const over = evidence >= recentMinutes || quietSeconds >= Math.max(recentMinutes * MINUTE, 3 * cycleSeconds);
+    const over =
+      evidence >= recentMinutes || quietSeconds >= Math.max(recentMinutes * MINUTE, SKIPPED_TURNS * cycleSeconds);
     return {
       minutes,
       startAt: rows[first]?.at ?? 0,
-      sinceAt: (firstClean >= 0 && firstClean < first) || first > 30 ? rows[first]?.at : undefined,
+      sinceAt: (firstClean >= 0 && firstClean < first) || first > LEAD_IN_ROWS ? rows[first]?.at : undefined,
       untilAt: lastAt + MINUTE,
-      state: over ? 'over' : evidence >= EASING_MINUTES ? 'recovering' : 'ongoing',
+      state: over ? 'over' : evidence >= RECOVERING_MINUTES ? 'recovering' : 'ongoing',
     };
   });
 }

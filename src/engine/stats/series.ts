@@ -16,7 +16,13 @@ export const mean = <Row>(rows: readonly Row[], measure: Measure<Row>): number =
   ratio(sum(rows, measure), rows.length);
 
 export const peak = <Row>(rows: readonly Row[], measure: Measure<Row>): number =>
-  valuesOf(rows, measure).reduce((most, value) => Math.max(most, value), 0);
+  valuesOf(rows, measure).reduce((max, value) => Math.max(max, value), 0);
+
+/** The running total at each row. */
+export function cumulative<Row>(rows: readonly Row[], measure: Measure<Row>): number[] {
+  let total = 0;
+  return valuesOf(rows, measure).map((value) => (total += value));
+}
 
 export function quantile(values: readonly number[], share: number): number {
   return Float64Array.from(values).sort()[Math.min(values.length - 1, Math.floor(share * values.length))] ?? 0;
@@ -31,11 +37,16 @@ export const shareOf = <Row>(rows: readonly Row[], test: (row: Row) => boolean):
 export const between = <Row extends { at: number }>(rows: readonly Row[], fromAt: number, untilAt = Infinity): Row[] =>
   rows.filter(({ at }) => at >= fromAt && at < untilAt);
 
-/** The last `least` rows or, on a quiet queue, as many more as it takes to hold `count`. */
-export function latestWith<Row>(rows: readonly Row[], least: number, measure: Measure<Row>, count: number): Row[] {
+/** With no known onset, this much of a window stands for how things were before. */
+const BASELINE_SHARE = 0.25;
+
+export const earliest = <Row>(rows: readonly Row[]): Row[] => rows.slice(0, Math.ceil(BASELINE_SHARE * rows.length));
+
+/** The last `length` rows or, on a quiet queue, as many more as it takes to hold `count`. */
+export function latestWith<Row>(rows: readonly Row[], length: number, measure: Measure<Row>, count: number): Row[] {
   const values = valuesOf(rows, measure);
   let taken = 0;
-  for (let total = 0; taken < rows.length && (taken < least || total < count); taken += 1)
+  for (let total = 0; taken < rows.length && (taken < length || total < count); taken += 1)
     total += values.at(-1 - taken) ?? 0;
   return rows.slice(rows.length - taken);
 }

@@ -22,14 +22,15 @@ export const visibilityBelowGuidance = defineRule({
     const [consumer] = lambdas.toSorted((a, b) => (advisedSeconds(b) ?? 0) - (advisedSeconds(a) ?? 0));
     const advised = consumer && advisedSeconds(consumer);
     if (!consumer || advised === undefined || queue.visibilitySeconds >= advised) return undefined;
+    const isDurable = consumer.function?.executionTimeoutSeconds !== undefined;
     return {
       severity: 'advice',
       confidence: 'confirmed',
       affectsMessages: isCurrent(throttling) && repeats !== undefined,
       symptom: 'Lambda has little room to retry a throttled batch before it is delivered again.',
-      rootCause: `The visibility timeout is ${duration(queue.visibilitySeconds)}. For ${consumer.name}, AWS advises ${duration(advised)}: six times its timeout, plus the batching window.`,
+      rootCause: `The visibility timeout is ${duration(queue.visibilitySeconds)}. For ${consumer.name}, AWS advises ${duration(advised)}: six times its ${isDurable ? 'execution ' : ''}timeout, plus the batching window.`,
       evidence: { visibilityTimeout: [queue.visibilitySeconds, 'seconds'], advised: [advised, 'seconds'] },
-      confirm: [showFunction("The function's timeout:", consumer, 'Timeout')],
+      confirm: [showFunction("The function's timeout:", consumer, isDurable ? 'DurableConfig' : 'Timeout')],
       fix: [setVisibility(queue, advised)],
     };
   },

@@ -4,7 +4,10 @@ import { explain } from '../../../steps/messages.ts';
 import { setVisibility } from '../../../steps/queue.ts';
 import { defineRule } from '../rule.ts';
 
+/** Anything shorter is a wait that people put up with after a crash. */
 const MIN_SECONDS = HOUR;
+/** A proposal leaves room for a pause that no metric of the work shows, such as a deploy. */
+const MIN_PROPOSED_SECONDS = 5 * MINUTE;
 /** The mean hides the slow tail, so a timeout that is proposed from it leaves this much room. */
 const TAIL_ROOM = 20;
 
@@ -27,7 +30,7 @@ export const visibilityTooLong = defineRule({
     if (isParked || queue.visibilitySeconds < MIN_SECONDS || workSeconds === undefined || workSeconds > MINUTE)
       return undefined;
     const seconds = Math.max(
-      5 * MINUTE,
+      MIN_PROPOSED_SECONDS,
       signals.proposedVisibility ?? Math.ceil((TAIL_ROOM * workSeconds) / MINUTE) * MINUTE,
     );
     if (seconds > queue.visibilitySeconds / 2) return undefined;

@@ -21,21 +21,24 @@ function fixes(signals: Signals): Observation['fix'] {
       ? setVisibility(queue, seconds)
       : note('Give the consumer a longer timeout. Pass --processing-time to get a value.'),
     lambdas.length === 0 && explain('For uneven work, extend the timeout while working.', 'heartbeat'),
-    explain('Then make the work idempotent; SQS can always deliver twice.', 'idempotency'),
+    explain('Make the work idempotent: SQS can always deliver twice.', 'idempotency'),
   ];
 }
 
-function rootCauseOf({ consumer, workSeconds, confidence, changedAt }: Overrun, { queue, now }: Signals): string {
+function rootCauseOf(overrun: Overrun, { queue, now }: Signals, isPast: boolean): string {
+  const { consumer, workSeconds, confidence, changedAt } = overrun;
   const visibility = duration(queue.visibilitySeconds);
   if (workSeconds !== undefined) {
-    const work = consumer ? `${consumer.name} runs for up to` : 'The stated processing time is';
+    const work = consumer ? `${consumer.name} ${isPast ? 'ran' : 'runs'} for up to` : 'The stated processing time is';
     return `${work} ${duration(workSeconds)}, and the visibility timeout is ${visibility}.`;
   }
   if (changedAt) {
     return `Work outlasted the visibility timeout. The queue was changed at ${clockTime(changedAt, now)}, and today's ${visibility} looks long enough.`;
   }
   if (confidence === 'likely') {
-    return `Work outlasts the visibility timeout of ${visibility}, so a second consumer gets the message and both delete it. A batch or prefetch buffer shares one timeout.`;
+    return isPast
+      ? 'Work outlasted the visibility timeout, so two consumers got a message, and both deleted it.'
+      : `Work outlasts the timeout of ${visibility}, so two consumers get a message, and both delete it. A batch or prefetch buffer shares one timeout.`;
   }
   return queue.fifo
     ? `Work may outlast the visibility timeout of ${visibility}, and FIFO rejects a late delete. Failing messages would look the same: look for expired receipt handles in the consumer's log.`
@@ -44,8 +47,8 @@ function rootCauseOf({ consumer, workSeconds, confidence, changedAt }: Overrun, 
 
 function risk(signals: Signals): Observation | undefined {
   const { queue, preferences, now } = signals;
-  const consumer = signals.lambdas?.find((lambda) => (lambda.function?.timeoutSeconds ?? 0) > queue.visibilitySeconds);
-  const seconds = consumer?.function?.timeoutSeconds ?? preferences.processingSeconds;
+  const consumer = signals.lambdas?.find((lambda) => (lambda.timeoutSeconds ?? 0) > queue.visibilitySeconds);
+  const seconds = consumer?.timeoutSeconds ?? preferences.processingSeconds;
   if (seconds === undefined || seconds <= queue.visibilitySeconds || signals.isParked) return undefined;
   return {
     severity: 'advice',
@@ -68,6 +71,7 @@ export const visibilityTooShort = defineRule({
   category: 'duplicates',
   effect: 'Messages are being processed twice',
   cause: 'the work outlasts the visibility timeout',
+  past: { effect: 'Messages were processed twice', cause: 'the work outlasted the visibility timeout' },
   sign: 'Critical: more deletes than messages, or repeats while Lambda durations or the stated processing time pass the timeout. On FIFO a late delete fails, so repeats alone make it only possible. Advice: the work is allowed to run that long, and has not.',
   notThis: 'A heartbeat, the rare second copy that SQS makes, or a redrive.',
   confirm: 'deletes against sends; ApproximateReceiveCount above 1',
@@ -85,14 +89,18 @@ export const visibilityTooShort = defineRule({
     if (!overrun) return risk(signals);
     const { trend, consumer, workSeconds, confidence, endedAt, changedAt } = overrun;
 
+    const isPast = endedAt !== undefined || trend.recovering === true;
+    const isFixed =
+      changedAt !== undefined || (isPast && (queue.modifiedAt ?? 0) > (trend.sinceAt ?? Infinity) && !workSeconds);
     const period = { sinceAt: trend.sinceAt, now };
     return {
-      severity: confidence === 'possible' || changedAt ? 'warning' : 'critical',
+      severity: confidence === 'possible' || changedAt || isPast ? 'warning' : 'critical',
       confidence,
       sinceAt: trend.sinceAt,
       endedAt,
-      symptom: `About ${percent(trend.share)} of messages (${perMinute(trend.perMinute)}) ${endedAt ? 'were' : 'are'} delivered again while being worked on.`,
-      rootCause: rootCauseOf(overrun, signals),
+      recovering: trend.recovering,
+      symptom: `About ${percent(trend.share)} of messages (${perMinute(trend.perMinute)}) ${isPast ? 'were' : 'are'} delivered again while being worked on.`,
+      rootCause: rootCauseOf(overrun, signals, isPast),
       evidence: {
         duplicates: [trend.perMinute, 'per-minute'],
         duplicateShare: [trend.share, 'share'],
@@ -107,7 +115,10 @@ export const visibilityTooShort = defineRule({
         ...logsOfConsumers(signals, trend.sinceAt, LOG_RECEIVE_COUNT.text),
         !consumers.some(({ enabled }) => enabled) ? LOG_RECEIVE_COUNT : undefined,
       ],
-      fix: changedAt ? [diagnoseQueue('Watch the duplicates stop.', queue, '--watch')] : fixes(signals),
+      fix: [
+        ...(isFixed ? [!endedAt && diagnoseQueue('Watch the duplicates stop.', queue, '--watch')] : fixes(signals)),
+        (isPast || isFixed) && note('Look for work that took effect twice, and undo it.'),
+      ],
     };
   },
 });

@@ -2,8 +2,10 @@ import { count, perMinute, plural } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
 import { explain } from '../../../steps/messages.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
+import { hasIdlePollers } from '../../signals/age.ts';
 import { capacityFactor } from '../../signals/backlog.ts';
-import { median, shareOf } from '../../stats/series.ts';
+import { TREND_MINUTES } from '../../signals/context.ts';
+import { median } from '../../stats/series.ts';
 import { firstExpiry } from '../common.ts';
 import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
 
@@ -50,7 +52,7 @@ export const fifoFewGroups = defineRule({
       deadLetters,
       now,
     } = signals;
-    const lately = minutes.slice(-15);
+    const lately = minutes.slice(-TREND_MINUTES);
     const groups = median(lately, 'groupsInFlight');
     if (
       !queue.fifo ||
@@ -60,7 +62,7 @@ export const fifoFewGroups = defineRule({
       (deadLetters?.arrivals && (signals.repeats?.messages ?? 0) >= groups / 2)
     )
       return undefined;
-    const idlePollers = shareOf(lately, ({ emptyReceives }) => emptyReceives > 0) > 0.5;
+    const idlePollers = hasIdlePollers(lately);
     const uncapped = enabledLambdas.some(
       (consumer) =>
         Math.min(consumer.maximumConcurrency ?? Infinity, consumer.function?.reservedConcurrency ?? Infinity) >

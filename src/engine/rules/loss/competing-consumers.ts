@@ -1,4 +1,5 @@
 import { list } from '../../../output/words.ts';
+import { USUAL_MINUTES } from '../../signals/context.ts';
 import { hasUnseenRival } from '../../signals/filters.ts';
 import { note } from '../common.ts';
 import { defineRule } from '../rule.ts';
@@ -22,7 +23,7 @@ export const competingConsumers = defineRule({
     return {
       severity: 'advice',
       confidence: several ? 'confirmed' : 'likely',
-      affectsMessages: minutes.slice(-60).some(({ deleted }) => deleted > 0),
+      affectsMessages: minutes.slice(-USUAL_MINUTES).some(({ deleted }) => deleted > 0),
       symptom: 'A message reaches one consumer, never all of them.',
       rootCause: several
         ? `${list(enabledLambdas.map(({ label }) => label))} take from the same queue.`

@@ -2,7 +2,9 @@ import { MINUTE } from '../../../output/durations.ts';
 import { list } from '../../../output/words.ts';
 import { showAttributes } from '../../../steps/look.ts';
 import { encryptWithSqsKey } from '../../../steps/queue.ts';
+import { TREND_MINUTES } from '../../signals/context.ts';
 import { readGrants, sendingServices } from '../../signals/policy.ts';
+import { CHANGE_SLACK_SECONDS } from '../../signals/producers.ts';
 import { usesAwsManagedKey } from '../../signals/queue.ts';
 import { note } from '../common.ts';
 import { defineRule } from '../rule.ts';
@@ -27,7 +29,8 @@ export const producerBlocked = defineRule({
     const services = sendingServices(readGrants(queue.policy));
     if (!usesAwsManagedKey(queue) || services.length === 0) return undefined;
     const changedAt = queue.modifiedAt ?? 0;
-    const noneSinceChange = sentAt !== undefined && sentAt <= changedAt + 3 * MINUTE && now - changedAt > 15 * MINUTE;
+    const noneSinceChange =
+      sentAt !== undefined && sentAt <= changedAt + CHANGE_SLACK_SECONDS && now - changedAt > TREND_MINUTES * MINUTE;
     const blocked = counters !== undefined && (sentAt === undefined || noneSinceChange || stop !== undefined);
     return {
       severity: blocked ? 'warning' : 'advice',
@@ -44,7 +47,7 @@ export const producerBlocked = defineRule({
       confirm: [showAttributes('The key and the policy:', queue, 'KmsMasterKeyId', 'Policy')],
       fix: [
         encryptWithSqsKey(queue),
-        note('Or use a customer key that gives the service kms:GenerateDataKey and kms:Decrypt.'),
+        { ...note('Use a customer key that gives the service kms:GenerateDataKey and kms:Decrypt.'), or: true },
       ],
     };
   },

@@ -1,25 +1,73 @@
 import { duration } from '../../../output/durations.ts';
 import { perMinute } from '../../../output/words.ts';
-import { showQueueMetric, whoCalled } from '../../../steps/look.ts';
+import { showAttributes, showQueueMetric, whoCalled } from '../../../steps/look.ts';
 import { producerIsCalm } from '../../screens/producer.ts';
+import { readGrants, sendingServices } from '../../signals/policy.ts';
+import { sum } from '../../stats/series.ts';
 import { note } from '../common.ts';
-import { defineRule } from '../rule.ts';
+import { defineRule, type Given, type Observation } from '../rule.ts';
+
+const NEEDS = ['counters', 'hours', 'stop', 'lastSendAt', 'role'] as const;
+const USES = ['fall'] as const;
+type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
+
+const LOOK_UPSTREAM = note(
+  "Look upstream: the producer's log, its subscription or rule, and this queue's policy and key.",
+);
+
+function neverSent({ queue, counters, hours, lastSendAt, now }: Signals): Observation | undefined {
+  // A redrive brings messages with no send.
+  if (lastSendAt !== undefined || queue.depth > 0 || sum([...counters, ...hours], 'received') > 0) return undefined;
+  const sinceAt = Math.max(queue.createdAt ?? 0, hours[0]?.at ?? 0);
+  const admitsServices = sendingServices(readGrants(queue.policy)).length > 0;
+  return {
+    severity: 'advice',
+    confidence: 'likely',
+    affectsMessages: true,
+    headline: { effect: 'No messages arrive', cause: 'nothing sends to this queue' },
+    symptom: `No send is on record${sinceAt === queue.createdAt ? ' since the queue was created' : ''}, in ${duration(now - sinceAt)}.`,
+    rootCause: admitsServices
+      ? 'The producer sends elsewhere, or is refused. A refused send leaves no trace here.'
+      : "The producer sends elsewhere, or is refused: the queue's policy admits none of SNS, S3 and EventBridge.",
+    confirm: [showAttributes('Who may send:', queue, 'Policy', 'KmsMasterKeyId')],
+    fix: [LOOK_UPSTREAM],
+  };
+}
+
+function fallen({ queue, fall, now }: Signals): Observation | undefined {
+  if (!fall) return undefined;
+  return {
+    severity: 'advice',
+    confidence: 'possible',
+    affectsMessages: true,
+    headline: { effect: 'Fewer messages arrive', cause: 'some are dropped before they reach the queue' },
+    sinceAt: fall.sinceAt,
+    symptom: `Sends fell to ${perMinute(fall.perMinute)}, where ${perMinute(fall.usualPerMinute)} would be usual.`,
+    rootCause: 'A filter drops some, or one producer has stopped or is refused. Less demand looks the same.',
+    evidence: { sent: [fall.perMinute, 'per-minute'], earlierSent: [fall.usualPerMinute, 'per-minute'] },
+    confirm: [showQueueMetric('Sends fell:', queue, 'sent', { sinceAt: fall.sinceAt, now })],
+    fix: [LOOK_UPSTREAM],
+  };
+}
 
 export const producerStopped = defineRule({
   id: 'producer-stopped',
   category: 'loss',
   effect: 'No messages arrive',
   cause: 'the producer has gone silent',
-  sign: 'A warning: steady sends fell to zero, at an hour that had sends on every day of the past week, or just as the queue was changed. With too little history it is advice.',
+  sign: 'A warning: steady sends fell to zero, at an hour that had sends on every day of the past week, or just as the queue was changed. With too little history it is advice. With --symptom missing, also a clear fall, or no send on record.',
   notThis: 'The usual quiet hours.',
   confirm: 'NumberOfMessagesSent',
   fix: "look upstream: the subscription, the queue's policy and key",
-  needs: ['counters', 'hours', 'stop', 'role'],
+  needs: NEEDS,
+  uses: USES,
   screens: [producerIsCalm],
   clues: ['access', 'connection', 'routing', 'key'],
 
-  evaluate({ queue, role, stop, now }) {
-    if (!stop || role !== 'work') return undefined;
+  evaluate(signals) {
+    const { queue, role, stop, preferences, now } = signals;
+    if (role !== 'work') return undefined;
+    if (!stop) return preferences.symptom === 'missing' ? (neverSent(signals) ?? fallen(signals)) : undefined;
     const { sinceAt, sign } = stop;
     const rootCause = {
       'usually-busy':
@@ -42,7 +90,7 @@ export const producerStopped = defineRule({
           ? whoCalled('What was changed:', 'SetQueueAttributes', queue.modifiedAt ?? sinceAt)
           : undefined,
       ],
-      fix: [note("Look upstream: the producer's log, its subscription or rule, and this queue's policy and key.")],
+      fix: [LOOK_UPSTREAM],
     };
   },
 });

@@ -11,6 +11,7 @@ const NEEDS = ['minutes', 'age', 'expiry', 'isParked'] as const;
 const USES = ['drop'] as const;
 type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
 
+/** A loss within a day cannot wait for the morning. One within three cannot wait for Monday. */
 const CRITICAL_SECONDS = DAY;
 const WARNING_SECONDS = 3 * DAY;
 
@@ -19,11 +20,12 @@ function justExpired({
   drop,
   queue,
   now,
-}: Signals): Pick<Observation, 'severity' | 'symptom' | 'sinceAt' | 'endedAt' | 'evidence'> | undefined {
+}: Signals): Pick<Observation, 'severity' | 'symptom' | 'sinceAt' | 'endedAt' | 'recovering' | 'evidence'> | undefined {
   if (!drop?.expired) return undefined;
   return {
     severity: 'warning',
     sinceAt: drop.at,
+    recovering: true,
     endedAt: now - drop.at > HOUR ? drop.at : undefined,
     symptom: `About ${plural(drop.messages, 'message')} expired.`,
     evidence: { expired: [drop.messages, 'messages'], retention: [queue.retentionSeconds, 'seconds'] },
@@ -54,6 +56,7 @@ export const retentionExpiry = defineRule({
   category: 'loss',
   effect: 'Messages are lost',
   cause: 'the wait outlasts the retention period',
+  past: { effect: 'Messages were lost', cause: 'the wait outlasted the retention period' },
   sign: 'The age nears the retention period, or sits at it while messages leave with no delete. Critical within a day of the first loss; a warning within three.',
   notThis: 'A backlog that will drain first, or a scheduled consumer that is due first.',
   confirm: 'ApproximateAgeOfOldestMessage against retention',
@@ -69,7 +72,10 @@ export const retentionExpiry = defineRule({
     const seen = isParked ? undefined : (nearing(signals) ?? justExpired(signals));
     if (!seen) return undefined;
     const buysTime = keepLonger(queue);
-    const lost = !expiry || expiry.reached;
+    const lost = seen.recovering || expiry?.reached;
+    const hurry = buysTime
+      ? 'Get the backlog processed. The new retention can take 15 minutes to apply.'
+      : 'Add consumers now: retention is at its most.';
     return {
       ...seen,
       confidence: lost ? 'confirmed' : 'likely',
@@ -78,13 +84,7 @@ export const retentionExpiry = defineRule({
       buysTime,
       rootCause: `SQS deletes a message ${duration(queue.retentionSeconds)} after it was sent. An expired message does not go to the DLQ.`,
       confirm: [showQueueMetric('The age, in seconds:', queue, 'ageSeconds', { sinceAt: seen.sinceAt, now })],
-      fix: [
-        note(
-          buysTime
-            ? 'Then get the backlog processed. The new retention can take 15 minutes to apply.'
-            : 'Retention is at its most: add consumers now.',
-        ),
-      ],
+      fix: [note(seen.recovering ? 'Have the producer send them again: SQS cannot bring them back.' : hurry)],
     };
   },
 });

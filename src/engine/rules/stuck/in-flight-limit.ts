@@ -1,15 +1,17 @@
 import { count } from '../../../output/words.ts';
 import { showAttributes } from '../../../steps/look.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
+import { MIN_MINUTES } from '../../signals/context.ts';
 import { median, trailing } from '../../stats/series.ts';
 import { note } from '../common.ts';
 import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
 
 /** The default quota, for standard and FIFO queues alike. */
 const LIMIT = 120_000;
-const NEAR = 0.9 * LIMIT;
+/** The count is approximate, and receives fail before it reads the limit. */
+const NEAR = 108_000;
 /** A count this far past the default means that the quota has been raised. */
-const RAISED = 1.1 * LIMIT;
+const RAISED = 132_000;
 
 export const inFlightLimit = defineRule({
   id: 'in-flight-limit',
@@ -28,9 +30,11 @@ export const inFlightLimit = defineRule({
   explains: [...BACKLOG_EFFECTS, 'fifo-few-groups'],
 
   evaluate({ queue, minutes = [] }) {
-    const inFlight = Math.max(queue.inFlight, queue.inFlight > NEAR / 2 ? median(minutes.slice(-5), 'inFlight') : 0);
-    if (inFlight < NEAR || inFlight > RAISED || minutes.filter((minute) => minute.inFlight > RAISED).length >= 3)
-      return undefined;
+    // At the limit the count dips as messages return, so the latest minutes steady it.
+    const lately = queue.inFlight > NEAR / 2 ? median(minutes.slice(-MIN_MINUTES), 'inFlight') : 0;
+    const inFlight = Math.max(queue.inFlight, lately);
+    const isRaised = inFlight > RAISED || minutes.filter((minute) => minute.inFlight > RAISED).length >= MIN_MINUTES;
+    if (inFlight < NEAR || isRaised) return undefined;
     const near = trailing(minutes, (minute) => minute.inFlight >= NEAR);
     return {
       severity: 'critical',

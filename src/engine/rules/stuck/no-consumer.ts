@@ -3,6 +3,8 @@ import { plural } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import { workSeconds } from '../../signals/deliveries.ts';
+import { GAUGE_SPREAD_SECONDS } from '../../signals/minutes.ts';
+import type { Silence } from '../../signals/polling.ts';
 import { between } from '../../stats/series.ts';
 import { firstExpiry, note } from '../common.ts';
 import type { Given } from '../rule.ts';
@@ -14,15 +16,49 @@ type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
 
 /** With messages in flight, the workers may all be busy. They are not, if they have taken this many times too long. */
 const WEDGED_FACTOR = 20;
+/** Even quick work stalls for a few minutes, on a slow dependency. */
+const MIN_WEDGED_SECONDS = 5 * MINUTE;
 
-function workersAreBusy(signals: Signals, silence: { sinceAt: number | undefined; seconds: number }): boolean {
+function workersAreBusy(signals: Signals, silence: Silence): boolean {
   const { queue, minutes, age, preferences } = signals;
   if (queue.inFlight === 0) return false;
   const usualSeconds = preferences.processingSeconds ?? workSeconds(signals, between(minutes, 0, silence.sinceAt ?? 0));
-  if (usualSeconds === undefined || silence.seconds < WEDGED_FACTOR * usualSeconds || age.isUsualPeak) return true;
   // In flight past the timeout with no new receive takes a live heartbeat.
-  const heartbeat = silence.seconds > queue.visibilitySeconds + 2 * MINUTE;
-  return heartbeat ? silence.seconds < 30 * MINUTE || queue.waiting < 100 : silence.seconds < 5 * MINUTE;
+  const hasHeartbeat = silence.seconds > queue.visibilitySeconds + GAUGE_SPREAD_SECONDS;
+  const wedgedSeconds = Math.max(MIN_WEDGED_SECONDS, WEDGED_FACTOR * (usualSeconds ?? Infinity));
+  return hasHeartbeat || age.isUsualPeak || silence.seconds < wedgedSeconds;
+}
+
+const waitingOf = ({ queue, age }: Signals) =>
+  `${plural(queue.waiting, 'message waits', 'messages wait')}, the oldest for ${duration(age.seconds)}.`;
+
+/** A silence that the consumer's own past accounts for. That does not overrule someone who says that it is stuck. */
+function usualSilence(signals: Signals): Observation | undefined {
+  const { polling, queue, preferences, isParked, now } = signals;
+  const { silence, unattended, onSchedule, onDemand, pauseSeconds = 0 } = polling;
+  if (!silence || !unattended || isParked || queue.inFlight > 0) return undefined;
+  if (preferences.symptom !== 'stuck' && (onSchedule || onDemand !== 'usual-wait')) return undefined;
+  const rootCause = {
+    starting: 'Polling stopped while the queue was empty, so the consumer may scale to zero, and still be starting.',
+    'usual-wait': 'Messages have waited this long before. The consumer runs now and then, on no schedule.',
+  };
+  return {
+    severity: 'advice',
+    confidence: 'possible',
+    affectsMessages: true,
+    headline: { effect: 'Messages wait', cause: 'the consumer runs only now and then' },
+    sinceAt: silence.sinceAt,
+    symptom: waitingOf(signals),
+    rootCause: onSchedule
+      ? `The consumer runs on a schedule, with pauses of ${duration(pauseSeconds)}, and is not overdue.`
+      : rootCause[onDemand ?? 'starting'],
+    evidence: { waiting: [queue.waiting, 'messages'], silence: [silence.seconds, 'seconds'] },
+    confirm: [showQueueMetric('Its runs:', queue, 'received', { sinceAt: silence.sinceAt, now })],
+    fix: [
+      note('Start the consumer.'),
+      note(onSchedule ? 'Run it more often.' : 'Make its scaling rule start a worker for a single message.'),
+    ],
+  };
 }
 
 function pastOutage({ polling: { outage, silence }, queue, isParked, now }: Signals): Observation | undefined {
@@ -33,7 +69,7 @@ function pastOutage({ polling: { outage, silence }, queue, isParked, now }: Sign
     sinceAt: outage.sinceAt,
     endedAt: outage.untilAt,
     symptom: `Messages waited for ${duration(outage.untilAt - outage.sinceAt)} with no receive.`,
-    rootCause: 'Nothing polled the queue. It is being polled again.',
+    rootCause: 'The consumer was down, and is polling again.',
     confirm: [showQueueMetric('The gap in receives:', queue, 'received', { sinceAt: outage.sinceAt, now })],
     fix: [note('Find out why the consumer stopped, and alarm on the age of the oldest message.')],
   };
@@ -44,8 +80,10 @@ export const noConsumer = defineRule({
   category: 'stuck',
   effect: 'Messages are not being processed',
   cause: 'nothing polls the queue',
-  sign: 'Critical: messages wait, and there are no receives, empty or not.',
-  notThis: 'A consumer on a schedule that is not overdue, workers that are all busy on long jobs, or a DLQ.',
+  past: { effect: 'Messages were not processed', cause: 'nothing polled the queue' },
+  sign: 'Critical: messages wait, and there are no receives, empty or not. Advice while the wait is like earlier ones, of a consumer that runs now and then.',
+  notThis:
+    'A consumer on a schedule that is not overdue, one that is starting from zero, workers that are all busy on long jobs, or a DLQ.',
   confirm: 'NumberOfEmptyReceives and receives, both zero',
   fix: 'restart the consumer; check its access',
   topics: ['lifecycle'],
@@ -59,7 +97,7 @@ export const noConsumer = defineRule({
 
   evaluate(signals) {
     const { neglected: silence, queue, polling, enabledLambdas = [], now } = signals;
-    if (!silence) return pastOutage(signals);
+    if (!silence) return usualSilence(signals) ?? pastOutage(signals);
     if (enabledLambdas.length > 0 || workersAreBusy(signals, silence)) return undefined;
     const overdue =
       polling.pauseSeconds === undefined
@@ -70,7 +108,7 @@ export const noConsumer = defineRule({
       confidence: queue.inFlight > 0 || silence.sinceAt === undefined || overdue ? 'likely' : 'confirmed',
       sinceAt: silence.sinceAt,
       deadline: firstExpiry(signals),
-      symptom: `${plural(queue.waiting, 'message waits', 'messages wait')}, the oldest for ${duration(signals.age.seconds)}.`,
+      symptom: waitingOf(signals),
       rootCause: `There has been no receive, not even an empty one, for ${silence.sinceAt === undefined ? 'at least ' : ''}${duration(silence.seconds)}.${overdue}`,
       evidence: {
         waiting: [queue.waiting, 'messages'],

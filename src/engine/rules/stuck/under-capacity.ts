@@ -1,17 +1,50 @@
-import { duration } from '../../../output/durations.ts';
+import { duration, HOUR } from '../../../output/durations.ts';
 import { amount, count, perMinute } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import { capacityFactor, type Growth } from '../../signals/backlog.ts';
-import { firstExpiry, logsOfConsumers, note } from '../common.ts';
-import { defineRule } from '../rule.ts';
+import { firstExpiry, logsOfConsumers, note, when } from '../common.ts';
+import { defineRule, type Given, type Observation } from '../rule.ts';
+
+const NEEDS = ['hours', 'flows', 'backlog', 'age', 'polling', 'isParked'] as const;
+const USES = ['consumers', 'expiry'] as const;
+type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
+
+/** Traffic ebbs and flows by less than this factor. */
+const CHANGE_FACTOR = 1.25;
+/** A scheduled consumer that keeps up takes each message at its next run, or at the one after. */
+const MAX_PAUSES_WAITED = 2.5;
+
+const roundedUp = (factor: number) => amount(Math.ceil(10 * factor) / 10);
 
 function whatChanged({ sentPerMinute, deletedPerMinute, usualSentPerMinute: usual }: Growth): string {
   if (usual === undefined) return 'It has been so for as far back as the data goes.';
-  const rose = sentPerMinute > 1.25 * usual;
-  const slowed = deletedPerMinute < 0.8 * usual;
+  const rose = sentPerMinute > CHANGE_FACTOR * usual;
+  const slowed = deletedPerMinute < usual / CHANGE_FACTOR;
   if (!rose && !slowed) return `Little has changed from ${perMinute(usual)}: there was no room to spare.`;
-  return `${rose ? 'Arrivals rose' : ''}${rose && slowed ? ' and the' : rose ? '' : 'The'}${slowed ? ' consumer slowed' : ''} from ${perMinute(usual)}.`;
+  const change = rose ? `Arrivals rose${slowed ? ' and the consumer slowed' : ''}` : 'The consumer slowed';
+  return `${change} from ${perMinute(usual)}.`;
+}
+
+/** A backlog that does not grow is no fault, but an hour in it is what people call stuck. */
+function longWait({ queue, age, flows, backlog, preferences, now }: Signals): Observation | undefined {
+  const waitsInLine = age.seconds >= HOUR && queue.waiting > flows.deleted && flows.deleted > 0;
+  if (preferences.symptom !== 'stuck' || !waitsInLine) return undefined;
+  const emptyAt = now + (backlog.drainSeconds ?? 0);
+  return {
+    severity: 'advice',
+    confidence: age.waitsItsTurn ? 'likely' : 'possible',
+    affectsMessages: true,
+    headline: { effect: 'Messages wait for a long time', cause: 'a backlog is ahead of them' },
+    deadline: backlog.drainSeconds
+      ? { at: emptyAt, text: `At this rate the backlog is gone ${when(emptyAt, now)}.` }
+      : undefined,
+    symptom: `${count(queue.waiting)} messages wait, the oldest for ${duration(age.seconds)}.`,
+    rootCause: `${perMinute(flows.deleted)} are processed, and ${perMinute(flows.sent)} arrive.`,
+    evidence: { waiting: [queue.waiting, 'messages'], deleted: [flows.deleted, 'per-minute'] },
+    confirm: [showQueueMetric('The backlog:', queue, 'waiting', { now })],
+    fix: [note('Add consumers until the backlog is gone.')],
+  };
 }
 
 export const underCapacity = defineRule({
@@ -23,8 +56,8 @@ export const underCapacity = defineRule({
   notThis: 'A burst that is draining, though its age still rises; a delay queue; a sawtooth that has drained before.',
   confirm: 'sends against deletes',
   fix: 'more consumers, or faster ones',
-  needs: ['hours', 'backlog', 'age', 'polling', 'isParked', 'neglected'],
-  uses: ['consumers', 'expiry'],
+  needs: NEEDS,
+  uses: USES,
   screens: [flowsAreCalm],
   clues: ['count', 'cap', 'batching', 'code', 'configuration', 'deployment'],
   onRedrive: 'note',
@@ -39,11 +72,12 @@ export const underCapacity = defineRule({
   ],
 
   evaluate(signals) {
-    const { queue, backlog, age, polling, isParked, neglected, now } = signals;
+    const { queue, backlog, age, polling, isParked, now } = signals;
     const { growth } = backlog;
     // Between the runs of a scheduled consumer a backlog is meant to grow, as long as each run clears it.
-    const awaitsItsRun = age.seconds < 2.5 * (polling.pauseSeconds ?? 0);
-    if (!growth || isParked || awaitsItsRun || (neglected && queue.inFlight === 0)) return undefined;
+    const awaitsItsRun = age.seconds < MAX_PAUSES_WAITED * (polling.pauseSeconds ?? 0);
+    if (isParked || awaitsItsRun) return undefined;
+    if (!growth) return longWait(signals);
     const factor = capacityFactor(growth, queue.waiting);
     return {
       severity: 'warning',
@@ -64,7 +98,7 @@ export const underCapacity = defineRule({
       ],
       fix: [
         note(
-          `Add capacity: ${amount(Math.max(1.1, growth.sentPerMinute / growth.deletedPerMinute))} times today's keeps up, and ${amount(factor)} times clears the backlog in an hour.`,
+          `Add capacity: ${roundedUp(growth.sentPerMinute / growth.deletedPerMinute)} times today's keeps up, and ${roundedUp(factor)} times clears the backlog in an hour.`,
         ),
         note('If a dependency has got slow, fix that first: more consumers would only load it more.'),
       ],
