@@ -21,11 +21,12 @@ export function calmVerdict({ queue, backlog, polling, isParked, flows, age }: S
   if (polling?.onSchedule && queue.waiting > 0) {
     return `${plural(queue.waiting, 'message waits', 'messages wait')} for a consumer that runs on a schedule, and is not overdue.`;
   }
-  if (backlog?.drainSeconds !== undefined && queue.waiting > (flows?.deleted ?? 0)) {
+  const isBacklogged = queue.waiting > (flows?.deleted ?? 0);
+  if (backlog?.drainSeconds !== undefined && isBacklogged) {
     const left = duration(Math.ceil(backlog.drainSeconds / MINUTE) * MINUTE);
     return `A backlog of ${count(queue.waiting)} is draining, and will be gone in about ${left}.`;
   }
-  if (age && age.climbSeconds >= MIN_CLIMB_SECONDS && queue.depth > 0) {
+  if (age && queue.depth > 0 && (isBacklogged ? age.seconds : age.climbSeconds) >= MIN_CLIMB_SECONDS) {
     const asBefore = age.isUsualPeak || age.seconds <= (age.usualSeconds ?? 0);
     return `The oldest message is ${duration(age.seconds)} old and still not done, ${asBefore ? 'as others have been before' : 'but no fault shows yet'}.`;
   }

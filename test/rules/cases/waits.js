@@ -132,7 +132,7 @@ export default {
         { severity: 'warning', deadline: 'the backlog is gone' },
       ],
       'a scheduled consumer that cannot keep up': scheduled(15, 5).since(200, {
-        deleted: (_, minutesAgo) => ((minutesAgo - 5) % 15 < 2 ? 50 : 0),
+        deleted: (_, minutesAgo) => ((minutesAgo + 10) % 15 < 2 ? 50 : 0),
         sent: 12,
       }),
       'arrivals rose by half': [aQueue().since(90, { sent: 90, deleted: 60, empties: 0 }), { says: 'Arrivals rose f' }],

@@ -15,7 +15,10 @@ const CHANGE_FACTOR = 1.25;
 /** A scheduled consumer that keeps up takes each message at its next run, or at the one after. */
 const MAX_PAUSES_WAITED = 2.5;
 
-const roundedUp = (factor: number) => amount(Math.ceil(10 * factor) / 10);
+/** Nobody adds capacity in finer steps, and rounding down would advise none. */
+const FACTOR_STEP = 0.1;
+
+const roundedUp = (factor: number) => amount(Math.ceil(factor / FACTOR_STEP) * FACTOR_STEP);
 
 function whatChanged({ sentPerMinute, deletedPerMinute, usualSentPerMinute: usual }: Growth): string {
   if (usual === undefined) return 'It has been so for as far back as the data goes.';
