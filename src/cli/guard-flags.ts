@@ -33,8 +33,8 @@ export function withGuardFlags(command: Command, consent: 'yes' | 'name'): Comma
 
 /** `--rate`, as a number or `max`. */
 export const rateOption = (): Option =>
-  new Option('--rate <n|max>', 'messages a second; by default, what the consumer can take').argParser((typed) =>
-    typed.trim().toLowerCase() === 'max' ? 'max' : wholeNumberBetween(1, 1_000_000)(typed),
+  new Option('--rate <n|max>', "messages a second; by default from the consumer's busiest five minutes").argParser(
+    (typed) => (typed.trim().toLowerCase() === 'max' ? 'max' : wholeNumberBetween(1, 1_000_000)(typed)),
   );
 
 /** Commander would keep only the last of several, and so select more than was meant. */

@@ -1,11 +1,14 @@
 import { parseArn, parseFunctionArn, type QueueAddress } from '../aws/address.ts';
 import type { Reference } from '../aws/reference.ts';
+import { METRIC_LAG_SECONDS } from '../engine/signals/context.ts';
 import { type Minute, readMinutes } from '../engine/signals/minutes.ts';
 import { isRunning } from '../engine/signals/redrives.ts';
+import { isOn } from '../evidence/lambda/state.ts';
 import { dataOf, whyMissing } from '../evidence/snapshot/part.ts';
 import type { Attributes, ConsumerRecord, MoveTask, Neighbour, Part, Snapshot } from '../evidence/snapshot/schema.ts';
 import { clockTime, MINUTE } from '../output/durations.ts';
 import { UserError } from '../output/errors.ts';
+import { setConcurrency } from '../steps/concurrency.ts';
 import { ADVISED_RESERVE, setReservedConcurrency } from '../steps/lambda.ts';
 import { diagnoseQueue } from '../steps/messages.ts';
 import type { Step } from '../steps/step.ts';
@@ -15,12 +18,10 @@ import { CONSUMER_REFUSALS, UNCHECKED } from './refusals/shared.ts';
 
 /** Few enough that a consumer just rolled back is soon accepted, and enough that one odd minute decides nothing. */
 export const PREFLIGHT_MINUTES = 3;
-/** The minute under way, and the one or two that CloudWatch has yet to publish. */
-const LAG_MINUTES = 2;
 
 /** The time from which a preflight will see only what follows a change that is made now. */
 export const freshStart = ({ takenAt }: Snapshot): string =>
-  clockTime(takenAt + (PREFLIGHT_MINUTES + LAG_MINUTES) * MINUTE, takenAt);
+  clockTime(takenAt + PREFLIGHT_MINUTES * MINUTE + METRIC_LAG_SECONDS, takenAt);
 
 /** Unlike the signals' minutes, these are there however long ago the queue fell idle. */
 export const minutesOf = ({ queue, minutes }: Snapshot): Minute[] => readMinutes(dataOf(queue.metrics) ?? {}, minutes);
@@ -65,7 +66,7 @@ export const metricsUnchecked = ({ queue, history, consumers }: Snapshot): Refus
   );
 
 /** What a function's settings alone prove: every delivery to it would spend a receive and fail. */
-export function cannotRun(consumer: ConsumerRecord): Refusal[] {
+export function whyCannotRun(queue: QueueAddress, consumer: ConsumerRecord): Refusal[] {
   const { label } = parseFunctionArn(consumer.functionArn);
   const { reservedConcurrency, state = '' } = dataOf(consumer.function) ?? {};
   if (functionIsGone(consumer) || ['Failed', 'Deactivated', 'Deleting'].includes(state)) {
@@ -74,8 +75,14 @@ export function cannotRun(consumer: ConsumerRecord): Refusal[] {
   }
   if (reservedConcurrency !== 0) return [];
   const reason = `${label} has a reserved concurrency of 0, so every delivery is throttled.`;
-  return [refusal(CONSUMER_REFUSALS['consumer-throttled'], reason, setReservedConcurrency(consumer, ADVISED_RESERVE))];
+  const reserved = Math.max(ADVISED_RESERVE, consumer.maximumConcurrency ?? 0);
+  return [refusal(CONSUMER_REFUSALS['consumer-throttled'], reason, setConcurrency(queue, consumer, { reserved }))];
 }
+
+export const cannotRun = (consumer: ConsumerRecord): Refusal[] =>
+  whyCannotRun({ name: '', arn: '', url: '' }, consumer).map((each) =>
+    each.id === 'consumer-throttled' ? { ...each, next: [setReservedConcurrency(consumer, ADVISED_RESERVE)] } : each,
+  );
 
 export const watchStep = (queue: QueueAddress): Step => diagnoseQueue(`Watch ${queue.name}:`, queue, '--watch');
 
@@ -87,8 +94,7 @@ export function assertSameRegion({ name, region }: Reference, queue: QueueAddres
 
 export const isOwn = ({ queue }: Snapshot): boolean => whyMissing(queue.metrics)?.cause !== 'other-account';
 
-export const runningConsumers = ({ consumers }: Snapshot): ConsumerRecord[] =>
-  (dataOf(consumers) ?? []).filter(({ state }) => !state.startsWith('Disabl'));
+export const runningConsumers = ({ consumers }: Snapshot): ConsumerRecord[] => (dataOf(consumers) ?? []).filter(isOn);
 
 /** One reason for each id is enough to read. */
 export const firstOfEach = (refusals: Refusal[]): Refusal[] =>

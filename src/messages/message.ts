@@ -18,7 +18,6 @@ export interface Message {
 export const MIB = 1024 * 1024;
 /** SQS's limit for one message, and for all those of one batch together. */
 export const MAX_SEND_BYTES = 1_048_576;
-export const MOST_SEND_BYTES = MAX_SEND_BYTES;
 export const MAX_BATCH_MESSAGES = 10;
 
 export const isBinary = ({ type }: { type: string }): boolean => type.startsWith('Binary');

@@ -50,7 +50,7 @@ export async function proposeClientMove(aws: Aws, route: Route, request: Request
   const { where, limit = Infinity } = request;
   const { queue } = dlq;
   const messages = Math.min(attributesOf(queue).waiting, limit);
-  const arrival = await planArrival(destinations, messages, request.rate);
+  const arrival = await planArrival(destinations, messages, request.rate, aws);
   const { perSecond } = arrival;
   const seconds = Math.max(arrival.seconds ?? 0, secondsFor(messages, queue));
   const selects = Boolean(where ?? onlyFrom);
@@ -134,7 +134,7 @@ async function carryOut(
   const { dlq, destinations, onlyFrom } = route;
   const { where, limit } = request;
   const watch = await planned.verification?.start(context);
-  const { sinks, halt, end } = startSending(context, destinations, deduplicationId);
+  const { sinks, halt, end } = startSending(context, destinations, deduplicationId, planned.perSecond);
   let strays = 0;
   const scan = await runScan(context, dlq, {
     ...planned,

@@ -61,7 +61,9 @@ export async function proposeRedrive(
   if (fromHere && route.destinations.length === 0) {
     required(dlq.sourceNames, `the sources of ${dlq.name}, so name its source, or a destination with --to`);
   }
-  const proposal = await (fromHere ? proposeClientMove(context.aws, route, options) : proposeTask(route, options));
+  const proposal = await (fromHere
+    ? proposeClientMove(context.aws, route, options)
+    : proposeTask(context.aws, route, options));
   const notes = [...(proposal.plan.notes ?? []), ...(await earlierBounceNotes(route.dlq))];
   return { ...proposal, plan: { ...proposal.plan, notes } };
 }

@@ -1,5 +1,5 @@
 import { isFifo } from '../../aws/address.ts';
-import type { WritableAws } from '../../aws/session.ts';
+import type { Aws, WritableAws } from '../../aws/session.ts';
 import { deniesStrangers } from '../../engine/signals/policy.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { MoveTask, Snapshot } from '../../evidence/snapshot/schema.ts';
@@ -11,7 +11,7 @@ import { UNCHECKED } from '../../guard/refusals/shared.ts';
 import { expiryRefusals } from '../../guard/scans/expiry.ts';
 import { armBreaker } from '../../guard/sending/breaker.ts';
 import { afterArrival, planArrival } from '../../guard/sending/destination.ts';
-import { MOST_TASK_RATE, type RateChoice, rateFlag } from '../../guard/sending/rate.ts';
+import { MAX_TASK_RATE, type RateChoice, rateFlag } from '../../guard/sending/rate.ts';
 import { depthOf, readCounts } from '../../guard/verify/counts.ts';
 import { duration, HOUR, MINUTE } from '../../output/durations.ts';
 import { UserError } from '../../output/errors.ts';
@@ -28,20 +28,21 @@ const BREAKER_OFF = 'The breaker is off: nothing will stop the task if its messa
 
 /** A redrive of everything in a DLQ, by AWS's own move task. */
 export async function proposeTask(
+  aws: Aws,
   route: Route,
   { rate, wait }: { rate: RateChoice; wait: boolean },
 ): Promise<Proposal> {
   const { queue: dlq } = route.dlq;
   const messages = depthOf(attributesOf(dlq));
-  const tooFast = typeof rate === 'number' && rate > MOST_TASK_RATE;
-  const arrival = await planArrival(route.destinations, messages, tooFast ? MOST_TASK_RATE : rate);
+  const tooFast = typeof rate === 'number' && rate > MAX_TASK_RATE;
+  const arrival = await planArrival(route.destinations, messages, tooFast ? MAX_TASK_RATE : rate, aws);
   const names = route.destinationNames;
   const where =
     names.length === 1 ? `to ${names[0]}` : `each back to its source${names.length > 0 ? `: ${someNames(names)}` : ''}`;
   const known = dataOf(dlq.moveTasks);
-  const seconds = arrival.seconds ?? messages / MOST_TASK_RATE;
+  const seconds = arrival.seconds ?? messages / MAX_TASK_RATE;
   const secondsLeft = firstExpiryAt(route.dlq) - route.dlq.takenAt;
-  const pace = paceOf({ ...arrival, messages, seconds, maxPerSecond: MOST_TASK_RATE }, (text, faster) =>
+  const pace = paceOf({ ...arrival, messages, seconds, maxPerSecond: MAX_TASK_RATE }, (text, faster) =>
     routeStep(text, route, { rate: faster }),
   );
   const countsMayLag = (await readOwnTraffic(dlq))('deleted', route.dlq.takenAt - MINUTE);
@@ -55,7 +56,7 @@ export async function proposeTask(
       seconds: arrival.seconds,
       notes: [
         ...arrival.notes,
-        ...(tooFast ? [`AWS's task goes no faster than ${MOST_TASK_RATE} a second.`] : []),
+        ...(tooFast ? [`AWS's task goes no faster than ${MAX_TASK_RATE} a second.`] : []),
         deadlineNote(route.dlq, seconds, secondsLeft),
         ...[route.dlq, ...route.destinations].flatMap(vpcNotes),
         wait && known ? 'There is no undo. Ctrl-C leaves the task running; redrive --cancel stops it.' : BREAKER_OFF,
@@ -70,7 +71,7 @@ export async function proposeTask(
     ],
     consent: 'yes',
     async apply(context) {
-      const perSecond = rate === 'max' ? undefined : arrival.perSecond;
+      const perSecond = Number.isFinite(arrival.perSecond) ? arrival.perSecond : undefined;
       const before = await readCounts(context, dlq);
       const again = routeStep('To go on with what is left:', route, { rate });
       const task = await startTask(context, dlq, known, { destinationArn: route.to?.queue.arn, perSecond });
@@ -94,7 +95,7 @@ async function supervise(
 ): Promise<Result> {
   const { aws, signal } = context;
   const { queue: dlq } = route.dlq;
-  const breaker = armBreaker(aws, route.destinations);
+  const breaker = armBreaker(aws, route.destinations, started.perSecond ?? Infinity);
   let blind: string[] = [];
   let task = await watchTask(context, dlq, started, AbortSignal.any([signal, breaker.signal])).finally(() => {
     blind = breaker.disarm();

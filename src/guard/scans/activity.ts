@@ -1,4 +1,5 @@
 import { parseFunctionArn } from '../../aws/address.ts';
+import { METRIC_LAG_SECONDS } from '../../engine/signals/context.ts';
 import { sum } from '../../engine/stats/series.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
@@ -6,8 +7,8 @@ import { MINUTE } from '../../output/durations.ts';
 import { type Counter, readOwnTraffic } from '../own-traffic.ts';
 import { attributesOf, PREFLIGHT_MINUTES } from '../preflight.ts';
 
-/** CloudWatch is often this many minutes behind. */
-const LAG_MINUTES = 3;
+/** The minute under way, and those that CloudWatch has yet to publish. */
+const LAG_MINUTES = 1 + METRIC_LAG_SECONDS / MINUTE;
 
 /** What others have been doing with a queue in the last few complete minutes. */
 export interface Activity {

@@ -78,5 +78,3 @@ export function selectionRefusals({ queue }: Snapshot): Refusal[] {
   const text = 'Archive them all, filter the file with jq -c, and restore the part that you want:';
   return [refusal(SCAN_REFUSALS['too-many'], reason, { ...archive(queue), text })];
 }
-
-export { whereRefusals } from './where.ts';

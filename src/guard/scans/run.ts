@@ -145,4 +145,3 @@ async function attributesNow({ aws, signal }: Context, { queue }: Snapshot): Pro
 }
 
 export { haltOn, whyHalted } from '../halt.ts';
-export { whereFlag } from './where.ts';

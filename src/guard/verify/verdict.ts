@@ -2,7 +2,7 @@ import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { clockTime, MINUTE } from '../../output/durations.ts';
 import { queueArgument } from '../../output/shell.ts';
 import { count, plural } from '../../output/words.ts';
-import { diagnoseQueue } from '../../steps/messages.ts';
+import { archive, diagnoseQueue } from '../../steps/messages.ts';
 import type { Step } from '../../steps/step.ts';
 import type { Context, Result } from '../action.ts';
 import { conclude, type Shortfall } from './conclude.ts';
@@ -93,9 +93,20 @@ export function judged(
   const firstAt = back.reduce((first, { sentAtMs }) => Math.min(first, sentAtMs), copies.startedAtMs);
   const looks = returns
     .filter(({ messages, unproven }) => messages.length + unproven > 0)
-    .map(({ dlq, messages }) => {
-      const ids = messages.map(({ id }) => id);
-      return peekStep('See what came back:', dlq, whereFor(ids, firstAt));
+    .flatMap(({ dlq, messages }) => {
+      const where = whereFor(
+        messages.map(({ id }) => id),
+        firstAt,
+      );
+      const keep = archive(dlq.queue);
+      if (messages.length === 0) return [peekStep('See whether any came back:', dlq, where)];
+      return [
+        peekStep('See what came back:', dlq, where),
+        {
+          text: 'If nothing can cure them, keep them in a file:',
+          command: [...(keep.command ?? []), '--where', where],
+        },
+      ];
     });
   const stuck = pending.filter((queue) => queue.unproven > 0 && unproven > 0);
   const sentBefore = `sentAt < '${new Date(firstAt).toISOString()}'`;

@@ -78,7 +78,7 @@ describe.concurrent('redrive --verify', () => {
       aws.stub.consume(orders, unless(-1, ...poison));
       let producer;
       justBefore(aws, 'SendMessageBatch', () => {
-        producer = setInterval(() => aws.stub.put(orders, ['{"n":-1}'], { ageSeconds: -0.5 }), 300);
+        producer = setInterval(() => aws.stub.put(orders, ['{"n":-1}'], { ageSeconds: 0 }), 300);
       });
       const result = await cli(unattended(VERIFY)).finally(() => clearInterval(producer));
 
