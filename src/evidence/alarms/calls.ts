@@ -7,6 +7,8 @@ type RawAlarm = NonNullable<Output<'DescribeAlarms'>['MetricAlarms']>[number];
 
 const SUBJECT_DIMENSION: Record<string, string> = { 'AWS/SQS': 'QueueName', 'AWS/Lambda': 'FunctionName' };
 
+const SCALED_SERVICE = /:resource\/ecs\/service\/([^/]+\/[^:]+):policyName\//;
+
 /** The alarms on any queue or function. `DescribeAlarmsForMetric` would miss those that use metric math. */
 export async function readAlarms(
   aws: Aws,
@@ -27,10 +29,16 @@ function parseAlarm(raw: RawAlarm): Alarm {
     const subject = Dimensions?.find(({ Name }) => Name === SUBJECT_DIMENSION[Namespace])?.Value;
     return subject && MetricName ? [{ metric: MetricName, subject, statistic: stat?.Stat ?? '' }] : [];
   });
+  const scales = [...(raw.AlarmActions ?? []), ...(raw.OKActions ?? [])].flatMap(
+    (arn) => SCALED_SERVICE.exec(arn)?.[1] ?? [],
+  );
   return {
     name: raw.AlarmName ?? '',
     state: raw.StateValue ?? 'INSUFFICIENT_DATA',
     actionsEnabled: raw.ActionsEnabled ?? true,
+    actions: raw.AlarmActions ?? [],
+    scales: scales.length > 0 ? scales : undefined,
+    comparison: raw.ComparisonOperator,
     threshold: raw.Threshold,
     usesMath: raw.Metrics?.some(({ Expression }) => Expression) ?? false,
     watches,
