@@ -3,6 +3,7 @@ import type { Snapshot } from '../evidence/snapshot/schema.ts';
 import { list } from '../output/words.ts';
 import { type Observed, observe, type Run } from './diagnosis/observe.ts';
 import { withOrigin } from './diagnosis/origin.ts';
+import { numbersOf, topologyOf } from './diagnosis/overview.ts';
 import { rank } from './diagnosis/rank.ts';
 import type { Diagnosis } from './diagnosis/types.ts';
 import { gapsOf, uncheckedOf } from './diagnosis/unchecked.ts';
@@ -69,6 +70,8 @@ export function analyse(snapshot: Snapshot, given: Preferences = {}): Analysis {
     status: worst ? (worst.severity === 'critical' ? 'critical' : 'warning') : blind ? 'unknown' : 'ok',
     verdict: worst ? verdictFor(worst) : (blind ?? calm),
     blind,
+    numbers: numbersOf(signals),
+    topology: topologyOf(signals),
     findings,
     unchecked: [
       ...uncheckedOf(gaps, runs),

@@ -25,9 +25,9 @@ test('the same in Markdown', async () => {
   await expect(renderMarkdown(reported(badDeploy()), { invocation })).toMatchFileSnapshot('../fixtures/bad-deploy.md');
 });
 
-test.each(Object.keys(INCIDENTS))('the demo %s fits a screen of 80 by 40', async (name) => {
+test.each(Object.keys(INCIDENTS))('the demo %s leaves its status on a screen of 80 by 24', async (name) => {
   const lines = shown(reportOf(await incidentAt(name, NOW), {})).split('\n');
-  expect(lines.length).toBeLessThanOrEqual(40);
+  expect(lines.slice(-23).join('\n')).toMatch(/^(OK|WARNING|CRITICAL) /m);
   expect(lines.filter((line) => line.length > 80)).toEqual([]);
 });
 
@@ -52,7 +52,7 @@ test('a consequence is folded, but not its deadline, and the step that buys time
   expect(text).toMatch(/Leads to +retention-expiry/);
   expect(text).toMatch(/Deadline +Messages start to expire in 2 h 59 min/);
   expect(text).toMatch(
-    /Fix +Keep messages in orders for 14 d.\n +sqs-triage set-retention orders 14d --region eu-west-1/,
+    /Fix +1\. Keep messages in orders for 14 d.\n +sqs-triage set-retention orders 14d --region eu-west-1/,
   );
 });
 
@@ -115,7 +115,7 @@ test('text from AWS stays text in every format', () => {
 test('a line of --watch says which way the live counts are going', () => {
   const trendOf = (story) => watchLine(reported(story), reported(story, { minutesBack: 1 }));
   expect(trendOf(burstDraining())).toMatch(/^03:17:20 OK .* better: empty in \d+ min$/);
-  expect(trendOf(abandoned())).toMatch(/CRITICAL .* worse: \d+ more held$/);
+  expect(trendOf(abandoned())).toMatch(/CRITICAL .* worse: \d+ more in the queue$/);
   expect(trendOf(badDeploy())).toMatch(/worse: 60 more dead letters$/);
   expect(trendOf(aQueue())).toMatch(/no change$/);
 });

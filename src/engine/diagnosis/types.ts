@@ -3,6 +3,7 @@ import type { Step } from '../../steps/step.ts';
 import type { RuleId } from '../rules/index.ts';
 import type { Category, Confidence, Deadline, Evidence, Rule, Severity } from '../rules/rule.ts';
 import type { BlamedChange, LoggedError } from '../trail/signals.ts';
+import type { Numbers, Topology } from './overview.ts';
 
 export type Status = 'ok' | 'warning' | 'critical' | 'unknown';
 
@@ -48,6 +49,9 @@ export interface Diagnosis {
   verdict: string;
   /** Why it cannot be called well, whatever is set aside: evidence that could hide harm is missing. */
   blind?: string | undefined;
+  /** Both are absent when the queue itself could not be read. */
+  numbers?: Numbers | undefined;
+  topology?: Topology | undefined;
   /** The root cause is first; advice is last. */
   findings: Finding[];
   unchecked: Unchecked[];

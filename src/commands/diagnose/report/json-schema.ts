@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { UNITS } from '../../../engine/rules/rule.ts';
 
 const text = z.optional(z.string());
+const number = z.optional(z.number());
 const time = z.optional(z.iso.datetime());
 
 const step = z.object({ text: z.string(), or: z.optional(z.literal(true)), command: text, aws: text, terraform: text });
@@ -28,6 +29,8 @@ const change = z.object({
   summary: z.string(),
 });
 
+const evidence = z.array(z.object({ name: z.string(), value: z.number(), unit: z.enum(UNITS) }));
+
 const finding = z.object({
   rule: z.string(),
   state: z.enum(['ongoing', 'recovering', 'over']),
@@ -38,7 +41,7 @@ const finding = z.object({
   title: z.string(),
   symptom: z.string(),
   rootCause: z.string(),
-  evidence: z.array(z.object({ name: z.string(), value: z.number(), unit: z.enum(UNITS) })),
+  evidence,
   since: time,
   ended: time,
   change: text,
@@ -52,6 +55,53 @@ const finding = z.object({
   fix: z.array(step),
 });
 
+/** A figure that is not known is absent. */
+const numbers = z.object({
+  waiting: z.number(),
+  inFlight: z.number(),
+  delayed: z.number(),
+  oldestSeconds: number,
+  sentPerMinute: number,
+  receivedPerMinute: number,
+  deletedPerMinute: number,
+  inDlq: number,
+});
+
+const consumer = z.object({
+  kind: z.enum(['Lambda', 'ECS', 'pipe']),
+  name: z.string(),
+  label: z.string(),
+  enabled: z.boolean(),
+  batchSize: number,
+});
+
+/** A list that could not be read is absent. */
+const topology = z.object({
+  producers: z.optional(z.array(z.object({ kind: z.string(), name: z.string() }))),
+  sources: z.optional(z.array(z.string())),
+  consumers: z.optional(z.array(consumer)),
+  dlq: z.optional(z.object({ name: z.string(), arn: z.string(), maxReceives: z.number() })),
+  alarms: z.optional(z.array(z.object({ name: z.string(), state: z.string() }))),
+});
+
+const given = z.object({
+  name: z.string(),
+  about: text,
+  state: z.enum(['present', 'absent', 'unknown']),
+  reason: text,
+  numbers: z.record(z.string(), z.union([z.number(), z.boolean(), z.string()])),
+});
+
+const why = z.object({
+  rule: z.string(),
+  outcome: z.enum(['fired', 'quiet', 'yielded', 'ignored', 'not-run']),
+  reason: z.string(),
+  sign: z.string(),
+  notThis: text,
+  given: z.array(given),
+  evidence,
+});
+
 /** What `diagnose --json` prints. */
 export const diagnosisSchema = z.object({
   schemaVersion: z.literal(1),
@@ -59,10 +109,14 @@ export const diagnosisSchema = z.object({
   takenAt: z.iso.datetime(),
   status: z.enum(['ok', 'warning', 'critical', 'unknown']),
   verdict: z.string(),
+  numbers: z.optional(numbers),
+  topology: z.optional(topology),
   findings: z.array(finding),
   unchecked: z.array(z.object({ rules: z.array(z.string()), reason: z.string() })),
   ignored: z.array(z.string()),
   notes: z.array(z.string()),
+  /** With `--why`. */
+  why: z.optional(why),
 });
 
 export type DiagnosisJson = z.infer<typeof diagnosisSchema>;

@@ -42,7 +42,7 @@ function findingJson(finding: Finding, invocation: Invocation) {
 }
 
 export function diagnosisJson(diagnosis: Diagnosis, invocation: Invocation): DiagnosisJson {
-  const { queue, status, verdict, unchecked, ignored, notes } = diagnosis;
+  const { queue, status, verdict, numbers, topology, unchecked, ignored, notes } = diagnosis;
   const findings = diagnosis.findings.map((finding) => findingJson(finding, invocation));
   return {
     schemaVersion: 1,
@@ -50,6 +50,8 @@ export function diagnosisJson(diagnosis: Diagnosis, invocation: Invocation): Dia
     takenAt: isoTime(diagnosis.takenAt),
     status,
     verdict,
+    numbers,
+    topology,
     findings,
     unchecked,
     ignored,

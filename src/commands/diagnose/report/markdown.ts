@@ -1,48 +1,37 @@
 import { checklistOf, FAILURE_PATHS } from '../../../engine/diagnosis/checklist.ts';
-import type { Finding } from '../../../engine/diagnosis/types.ts';
 import { isoTime } from '../../../output/durations.ts';
 import { fenced, plainMarkdown } from '../../../output/markdown.ts';
 import type { Step } from '../../../steps/step.ts';
+import { type Account, accountsOf } from './account.ts';
+import { closingLines, exposureOf } from './closing.ts';
 import { figureLines } from './numbers.ts';
-import {
-  arrange,
-  closingLines,
-  deadlinesOf,
-  headingOf,
-  pathOf,
-  placeOf,
-  type Report,
-  type ReportOptions,
-  sinceOf,
-} from './report.ts';
-import { formsOf } from './steps.ts';
+import { pathOf } from './path.ts';
+import { placeOf, type Report, type ReportOptions } from './report.ts';
+import { formsOf, turnsOf } from './steps.ts';
 
 const WIDTH = 100;
 
-function stepBlocks(title: string, steps: readonly Step[], options: ReportOptions): string[] {
-  const items = steps.map((step, index) => {
-    const { shells, hcl } = formsOf(step, WIDTH, options);
-    const code = [...shells.map((lines) => fenced('sh', lines)), ...(hcl ? [fenced('hcl', hcl)] : [])];
-    return [`${index + 1}. ${plainMarkdown(step.text)}`, ...code.map((block) => block.replace(/^/gm, '   '))].join(
-      '\n',
-    );
-  });
-  return items.length > 0 ? [`**${title}**`, items.join('\n')] : [];
+function stepBlocks(step: Step, options: ReportOptions): string[] {
+  const { shells, hcl } = formsOf(step, WIDTH, options);
+  const commands = shells.flatMap((lines, index) => [
+    ...(index > 0 ? ['or, with no guard:'] : []),
+    fenced('sh', lines),
+  ]);
+  return [plainMarkdown(step.text), ...commands, ...(hcl ? [fenced('hcl', hcl)] : [])].filter(Boolean);
 }
 
-function findingBlocks(finding: Finding, consequences: Finding[], now: number, options: ReportOptions): string[] {
-  const facts = [
-    ['Symptom', finding.symptom],
-    ['Since', sinceOf(finding, now)],
-    ['Root cause', finding.rootCause],
-    ...consequences.map(({ rule, symptom }) => ['Leads to', `${rule}: ${symptom}`]),
-    ...deadlinesOf(finding, consequences).map((text) => ['Deadline', text]),
-  ];
+function accountBlocks({ heading, facts, confirm, fix }: Account, options: ReportOptions): string[] {
+  const turns = turnsOf(fix).map((turn, index) => {
+    const choices = turn.map((step) => stepBlocks(step, options).join('\n'));
+    return `${index + 1}. ${choices.join('\n\n**or** ').replace(/\n(?=.)/g, '\n   ')}`;
+  });
   return [
-    `### ${headingOf(finding, options.verbose).join(' · ')}`,
-    facts.flatMap(([label, text]) => (text ? [`- **${label}:** ${plainMarkdown(text)}`] : [])).join('\n'),
-    ...stepBlocks('Confirm', finding.confirm, options),
-    ...stepBlocks('Fix', finding.fix, options),
+    `### ${plainMarkdown(heading.join(' · '))}`,
+    facts
+      .flatMap(({ label, sentences }) => sentences.map((text) => `- **${label}:** ${plainMarkdown(text)}`))
+      .join('\n'),
+    ...(confirm.length > 0 ? ['**Confirm**', ...confirm.map((step) => stepBlocks(step, options).join('\n'))] : []),
+    ...(turns.length > 0 ? ['**Fix**', turns.join('\n')] : []),
   ];
 }
 
@@ -59,12 +48,11 @@ export function renderMarkdown(report: Report, options: ReportOptions): string {
   const blocks = [
     `## ${status.toUpperCase()}: ${plainMarkdown(queue.name)}`,
     `**${plainMarkdown(verdict)}**`,
-    `As of ${isoTime(takenAt)} (${plainMarkdown(placeOf(signals))}): ${plainMarkdown(pathOf(signals).join(' → '))}`,
-    fenced('text', figureLines(signals, WIDTH, true)),
-    ...arrange(diagnosis, options.verbose).causes.flatMap(({ cause, consequences }) =>
-      findingBlocks(cause, consequences, takenAt, options),
-    ),
-    closingLines(report, options.verbose)
+    ...(options.verbose ? [] : exposureOf(diagnosis).map(plainMarkdown)),
+    `As of ${isoTime(takenAt)} (${plainMarkdown(placeOf(signals))}): ${plainMarkdown(pathOf(report).join(' → '))}`,
+    fenced('text', figureLines(report, WIDTH, true).filter(Boolean)),
+    ...accountsOf(diagnosis, options.verbose).flatMap((account) => accountBlocks(account, options)),
+    closingLines(diagnosis, options.verbose)
       .map((line) => `- ${plainMarkdown(line)}`)
       .join('\n'),
     ...(options.verbose ? checklist() : []),

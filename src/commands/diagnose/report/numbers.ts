@@ -1,92 +1,63 @@
-import type { Signals } from '../../../engine/signals/signals.ts';
+import type { Numbers } from '../../../engine/diagnosis/overview.ts';
 import { between, mean } from '../../../engine/stats/series.ts';
-import { dataOf } from '../../../evidence/snapshot/part.ts';
-import type { Points } from '../../../evidence/snapshot/schema.ts';
 import { duration, MINUTE } from '../../../output/durations.ts';
 import { amount, count } from '../../../output/words.ts';
-
-/** A number as it is now, and its shape over the snapshot's window. */
-interface Figure {
-  label: string;
-  value: string;
-  sparkline: string;
-}
+import type { Report } from './report.ts';
+import { type Sample, seriesOf } from './series.ts';
 
 const SPARKLINE_WIDTH = 16;
 const BARS = { unicode: '▁▂▃▄▅▆▇█', ascii: '_.:-=+*#' };
 /** So that a count of one or two does not fill the height, and look like an incident. */
 const MIN_SCALE = { count: 8, seconds: 30, rate: 1 };
-const UNKNOWN = '?';
+/** Keeps a steady flow off the ceiling. */
+const FLOW_HEADROOM = 1.3;
 
-interface Sample {
-  at: number;
-  value: number;
+const rate = (perMinute: number) => `${amount(perMinute)}/min`;
+
+/** The four numbers of the queue's state, then its flows and its DLQ. */
+export function figuresOf({ diagnosis: { numbers, topology } }: Report) {
+  const shown = (name: keyof Numbers, format: (value: number) => string) => {
+    const value = numbers?.[name];
+    return value === undefined ? '?' : format(value);
+  };
+  return [
+    { series: 'waiting', scale: 'count', label: 'waiting', value: shown('waiting', count) },
+    { series: 'inFlight', scale: 'count', label: 'in flight', value: shown('inFlight', count) },
+    { series: 'delayed', scale: 'count', label: 'delayed', value: shown('delayed', count) },
+    { series: 'oldest', scale: 'seconds', label: 'oldest', value: shown('oldestSeconds', duration) },
+    { series: 'sent', scale: 'rate', label: 'sent', value: shown('sentPerMinute', rate) },
+    { series: 'received', scale: 'rate', label: 'received', value: shown('receivedPerMinute', rate) },
+    { series: 'deleted', scale: 'rate', label: 'deleted', value: shown('deletedPerMinute', rate) },
+    { series: 'inDlq', scale: 'count', label: 'in DLQ', value: topology?.dlq ? shown('inDlq', count) : '-' },
+  ] as const;
 }
 
-/** The four state numbers, then the flows and the DLQ. A stretch with no data is left blank, not drawn as zero. */
-function figuresOf(signals: Signals, unicode: boolean): Figure[] {
-  const { snapshot, queue, minutes = [], flows, age, deadLetters } = signals;
-  const { startAt, points } = snapshot.minutes;
+/** Each figure with its shape over the snapshot's window. A stretch with no data is left blank, not drawn as zero. */
+function withSparklines(report: Report, unicode: boolean) {
+  const { period, ...series } = seriesOf(report.signals);
   const bars = BARS[unicode ? 'unicode' : 'ascii'];
-  const endAt = (minutes.at(-1)?.at ?? startAt + points * MINUTE) + MINUTE;
-  const step = (endAt - startAt) / SPARKLINE_WIDTH;
-
+  const step = (period.untilAt - period.fromAt) / SPARKLINE_WIDTH;
   const levelsOf = (samples: Sample[]) =>
     Array.from({ length: SPARKLINE_WIDTH }, (_, index) => {
-      const bucket = between(samples, startAt + index * step, startAt + (index + 1) * step);
+      const bucket = between(samples, period.fromAt + index * step, period.fromAt + (index + 1) * step);
       return bucket.length > 0 ? mean(bucket, 'value') : undefined;
     });
   const topOf = (samples: Sample[]) => Math.max(...levelsOf(samples).map((level) => level ?? 0));
-  const draw = (samples: Sample[], leastTop: number) => {
-    const top = Math.max(leastTop, topOf(samples));
-    const barFor = (level: number) => bars[Math.max(0, Math.ceil((level / top) * (bars.length - 1) - 0.2))];
-    return levelsOf(samples)
-      .map((level) => (level === undefined ? ' ' : barFor(level)))
-      .join('');
-  };
-  const samplesOf = (name: 'waiting' | 'inFlight' | 'delayed' | 'ageSeconds' | 'sent' | 'received' | 'deleted') =>
-    minutes.map((minute) => ({ at: minute.at, value: minute[name] }));
-  const pointsOf = (series: Points = []) =>
-    series.flatMap((value, index) => (value === null ? [] : [{ at: startAt + index * MINUTE, value }]));
-
-  const gauge = (label: string, name: 'waiting' | 'inFlight' | 'delayed') => ({
-    label,
-    value: count(queue[name]),
-    sparkline: draw(samplesOf(name), MIN_SCALE.count),
+  // The three flows share a scale, so that a gap between them shows.
+  const topFlow = FLOW_HEADROOM * Math.max(...[series.sent, series.received, series.deleted].map(topOf));
+  return figuresOf(report).map(({ label, value, scale, series: name }) => {
+    const top = Math.max(MIN_SCALE[scale], scale === 'rate' ? topFlow : topOf(series[name]));
+    const barFor = (level: number | undefined) =>
+      level === undefined ? ' ' : bars[Math.max(0, Math.ceil((level / top) * (bars.length - 1) - 0.2))];
+    return { label, value, sparkline: levelsOf(series[name]).map(barFor).join('') };
   });
-  // The three flows share a scale, so that a gap between them shows. The headroom keeps a steady flow off the ceiling.
-  const busiest = Math.max(...(['sent', 'received', 'deleted'] as const).map((name) => topOf(samplesOf(name))));
-  const flow = (name: 'sent' | 'received' | 'deleted') => ({
-    label: name,
-    value: flows ? `${amount(flows[name])}/min` : UNKNOWN,
-    sparkline: draw(samplesOf(name), Math.max(MIN_SCALE.rate, 1.3 * busiest)),
-  });
-
-  const hasOwnDlq = queue.redrive !== undefined && deadLetters?.dlq.arn !== queue.arn;
-  return [
-    gauge('waiting', 'waiting'),
-    gauge('in flight', 'inFlight'),
-    gauge('delayed', 'delayed'),
-    {
-      label: 'oldest',
-      value: age ? duration(age.seconds) : UNKNOWN,
-      sparkline: draw(samplesOf('ageSeconds'), MIN_SCALE.seconds),
-    },
-    flow('sent'),
-    flow('received'),
-    flow('deleted'),
-    {
-      label: 'in DLQ',
-      value: !hasOwnDlq ? '-' : deadLetters ? count(deadLetters.dlq.depth) : UNKNOWN,
-      sparkline: draw(hasOwnDlq ? pointsOf(dataOf(snapshot.dlq?.metrics)?.waiting) : [], MIN_SCALE.count),
-    },
-  ];
 }
 
-/** Two columns where they fit, with the time axis under the first. */
-export function figureLines(signals: Signals, columns: number, unicode: boolean): string[] {
-  const figures = figuresOf(signals, unicode);
-  const cells = (group: Figure[]) => {
+/** The time axis, which is empty if nothing is drawn, and under it the figures, in two columns where they fit. */
+export function figureLines(report: Report, columns: number, unicode: boolean): [axis: string, ...figures: string[]] {
+  const { snapshot, minutes } = report.signals;
+  const figures = withSparklines(report, unicode);
+  const cells = (group: typeof figures) => {
     const width = Math.max(...group.map(({ label, value }) => label.length + value.length)) + 2;
     return {
       width,
@@ -99,7 +70,7 @@ export function figureLines(signals: Signals, columns: number, unicode: boolean)
   const sideBySide = left.lines.map((line, index) => `${line}   ${right.lines[index]}`);
   const { width, lines } =
     (sideBySide[0]?.length ?? 0) <= columns ? { width: left.width, lines: sideBySide } : cells(figures);
-  const ago = `${duration(signals.snapshot.minutes.points * MINUTE)} ago`;
+  const ago = `${duration(snapshot.minutes.points * MINUTE)} ago`;
   const axis = `${' '.repeat(width + 2)}${ago} ${'now'.padStart(SPARKLINE_WIDTH - ago.length - 1)}`;
-  return [...lines, ...(signals.minutes?.length ? [axis] : [])].map((line) => line.trimEnd());
+  return [minutes?.length ? axis : '', ...lines.map((line) => line.trimEnd())];
 }

@@ -1,29 +1,23 @@
 import { checklistOf, FAILURE_PATHS } from '../../../engine/diagnosis/checklist.ts';
-import type { Finding, Status } from '../../../engine/diagnosis/types.ts';
+import type { Status } from '../../../engine/diagnosis/types.ts';
 import { printable } from '../../../output/printable.ts';
 import { labelled, type Screen, wrap } from '../../../output/screen.ts';
 import type { Step } from '../../../steps/step.ts';
+import { type Account, accountsOf } from './account.ts';
+import { closingLines, exposureOf } from './closing.ts';
 import { figureLines } from './numbers.ts';
-import {
-  arrange,
-  closingLines,
-  deadlinesOf,
-  headingOf,
-  pathOf,
-  placeOf,
-  type Report,
-  type ReportOptions,
-  sinceOf,
-} from './report.ts';
-import { formsOf } from './steps.ts';
+import { pathOf } from './path.ts';
+import { placeOf, type Report, type ReportOptions } from './report.ts';
+import { formsOf, turnsOf } from './steps.ts';
 
 export interface TextOptions extends ReportOptions {
   screen: Screen;
 }
 
-const INDENT = 15;
-/** With more, the usual incident would not fit one screen. `--verbose` shows them all. */
-const MAX_CONFIRM_STEPS = 2;
+const INDENT = 14;
+const NUMBER_WIDTH = '1. '.length;
+/** What a terminal of 24 rows still shows above its prompt. */
+const MAX_LINES = 23;
 
 /** Inverse video reads on light and dark backgrounds alike, where yellow text does not. */
 export function badge(status: Status, { paint }: Screen): string {
@@ -33,51 +27,76 @@ export function badge(status: Status, { paint }: Screen): string {
   return colour.inverse.bold(status.toUpperCase());
 }
 
-const prose = (text: string, width: number) => wrap(printable(text), width);
+const prose = (text: string, width: number) => (text ? wrap(printable(text), width) : []);
+const indented = (lines: string[]) => lines.map((line) => line && `  ${line}`);
 
-function stepLines(steps: readonly Step[], options: TextOptions, stress = (line: string) => line): string[] {
-  const { columns } = options.screen;
-  const width = columns - INDENT;
-  return steps.flatMap((step) => {
-    const { shells, hcl = [] } = formsOf(step, width - 2, options);
-    const commands = shells.flatMap((lines, index) => [
-      ...(index > 0 ? ['or, with no guard:'] : []),
-      ...lines.map((line) => `  ${stress(line)}`),
-    ]);
-    return [...prose(step.text, width), ...commands, ...hcl.map((line) => `  ${line}`)];
-  });
+function commandLines(step: Step, width: number, options: TextOptions, stress = (line: string) => line): string[] {
+  const { shells, hcl = [] } = formsOf(step, width, options);
+  return [
+    ...shells.flatMap((lines, index) => [...(index > 0 ? ['or, with no guard:'] : []), ...lines.map(stress)]),
+    ...hcl,
+  ];
 }
 
-function findingLines(
-  finding: Finding,
-  consequences: Finding[],
-  number: number,
-  now: number,
-  options: TextOptions,
-): string[] {
+function fixLines(steps: readonly Step[], width: number, options: TextOptions): string[] {
+  const indent = steps.length > 1 ? NUMBER_WIDTH : 0;
+  const bold = (line: string) => options.screen.paint.bold(line);
+  return turnsOf(steps).flatMap((turn, index) =>
+    turn.flatMap((step, choice) =>
+      labelled(indent === 0 ? '' : choice > 0 ? 'or' : `${index + 1}.`, indent, [
+        ...prose(step.text, width - indent),
+        ...commandLines(step, width - indent, options, bold),
+      ]),
+    ),
+  );
+}
+
+function accountLines({ heading, facts, confirm, fix }: Account, options: TextOptions): string[] {
+  const { columns, paint, unicode } = options.screen;
+  const width = columns - INDENT;
+  const row = (label: string, lines: string[]) => labelled(`  ${label}`, INDENT, lines);
+  return [
+    ...prose(heading.join(unicode ? ' · ' : ' | '), columns).map((line) => paint.bold(line)),
+    ...facts.flatMap(({ label, sentences }) => {
+      const lines = sentences.flatMap((text) => prose(text, width));
+      return row(label, label === 'Deadline' ? lines.map((line) => paint.bold(line)) : lines);
+    }),
+    ...row(
+      'Confirm',
+      confirm.flatMap((step) => [...prose(step.text, width), ...commandLines(step, width, options)]),
+    ),
+    ...row('Fix', fixLines(fix, width, options)),
+  ];
+}
+
+/** One line if it can be, by leaving out the settings. Otherwise it breaks between stages. */
+function pathLines(report: Report, { screen: { columns, unicode }, verbose }: TextOptions): string[] {
+  const arrow = unicode ? '→' : '->';
+  const width = columns - 2;
+  const inDetail = verbose || pathOf(report).join(` ${arrow} `).length <= width;
+  const lines: string[] = [];
+  for (const stage of pathOf(report, inDetail).map(printable)) {
+    const last = lines.pop();
+    const joined = last === undefined ? stage : `${last} ${arrow} ${stage}`;
+    if (last === undefined || joined.length <= width) lines.push(...wrap(joined, width));
+    else lines.push(last, ...wrap(`${arrow} ${stage}`, width));
+  }
+  return lines;
+}
+
+function headLines(report: Report, options: TextOptions): string[] {
+  const { diagnosis, signals } = report;
   const { screen, verbose } = options;
   const { columns, paint, unicode } = screen;
-  const row = (label: string, lines: string[]) => labelled(`   ${label}`, INDENT, lines);
-  const say = (text: string | undefined) => (text ? prose(text, columns - INDENT) : []);
-
-  const heading = wrap(headingOf(finding, verbose).join(unicode ? ' · ' : ' | '), columns - 3);
+  const { status, queue, verdict } = diagnosis;
+  const [name, place] = [printable(queue.name), `(${printable(placeOf(signals))})`];
+  const title = `${badge(status, screen)}  ${paint.bold(name)}`;
+  const [axis, ...figures] = figureLines(report, columns - 2, unicode);
   return [
-    ...labelled(String(number), 3, heading).map((line) => paint.bold(line)),
-    ...row('Symptom', say(finding.symptom)),
-    ...row('Since', say(sinceOf(finding, now))),
-    ...row('Root cause', say(finding.rootCause)),
-    ...row(
-      'Leads to',
-      consequences.flatMap(({ rule, symptom }) => say(`${rule}: ${symptom}`)),
-    ),
-    ...row(
-      'Deadline',
-      deadlinesOf(finding, consequences)
-        .flatMap(say)
-        .map((line) => paint.bold(line)),
-    ),
-    ...row('Confirm', stepLines(finding.confirm.slice(0, verbose ? undefined : MAX_CONFIRM_STEPS), options)),
-    ...row('Fix', stepLines(finding.fix, options, paint.bold)),
+    ...(status.length + name.length + place.length + 4 <= columns ? [`${title}  ${place}`] : [title, place]),
+    ...prose(verdict, columns).map((line) => paint.bold(line)),
+    ...(verbose ? [] : exposureOf(diagnosis)).flatMap((text) => prose(text, columns)),
+    ...indented([axis && paint.dim(axis), ...figures, ...pathLines(report, options)]),
   ];
 }
 
@@ -91,32 +110,31 @@ function checklistLines({ signals, diagnosis }: Report, { columns, paint }: Scre
   ];
 }
 
+/** The status, the verdict and the first step's command. A later one may be safe only after the steps before it. */
+function recapLines({ diagnosis: { status, verdict } }: Report, first: Step | undefined, options: TextOptions) {
+  const { screen } = options;
+  const [opening = '', ...rest] = prose(`${status}  ${verdict}`, screen.columns);
+  const isIncident = status === 'critical' || status === 'warning';
+  const [command = []] = first && isIncident ? formsOf(first, screen.columns - 2, options).shells : [];
+  const bold = (lines: string[]) => lines.map((line) => screen.paint.bold(line));
+  return [badge(status, screen) + opening.slice(status.length), ...rest, ...indented(bold(command))];
+}
+
 export function renderText(report: Report, options: TextOptions): string {
-  const { diagnosis, signals } = report;
   const { screen, verbose } = options;
-  const { columns, paint, unicode } = screen;
-  const { status, queue, takenAt } = diagnosis;
-  const [name, place] = [printable(queue.name), `(${printable(placeOf(signals))})`];
-  const fits = status.length + name.length + place.length + 4 <= columns;
-  const sections = [
-    [
-      `${badge(status, screen)}  ${paint.bold(name)}${fits ? '  ' : '\n'}${place}`,
-      ...prose(diagnosis.verdict, columns).map((line) => paint.bold(line)),
-    ],
-    [
-      ...figureLines(signals, columns - 2, unicode),
-      ...prose(pathOf(signals).join(unicode ? ' → ' : ' -> '), columns - 2),
-    ].map((line) => `  ${line}`),
-    ...arrange(diagnosis, verbose).causes.map(({ cause, consequences }, index) =>
-      findingLines(cause, consequences, index + 1, takenAt, options),
-    ),
-    closingLines(report, verbose).flatMap((line) =>
-      prose(line, columns - 2).map((part, index) => (index > 0 ? `  ${part}` : part)),
-    ),
-    verbose ? checklistLines(report, screen) : [],
+  const accounts = accountsOf(report.diagnosis, verbose);
+  const closing = closingLines(report.diagnosis, verbose).flatMap((line) => {
+    const [opening = '', ...rest] = prose(line, screen.columns);
+    return [opening, ...indented(prose(rest.join(' '), screen.columns - 2))];
+  });
+  const lines = [
+    ...headLines(report, options),
+    ...accounts.flatMap((account) => ['', ...accountLines(account, options)]),
+    // An incident has no line to spare.
+    ...(closing.length > 0 && (verbose || accounts.length === 0) ? [''] : []),
+    ...closing,
+    ...(verbose ? ['', ...checklistLines(report, screen)] : []),
   ];
-  return sections
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n');
+  const recap = lines.length > MAX_LINES ? ['', ...recapLines(report, accounts[0]?.fix[0], options)] : [];
+  return [...lines, ...recap].join('\n');
 }

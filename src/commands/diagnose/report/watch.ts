@@ -1,6 +1,6 @@
 import { duration, isoTime } from '../../../output/durations.ts';
 import { printable } from '../../../output/printable.ts';
-import { count } from '../../../output/words.ts';
+import { count, plural } from '../../../output/words.ts';
 import type { Report } from './report.ts';
 
 const WIDTHS = [8, 9, 8, 9, 7];
@@ -22,11 +22,11 @@ function trendOf({ signals: now }: Report, { signals: before }: Report): string 
   const deadLettered = (now.deadLetters?.dlq.depth ?? 0) - (before.deadLetters?.dlq.depth ?? 0);
   const jitter = 2 + Math.sqrt(Math.max(depth, earlier)) / 2;
   if (deadLettered > 0 && now.deadLetters?.dlq.arn !== now.queue.arn)
-    return `worse: ${count(deadLettered)} more dead letters`;
-  if (depth - earlier > jitter) return `worse: ${count(depth - earlier)} more held`;
+    return `worse: ${plural(deadLettered, 'more dead letter')}`;
+  if (depth - earlier > jitter) return `worse: ${count(depth - earlier)} more in the queue`;
   if (earlier - depth > jitter)
     return `better: empty in ${duration(Math.ceil((depth / (earlier - depth)) * (now.now - before.now)))}`;
-  if (deadLettered < 0) return `better: ${count(-deadLettered)} fewer dead letters`;
+  if (deadLettered < 0) return `better: ${plural(-deadLettered, 'dead letter')} fewer`;
   return 'no change';
 }
 

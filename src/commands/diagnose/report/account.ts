@@ -1,0 +1,113 @@
+import type { Diagnosis, Finding } from '../../../engine/diagnosis/types.ts';
+import type { Evidence } from '../../../engine/rules/rule.ts';
+import { clockTime, DAY, duration, MINUTE } from '../../../output/durations.ts';
+import { amount, count, list, percent } from '../../../output/words.ts';
+import type { Step } from '../../../steps/step.ts';
+
+/** What is told of one cause, in every format but JSON. */
+export interface Account {
+  heading: string[];
+  facts: { label: string; sentences: string[] }[];
+  confirm: Step[];
+  fix: Step[];
+}
+
+/** A deadline further off than a long weekend changes nothing that is done tonight. */
+const MAX_DEADLINE_SECONDS = 3 * DAY;
+/** Two lines of the screen, with the region. */
+const MAX_SHORT_COMMAND = 95;
+/** One line of the screen. */
+const MAX_SEEN = 59;
+
+const ago = (at: number, now: number) => duration(Math.max(1, Math.round((now - at) / MINUTE)) * MINUTE);
+
+function whenOf({ symptom, state, sinceAt, endedAt }: Finding, now: number): string {
+  const began = sinceAt !== undefined && sinceAt !== endedAt && clockTime(sinceAt, now);
+  if (endedAt !== undefined) {
+    return ` ${began ? `It lasted from ${began} to` : 'That was at'} ${clockTime(endedAt, now)}.`;
+  }
+  if (!began || sinceAt === undefined || symptom.includes(began)) return '';
+  return ` ${state === 'ongoing' ? 'Since' : 'It began at'} ${began}, ${ago(sinceAt, now)} ago.`;
+}
+
+function changedOf({ changes = [], change }: Finding, now: number, verbose: boolean): string[] {
+  if (changes.length === 0) return change ? [`${change.replace(/^the /, 'The ')}.`] : [];
+  return changes.slice(0, verbose ? undefined : 1).map(({ at, summary }) => `${clockTime(at, now)} ${summary}.`);
+}
+
+const VALUES: Record<Evidence['unit'], (value: number) => string> = {
+  messages: count,
+  count: amount,
+  'per-minute': (value) => `${amount(value)}/min`,
+  seconds: duration,
+  share: percent,
+  'dollars-per-month': (value) => `$${amount(value)} a month`,
+};
+
+/** The figures that a finding rests on, as many as make one line. */
+function seenOf({ evidence }: Finding): Step[] {
+  const all = evidence.map(
+    ({ name, value, unit }) =>
+      `${name.replace(/[A-Z]/g, ' $&').toLowerCase().replace('dlq', 'DLQ')} ${VALUES[unit](value)}`,
+  );
+  const fitting = all.filter((_, index) => all.slice(0, index + 1).join('; ').length <= MAX_SEEN);
+  return fitting.length > 0 ? [{ text: `Seen: ${fitting.join('; ')}.` }] : [];
+}
+
+const wordsOf = ({ command, aws }: Step) => (command ?? aws)?.join(' ');
+
+/** The steps that are only words, and one command: a short one, if there is a choice. */
+function briefConfirm(finding: Finding): Step[] {
+  const steps = finding.confirm.filter(({ verbose }) => !verbose);
+  const commands = steps.filter(wordsOf);
+  const chosen = commands.find((step) => (wordsOf(step)?.length ?? 0) <= MAX_SHORT_COMMAND) ?? commands[0];
+  const kept = steps.filter((step) => step === chosen || !wordsOf(step));
+  // The rule's own proof would only have fetched a series again, so the figures stand in for it.
+  if (!chosen) return finding.confirm[0]?.verbose || kept.length === 0 ? [...seenOf(finding), ...kept] : kept;
+  // Its words would only announce the exception that stands above it.
+  const isSaid = Boolean(finding.errors?.length) && chosen.aws?.[0] === 'logs';
+  return kept.map((step) => (step === chosen && isSaid ? { ...step, text: '' } : step));
+}
+
+/** The figures show a backlog or a DLQ that fills, but not a message that is lost or handled twice. */
+const isUnseen = ({ category }: Finding) => category === 'loss' || category === 'duplicates';
+
+function accountOf(cause: Finding, consequences: Finding[], diagnosis: Diagnosis, verbose: boolean): Account {
+  const { rule, category, severity, confidence, state, subject, causedBy } = cause;
+  const { takenAt: now, topology } = diagnosis;
+  const named = consequences.filter((finding) => !isUnseen(finding)).map((finding) => finding.rule);
+  const deadlines = [cause, ...consequences].flatMap(({ deadline }) =>
+    deadline && (verbose || deadline.at - now <= MAX_DEADLINE_SECONDS) ? [deadline.text] : [],
+  );
+  const facts = {
+    Symptom: [cause.symptom + whenOf(cause, now)],
+    'Root cause': [cause.rootCause],
+    Changed: changedOf(cause, now, verbose),
+    'Leads to': consequences.filter(isUnseen).map((finding) => `${finding.rule}: ${finding.symptom}`),
+    Deadline: [...new Set(deadlines)],
+  };
+  return {
+    heading: [
+      topology?.sources?.includes(subject) ? `${rule} in ${subject}` : rule,
+      category,
+      verbose && severity,
+      confidence,
+      state !== 'ongoing' && state,
+      causedBy && `caused by ${causedBy}`,
+      named.length > 0 && `leads to ${list(named)}`,
+    ].filter((part) => typeof part === 'string'),
+    facts: Object.entries(facts).flatMap(([label, sentences]) => (sentences.length > 0 ? [{ label, sentences }] : [])),
+    confirm: verbose ? cause.confirm : briefConfirm(cause),
+    fix: cause.fix.filter((step) => verbose || !step.verbose),
+  };
+}
+
+/** Each cause above advice, with its consequences folded in. `verbose` tells of every finding in full. */
+export function accountsOf(diagnosis: Diagnosis, verbose = false): Account[] {
+  const families: [Finding, ...Finding[]][] = [];
+  for (const finding of diagnosis.findings.filter(({ severity }) => verbose || severity !== 'advice')) {
+    if (finding.causedBy && !verbose) families.at(-1)?.push(finding);
+    else families.push([finding]);
+  }
+  return families.map(([cause, ...consequences]) => accountOf(cause, consequences, diagnosis, verbose));
+}
