@@ -1,11 +1,11 @@
 import { dataOf, whyMissing } from '../evidence/snapshot/part.ts';
 import type { Snapshot } from '../evidence/snapshot/schema.ts';
-import { list } from '../output/words.ts';
+import { asClause, list } from '../output/words.ts';
 import { type Observed, observe, type Run } from './diagnosis/observe.ts';
 import { withOrigin } from './diagnosis/origin.ts';
 import { numbersOf, topologyOf } from './diagnosis/overview.ts';
 import { rank } from './diagnosis/rank.ts';
-import type { Diagnosis } from './diagnosis/types.ts';
+import type { Diagnosis, Finding } from './diagnosis/types.ts';
 import { gapsOf, uncheckedOf } from './diagnosis/unchecked.ts';
 import { calmVerdict, verdictFor, whyUnknown } from './diagnosis/verdict.ts';
 import { RULES } from './rules/index.ts';
@@ -39,6 +39,10 @@ function ignoring({ snapshot: { dlq }, queue, preferences }: Signals): (found: O
     ].includes(id);
 }
 
+/** Under a DLQ's name, a verdict about its source would read as the DLQ's own. */
+const placed = (verdict: string, { subject }: Finding, origin: Diagnosis | undefined) =>
+  subject === origin?.queue.name ? `In its source, ${subject}, ${asClause(verdict)}` : verdict;
+
 /** The one way into the engine: what is wrong with a queue, from its snapshot alone. */
 export function analyse(snapshot: Snapshot, given: Preferences = {}): Analysis {
   const signals = readSignals(snapshot, given);
@@ -68,7 +72,7 @@ export function analyse(snapshot: Snapshot, given: Preferences = {}): Analysis {
     queue: { name: queue.name, arn: queue.arn, url: queue.url },
     takenAt: snapshot.takenAt,
     status: worst ? (worst.severity === 'critical' ? 'critical' : 'warning') : blind ? 'unknown' : 'ok',
-    verdict: worst ? verdictFor(worst) : (blind ?? calm),
+    verdict: worst ? placed(verdictFor(worst), worst, origin) : (blind ?? calm),
     blind,
     numbers: numbersOf(signals),
     topology: topologyOf(signals),

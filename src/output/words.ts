@@ -19,3 +19,7 @@ export const list = (items: readonly string[], word = 'and'): string =>
   items.length < 2 ? items.join('') : `${items.slice(0, -1).join(', ')} ${word} ${items.at(-1)}`;
 
 export const sentence = (clause: string): string => `${clause.charAt(0).toUpperCase()}${clause.slice(1)}`;
+
+/** A sentence as the rest of another. A name, such as SQS or Lambda, keeps its capital. */
+export const asClause = (text: string): string =>
+  text.replace(/^(?!Lambda|Terraform)[A-Z](?=[a-z]*[ ,:])/, (first) => first.toLowerCase());

@@ -1,4 +1,5 @@
 import { ourWords, shellLines } from '../../../output/shell.ts';
+import { asClause } from '../../../output/words.ts';
 import { awsCalls, type Step } from '../../../steps/step.ts';
 import type { ReportOptions } from './report.ts';
 
@@ -19,16 +20,12 @@ export function formsOf(step: Step, width: number, { invocation, verbose, terraf
   return { shells, hcl };
 }
 
-/** `Pause it.` as the rest of a sentence. A name, such as SQS or Lambda, keeps its capital. */
-const asClause = (text: string) =>
-  text.replace(/^Or,? /, '').replace(/^(?!Lambda|Terraform)[A-Z](?=[a-z]*[ ,:])/, (first) => first.toLowerCase());
-
 /** What is to be done, in order. Each turn is a step and its alternatives, whose words go on from an "or". */
 export function turnsOf(steps: readonly Step[]): Step[][] {
   const turns: Step[][] = [];
   for (const step of steps) {
     const turn = turns.at(-1);
-    if (step.or && turn) turn.push({ ...step, text: asClause(step.text) });
+    if (step.or && turn) turn.push({ ...step, text: asClause(step.text.replace(/^Or,? /, '')) });
     else turns.push([step]);
   }
   return turns;
