@@ -1,5 +1,5 @@
-// Times the reading of one log event of each hostile shape, at a quarter of CloudWatch's largest size and at all of it.
-// Linear time shows as a ratio of about 4 or less. Usage: node bench/logs.js
+// Times, in CPU, the reading of one log event of each hostile shape, at a quarter of CloudWatch's largest size and at all of it.
+// Linear time shows as a ratio near 4, and quadratic as 16. Usage: node bench/logs.js
 import { build } from 'esbuild';
 
 const { outputFiles } = await build({
@@ -71,9 +71,9 @@ const PLACES = {
 
 function millisFor(text) {
   const times = Array.from({ length: 3 }, () => {
-    const startedMs = performance.now();
+    const before = process.cpuUsage();
     signaturesOf({ failures: failuresIn([{ atMs: 0, stream: '', text }]), seconds: 1, isComplete: true });
-    return performance.now() - startedMs;
+    return process.cpuUsage(before).user / 1000;
   });
   return Math.min(...times);
 }

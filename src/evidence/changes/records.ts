@@ -48,7 +48,7 @@ export function callIn(json: string, resources: readonly Resource[]): Call | und
 }
 
 /** As the caller sent it, so it may hold a secret. */
-export function rawValue({ settings = {} }: Action, name: string, fields: unknown): string | undefined {
+function rawValue({ settings = {} }: Action, name: string, fields: unknown): string | undefined {
   const { read = (all: Fields) => all[name] } = settings[name] ?? {};
   const value = read(fieldsOf(fields)) ?? undefined;
   return typeof value === 'object' ? JSON.stringify(value) : value?.toString();
