@@ -25,8 +25,11 @@ export function analyse(snapshot: unknown, options: AnalyseOptions = {}): Diagno
 /** What `diagnose QUEUE --json` prints. It only reads, and rejects where the command would print an error. */
 export async function diagnose(queue: string, options: DiagnoseOptions = {}): Promise<Diagnosis> {
   const request = requestOf(options);
-  const { snapshot, region } = await snapshotFromAws(queue, request).finally(() => options.signal?.throwIfAborted());
+  const { snapshot, notes, region } = await snapshotFromAws(queue, request).finally(() =>
+    options.signal?.throwIfAborted(),
+  );
   const { diagnosis } = reportOf(snapshot, preferencesOf(request));
+  diagnosis.notes.push(...notes);
   return asPrinted(diagnosisJson(diagnosis, invocationOf(request, region)));
 }
 

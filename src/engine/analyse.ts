@@ -4,6 +4,7 @@ import { asClause, list } from '../output/words.ts';
 import { type Observed, observe, type Run } from './diagnosis/observe.ts';
 import { withOrigin } from './diagnosis/origin.ts';
 import { numbersOf, topologyOf } from './diagnosis/overview.ts';
+import { inHindsight } from './diagnosis/past.ts';
 import { rank } from './diagnosis/rank.ts';
 import type { Diagnosis, Finding } from './diagnosis/types.ts';
 import { gapsOf, uncheckedOf } from './diagnosis/unchecked.ts';
@@ -88,5 +89,5 @@ export function analyse(snapshot: Snapshot, given: Preferences = {}): Analysis {
       ...(unexplained ? [`Nothing visible explains the symptom "${preferences.symptom}".`] : []),
     ],
   };
-  return { diagnosis, signals, runs };
+  return { diagnosis: inHindsight(diagnosis, snapshot), signals, runs };
 }

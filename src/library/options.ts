@@ -40,6 +40,8 @@ export interface DiagnoseOptions extends AnalyseOptions, ConnectionOptions {
   consumer?: string;
   /** Looks further back than 6 hours, up to 14 days. */
   sinceSeconds?: number;
+  /** Judges a moment in the last 15 days. Text is read as `--at` reads it: with no zone, it is UTC. */
+  at?: Date | string;
 }
 
 /** Names, URLs, ARNs or patterns such as `orders-*`; or the object, for more. */

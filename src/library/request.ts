@@ -19,6 +19,7 @@ const OPTIONS = {
   symptom: z.enum(SYMPTOMS),
   failOn: z.enum(['advice', 'warning', 'critical']),
   quick: z.boolean(),
+  at: z.union([z.date(), name]),
 };
 const SELECTION = {
   queues: names,
@@ -46,13 +47,14 @@ function checked<Given extends object>(given: Given, shape: Record<string, z.Zod
 
 /** The library's options, as the commands' flags would give them. */
 export function requestOf(options: DiagnoseOptions & CheckOptions) {
-  const { timeoutSeconds, processingSeconds, maxAgeSeconds, sinceSeconds, ...rest } = checked(options, OPTIONS);
+  const { timeoutSeconds, processingSeconds, maxAgeSeconds, sinceSeconds, at, ...rest } = checked(options, OPTIONS);
   return {
     ...rest,
     timeout: timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
     processingTime: processingSeconds,
     maxAge: maxAgeSeconds,
     since: sinceSeconds,
+    at: at instanceof Date ? at.toISOString() : at,
     regions: rest.regions ?? (rest.region === undefined ? undefined : [rest.region]),
     profiles: rest.profiles ?? (rest.profile === undefined ? undefined : [rest.profile]),
     failOn: rest.failOn ?? 'warning',

@@ -1,7 +1,7 @@
 import { DAY, HOUR, MINUTE, parseDuration } from './durations.ts';
 
 /** `at` is in epoch seconds. `problem` follows what was typed: `"1/2/2030" could be…`. */
-export type TypedTime = { at: number; wholeDay: boolean } | { problem: string };
+export type TypedTime = { at: number; wholeDay: boolean; lacksZone?: boolean } | { problem: string };
 
 export const TIME_FORMS = 'Write a time as 2026-12-30 10:00, which is UTC, or add an offset such as +02:00.';
 
@@ -44,16 +44,21 @@ export function parseTime(typed: string, now?: number): TypedTime {
   const seconds = clock?.groups ? secondsIntoDay(clock.groups) : 0;
   if (seconds === undefined) return { problem: 'has a time of day that does not exist' };
 
+  const lacksZone = zone === '';
   const { relative } = date?.groups ?? {};
   if (date?.groups && !relative) {
     const day = startOfDate(date.groups);
     return typeof day === 'number'
-      ? { at: day + seconds - offset, wholeDay: !clock && Boolean(date.groups.day ?? date.groups.first) }
+      ? { at: day + seconds - offset, wholeDay: !clock && Boolean(date.groups.day ?? date.groups.first), lacksZone }
       : day;
   }
   if (now === undefined) return { problem: 'has no date' };
   const today = Math.floor((now + offset) / DAY) * DAY + seconds - offset;
-  return { at: relative === 'yesterday' || (!relative && today > now) ? today - DAY : today, wholeDay: !clock };
+  return {
+    at: relative === 'yesterday' || (!relative && today > now) ? today - DAY : today,
+    wholeDay: !clock,
+    lacksZone,
+  };
 }
 
 type Parts = Record<string, string | undefined>;

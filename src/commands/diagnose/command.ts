@@ -12,6 +12,7 @@ export const diagnose = defineCommand({
     ['diagnose orders', 'a name, URL, ARN, console link, or the alarm that paged'],
     ['diagnose orders --symptom duplicates', 'start from what people report'],
     ['diagnose orders --watch', 'see whether a fix is working'],
+    ['diagnose orders --at 03:10', 'what was wrong last night; a time with no zone is UTC'],
     ['diagnose orders --format markdown --save orders.json', 'for the incident channel, and the ticket'],
   ],
   calls: [],
@@ -30,6 +31,11 @@ export const diagnose = defineCommand({
         .option('--quick', 'leave out the trail: logs, changes, producers and ECS')
         .option('--log-group <name>', 'where a consumer that AWS cannot see writes its logs', filled)
         .option('--consumer <ecs:cluster/service>', 'the ECS service that consumes the queue', filled)
+        .addOption(
+          new Option('--at <time>', 'judge a moment in the last 15 days')
+            .argParser(filled)
+            .conflicts(['watch', 'from']),
+        )
         .option('--since <duration>', 'look further back than 6h', durationBetween(1, 14 * DAY))
         .option('--save <file>', 'also save the snapshot, which holds no message or secret', filled)
         .addOption(

@@ -4,6 +4,7 @@ import { ruleIdOf } from '../../cli/rule-ids.ts';
 import type { Preferences, Symptom } from '../../engine/signals/preferences.ts';
 import { deadlineOf, snapshotOf } from '../../evidence/collect/one.ts';
 import { USUAL_WINDOW_SECONDS } from '../../evidence/collect/snapshots.ts';
+import { momentTyped } from './moment.ts';
 import { locateQueueOrAlarm } from './target.ts';
 
 /** What the command and the library both ask of a diagnosis. Durations are in seconds. */
@@ -16,6 +17,8 @@ export interface DiagnoseRequest {
   logGroup?: string | undefined;
   consumer?: string | undefined;
   since?: number | undefined;
+  /** A past moment, as it was typed. */
+  at?: string | undefined;
   verbose?: boolean | undefined;
 }
 
@@ -25,7 +28,7 @@ export function preferencesOf({ symptom, processingTime, maxAge, ignore = [] }: 
 
 /** Finds the queue behind what was typed, and takes its snapshot. `again` takes another. */
 export async function snapshotFromAws(typed: string, request: DiagnoseRequest & AwsOptions) {
-  const { logGroup, consumer, quick, since = 0, verbose } = request;
+  const { logGroup, consumer, quick, since = 0, at, verbose } = request;
   const follow = {
     preferences: preferencesOf(request),
     logGroup,
@@ -33,12 +36,16 @@ export async function snapshotFromAws(typed: string, request: DiagnoseRequest & 
     depth: quick ? ('quick' as const) : undefined,
   };
   const reference = parseReference(typed);
+  // A time that cannot be read is refused before the sign-in. What it means depends on AWS's clock.
+  if (at !== undefined) momentTyped(at, Date.now() / 1000);
   const aws = await connect({ ...request, region: reference.region ?? request.region });
   const signal = deadlineOf(aws);
   const queue = await locateQueueOrAlarm(aws, reference, { signal });
   const wanted = { follow, windowSeconds: Math.max(USUAL_WINDOW_SECONDS, since), allAlarms: verbose };
   return {
-    snapshot: await snapshotOf(aws, queue, { ...wanted, signal }),
+    ...(at === undefined
+      ? { snapshot: await snapshotOf(aws, queue, { ...wanted, signal }), notes: [] }
+      : await (await import('./past.ts')).pastSnapshot(aws, queue, at, wanted)),
     again: () => snapshotOf(aws, queue, wanted),
     region: aws.region,
   };

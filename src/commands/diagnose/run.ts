@@ -60,7 +60,7 @@ export async function run([typed]: string[], options: DiagnoseOptions): Promise<
     const snapshot = await fromFile(options.from, typed);
     const report = reportOf(snapshot, preferences);
     const taken = `From a snapshot taken at ${isoTime(snapshot.takenAt).slice(0, 16)}Z; times count from then.`;
-    report.diagnosis.notes.push(...(format === 'json' ? [] : [taken]));
+    report.diagnosis.notes.push(...(format === 'json' || snapshot.past ? [] : [taken]));
     show(report, invocationOf(options, parseArn(snapshot.queue.arn).region));
     return EXIT_BY_STATUS[report.diagnosis.status];
   }
@@ -68,11 +68,12 @@ export async function run([typed]: string[], options: DiagnoseOptions): Promise<
     throw new UserError('Name the queue to diagnose.', 'To find out which queue is sick, run: sqs-triage check --all');
   }
 
-  const { snapshot, again, region } = await withSpinner('Reading the queue', options, () =>
+  const { snapshot, notes, again, region } = await withSpinner('Reading the queue', options, () =>
     snapshotFromAws(typed, options),
   );
   const invocation = invocationOf(options, region);
   const report = reportOf(snapshot, preferences);
+  report.diagnosis.notes.push(...notes);
   if (options.save !== undefined) {
     await (await files()).saveSnapshot(options.save, snapshot).catch((error) => {
       // Someone who was paged still needs the answer. A script gets one JSON document, and that is the failure.

@@ -44,6 +44,8 @@ export interface Unchecked {
 export interface Diagnosis {
   queue: QueueAddress;
   takenAt: number;
+  /** Set when `takenAt` was already past at `readAt`. `assumed` names the settings that no record shows for it. */
+  past?: { readAt: number; assumed: string[] } | undefined;
   status: Status;
   /** One sentence. */
   verdict: string;

@@ -13,11 +13,13 @@ import { seriesReader } from './series.ts';
 
 export const USUAL_WINDOW_SECONDS = 6 * HOUR;
 /** A week and a day, so that every hour can be set beside the same hour on each day of the week. */
-const HISTORY_SECONDS = 8 * DAY;
+export const HISTORY_SECONDS = 8 * DAY;
 
 export interface CollectOptions extends CallOptions {
   /** How far back the series by the minute go. */
   windowSeconds?: number | undefined;
+  /** How far back the series by the hour go. */
+  historySeconds?: number | undefined;
   /** The moment of the snapshots; by default, now. */
   takenAt?: number | undefined;
   lookups?: Lookups | undefined;
@@ -58,7 +60,7 @@ export function collector(aws: Aws, options: CollectOptions = {}) {
     return { startAt: (Math.floor(takenAt / step) + 1 - points) * step, points };
   };
   const minutes = spanOf(options.windowSeconds ?? USUAL_WINDOW_SECONDS, MINUTE);
-  const hours = spanOf(HISTORY_SECONDS, HOUR);
+  const hours = spanOf(options.historySeconds ?? HISTORY_SECONDS, HOUR);
   const shared: Readers = {
     lookups: options.lookups ?? directLookups(aws, { signal }),
     byMinute: seriesReader(aws, minutes, MINUTE, { signal }),

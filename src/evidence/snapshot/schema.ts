@@ -5,6 +5,7 @@ import { dlqParts } from '../dlq/schema.ts';
 import { poolParts } from '../lambda/pool/schema.ts';
 import { lambdaParts } from '../lambda/schema.ts';
 import { logParts } from '../logs/schema.ts';
+import { pastParts } from '../past/schema.ts';
 import { queueParts } from '../queue/schema.ts';
 import { span, time } from './fields.ts';
 
@@ -27,6 +28,7 @@ const oneQueue = z.object({
   ...poolParts,
   ...logParts,
   ...changeParts,
+  ...pastParts,
 });
 
 export const snapshotSchema = z.extend(oneQueue, {

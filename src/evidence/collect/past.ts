@@ -1,0 +1,52 @@
+import type { LocatedQueue } from '../../aws/locate.ts';
+import type { Aws } from '../../aws/session.ts';
+import { MINUTE } from '../../output/durations.ts';
+import { type Ledger, readLedger, unreadLedger } from '../changes/ledger.ts';
+import { resourcesOf } from '../changes/resources.ts';
+import { asOf, MINUTES_KEPT_SECONDS } from '../past/as-of.ts';
+import { REWOUND_ASPECTS, rewind } from '../past/rewind.ts';
+import { dataOf } from '../snapshot/part.ts';
+import type { Snapshot } from '../snapshot/schema.ts';
+import { directLookups } from './lookups.ts';
+import { deadlineOf } from './one.ts';
+import { collector, USUAL_WINDOW_SECONDS } from './snapshots.ts';
+import { deepen, type TrailOptions } from './trail.ts';
+
+/** The reads take a moment, during which the oldest minute ages. */
+export const KEPT_SECONDS = MINUTES_KEPT_SECONDS - 3 * MINUTE;
+
+export const QUICK_LEDGER: Ledger = unreadLedger({ cause: 'skipped', reason: 'left out by --quick' });
+
+/** What a snapshot depends on, with its DLQ. */
+export function ledgerResourcesOf(snapshot: Snapshot) {
+  const { dlq } = snapshot;
+  const ofDlq = dlq ? resourcesOf({ ...snapshot, queue: dlq }).filter(({ id }) => id === dlq.name) : [];
+  return [...resourcesOf(snapshot), ...ofDlq];
+}
+
+export interface PastOptions {
+  windowSeconds?: number | undefined;
+  follow: TrailOptions;
+}
+
+/** The snapshot that would have been taken at a past moment, as nearly as it can be had today. */
+export async function snapshotAt(
+  aws: Aws,
+  queue: LocatedQueue,
+  at: number,
+  { windowSeconds = USUAL_WINDOW_SECONDS, follow }: PastOptions,
+): Promise<Snapshot> {
+  const readAt = Math.floor(aws.now() / 1000);
+  const then = asOf(aws, at);
+  const kept = Math.max(2 * MINUTE, Math.min(windowSeconds, at - (readAt - KEPT_SECONDS)));
+  const shared = { lookups: directLookups(aws), answers: new Map() };
+  const { take } = collector(then, { ...shared, windowSeconds: kept });
+
+  async function takeThen(one: LocatedQueue): Promise<Snapshot> {
+    const today = await take(one);
+    const scope = { resources: ledgerResourcesOf(today), aspects: REWOUND_ASPECTS, fromAt: today.minutes.startAt };
+    const isWanted = follow.depth !== 'quick' && dataOf(today.queue.metrics);
+    return rewind(today, isWanted ? await readLedger(aws, scope, deadlineOf(aws)) : QUICK_LEDGER, readAt);
+  }
+  return deepen(then, queue, await takeThen(queue), takeThen, { ...follow, ...shared });
+}
