@@ -31,13 +31,11 @@ export interface Change {
   after: string;
 }
 
-export interface Refusal {
-  /** What `--force` takes. */
-  id: string;
+export interface Refusal extends RefusalEntry {
+  /** What was found here. */
   reason: string;
   /** The way out. */
   next?: Step[];
-  kind?: RefusalEntry['kind'];
 }
 
 export interface Result {
@@ -107,9 +105,6 @@ export class RefusedAfterLook extends Error {
 
 /** One case of a catalogue's entry: what was found here, and the steps that lead out of it. */
 export const refusal = (entry: RefusalEntry, reason: string, ...next: Step[]): Refusal => ({ ...entry, reason, next });
-
-/** A refusal that no `--force` lifts. */
-export const final = (id: string, reason: string, ...next: Step[]): Refusal => ({ id, reason, next, kind: 'final' });
 
 /** A proposal that goes no further than its refusal, because there is no one change to plan. */
 export const refuse = (plan: Plan, refusal: Refusal): Proposal => ({

@@ -7,7 +7,7 @@ import { UserError } from '../output/errors.ts';
 import { archive, diagnoseQueue, peek } from '../steps/messages.ts';
 import type { Step } from '../steps/step.ts';
 import { type Refusal, refusal } from './action.ts';
-import { cannotRun, firstOfEach, freshStart, PREFLIGHT_MINUTES, runningConsumers } from './preflight.ts';
+import { firstOfEach, freshStart, PREFLIGHT_MINUTES } from './preflight.ts';
 import { DESTINATION_REFUSALS } from './refusals/shared.ts';
 
 export function signalsNow(snapshot: Snapshot, preferences: Preferences = {}): Signals {
@@ -22,16 +22,6 @@ export const troubleIn = ({ snapshot, preferences }: Signals): Finding[] =>
   analyse(snapshot, { ...preferences, ignoreNothing: true }).diagnosis.findings.filter(
     ({ severity }) => severity !== 'advice',
   );
-
-/** The refusal `id`, if one of these findings is there. */
-export function refusalFor(id: string, snapshot: Snapshot, [finding]: Finding[]): Refusal[] {
-  if (!finding) return [];
-  const { queue } = snapshot;
-  const next = [
-    diagnoseQueue(`Fix that first. If it has just been fixed, try again at ${freshStart(snapshot)}.`, queue),
-  ];
-  return [{ id, reason: `${queue.name}: ${finding.symptom} ${finding.rootCause}`, next }];
-}
 
 /** The refusals that the rules behind these findings declare for more messages, one for each id. */
 export const refusalsFrom = (snapshot: Snapshot, findings: Finding[]): Refusal[] =>
@@ -49,23 +39,6 @@ function waysOut(snapshot: Snapshot, { rule }: Finding): Step[] {
   const { queue, dlq } = snapshot;
   if (rule === 'redrive-bouncing' && dlq) return [peek(dlq), archive(dlq)];
   return [diagnoseQueue(`Fix that first. If it has just been fixed, try again at ${freshStart(snapshot)}.`, queue)];
-}
-
-const FAILING_RULES = ['function-failing', 'function-timing-out', 'received-not-deleted'];
-
-/** Refusals for a queue on which most deliveries fail or are throttled, whatever the message. */
-export function failingDeliveries(snapshot: Snapshot): Refusal[] {
-  const signals = signalsNow(snapshot);
-  const trouble = troubleIn(signals);
-  const failing = trouble.filter(({ rule, severity }) => FAILING_RULES.includes(rule) && severity === 'critical');
-  const throttled = trouble.filter(
-    ({ rule, severity }) =>
-      rule === 'function-throttled' && (severity === 'critical' || (signals.throttling?.share ?? 0) > 0.5),
-  );
-  return firstOfEach([
-    ...runningConsumers(snapshot).flatMap(cannotRun),
-    ...refusalsFrom(snapshot, [...failing, ...throttled]),
-  ]);
 }
 
 /** CloudWatch answered, and has nothing: the queue is idle or new. That stops nothing, and must not read as a pass. */

@@ -36,10 +36,9 @@ export function required<Data>(part: Part<Data>, what: string): Data {
 export const attributesOf = ({ name, attributes }: Neighbour): Attributes => required(attributes, `the queue ${name}`);
 
 /** The check that could not be made because one of `parts` is missing, if one is. */
-export function unchecked(entry: RefusalEntry | string, what: string, ...parts: Part<unknown>[]): Refusal[] {
+export function unchecked(entry: RefusalEntry, what: string, ...parts: Part<unknown>[]): Refusal[] {
   const missing = parts.map(whyMissing).find(Boolean);
-  const id = typeof entry === 'string' ? entry : entry.id;
-  return missing ? [{ id, kind: 'unchecked', reason: `Could not check ${what}: ${missing.reason}` }] : [];
+  return missing ? [refusal(entry, `Could not check ${what}: ${missing.reason}`)] : [];
 }
 
 export const hasActiveTask = (tasks: MoveTask[] | undefined): boolean => tasks?.some(isRunning) ?? false;

@@ -3,11 +3,12 @@ import { duration } from '../output/durations.ts';
 import { printable } from '../output/printable.ts';
 import { labelled, type Screen, wrap } from '../output/screen.ts';
 import { type Invocation, shellLines } from '../output/shell.ts';
-import { count, plural } from '../output/words.ts';
+import { count } from '../output/words.ts';
 import type { Step } from '../steps/step.ts';
 import type { Change } from './action.ts';
 import type { Ending, Review } from './ending.ts';
 import { wordsOf } from './json.ts';
+import { aboutMessages } from './verify/counts.ts';
 
 const INDENT = 11;
 
@@ -40,7 +41,7 @@ export function planText({ plan, warnings }: Review, screen: Screen, invocation:
   const { account, region } = parseArn(plan.queue.arn);
   const profile = invocation.profile ? `, profile ${invocation.profile}` : '';
   const size = [
-    ...(plan.messages === undefined ? [] : [`${plan.messages > 0 ? 'about ' : ''}${plural(plan.messages, 'message')}`]),
+    ...(plan.messages === undefined ? [] : [aboutMessages(plan.messages)]),
     ...(plan.seconds === undefined ? [] : [`about ${duration(Math.max(1, Math.ceil(plan.seconds)))}`]),
   ];
   return [

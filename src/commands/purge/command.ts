@@ -17,6 +17,8 @@ const noArchiveOption = (): Option =>
     'where',
   ]);
 
+const { 'sources-unchecked': _, ...NEEDED_CHECKS } = UNCHECKED;
+
 export const purge = defineCommand({
   usage: 'purge <queue>',
   summary: 'Empty a queue, with or without a copy',
@@ -27,7 +29,7 @@ export const purge = defineCommand({
   ],
   calls: ['ReceiveMessage', 'ChangeMessageVisibilityBatch', 'DeleteMessageBatch', 'PurgeQueue'],
   consent: 'name',
-  refusals: { ...REFUSALS, ...SCAN_REFUSALS, ...WHERE_REFUSALS, ...UNCHECKED },
+  refusals: { ...REFUSALS, ...SCAN_REFUSALS, ...WHERE_REFUSALS, ...NEEDED_CHECKS },
   flags: (command) =>
     command
       .option('--archive <file>', 'copy the messages to this new file first', fileName)

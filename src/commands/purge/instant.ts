@@ -12,11 +12,11 @@ import {
 import { attributesOf, firstOfEach } from '../../guard/preflight.ts';
 import { type Activity, readActivity } from '../../guard/scans/activity.ts';
 import { consumersUnchecked, taskRefusals } from '../../guard/scans/refusals.ts';
-import { depthOf, readCounts } from '../../guard/verify/counts.ts';
+import { aboutMessages, depthOf, readCounts } from '../../guard/verify/counts.ts';
 import { lostReply, poll } from '../../guard/verify.ts';
 import { UserError } from '../../output/errors.ts';
 import { queueArgument } from '../../output/shell.ts';
-import { count, list, plural } from '../../output/words.ts';
+import { count, list } from '../../output/words.ts';
 import { fillingRefusals, inUseRefusals } from './in-use.ts';
 import { REFUSALS } from './refusals.ts';
 
@@ -82,7 +82,7 @@ async function purge(context: Context<WritableAws>, { queue }: Snapshot, activit
   counts.purged = before;
   return {
     outcome: 'done',
-    summary: `Purged about ${plural(before, 'message')} from ${queue.name}.`,
+    summary: `Purged ${aboutMessages(before)} from ${queue.name}.`,
     notes: [
       ...(empty ? [] : ['SQS has accepted the purge, and takes up to a minute to show it.']),
       'Messages that are sent in the next minute may be removed too.',

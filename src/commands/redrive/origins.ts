@@ -48,6 +48,6 @@ export async function earlierBounceNotes({ queue, takenAt }: Snapshot): Promise<
   const at = Date.parse(last?.startedAt ?? '') / 1000;
   if (!returned || takenAt - at > attributesOf(queue).retentionSeconds) return [];
   return [
-    `${count(returned)} of these failed again after the redrive at ${clockTime(at, takenAt)}. Unless the cause has been fixed since, expect the same: look with peek, or keep them with purge --archive.`,
+    `${count(returned)} of these failed again after the redrive at ${clockTime(at, takenAt)}. Unless the cause has been fixed since, expect the same. Look with peek first.`,
   ];
 }

@@ -9,7 +9,7 @@ import { plural } from '../../output/words.ts';
 import type { Context } from '../action.ts';
 import { attributesOf } from '../preflight.ts';
 import type { Shortfall } from '../verify/conclude.ts';
-import { type Counts, depthOf, readCounts } from '../verify/counts.ts';
+import { aboutMessages, type Counts, depthOf, readCounts } from '../verify/counts.ts';
 import { expired, type Reconciled, type Reconciliation, reconcile } from '../verify/reconcile.ts';
 import { mayHaveExpired } from './expiry.ts';
 
@@ -41,12 +41,12 @@ export async function findUnseen(
   const deadLettered = (messages: number): Shortfall => ({
     name: 'deadLettered',
     messages,
-    text: `About ${plural(messages, 'message')} had no receive left, so SQS moved them on to ${dlq?.name}.`,
+    text: `SQS moved ${aboutMessages(messages)} with no receive left on to ${dlq?.name}.`,
     beyondRetry: true,
   });
   if (reachedLimit) return { shortfalls: [deadLettered(pushed)], notes: [] };
   if (lostReceive && !isFifo(queue)) {
-    const text = `About ${plural(unseen, 'message')} in ${queue.name} did not turn up.`;
+    const text = `SQS counted ${aboutMessages(unseen)} in ${queue.name} that did not turn up.`;
     return { shortfalls: [{ name: 'unaccounted', messages: unseen, text }], notes: [] };
   }
   const { shortfalls, notes } = await reconcile(context, {
@@ -72,7 +72,10 @@ export function accountForSeen(outcome: ScanOutcome, name: string): Reconciled {
     shortfalls: [
       shortfall('inBothPlaces', copied - finished, `may be in both places: the delete from ${name} is in doubt.`),
       shortfall('rejected', rejected, `stayed in ${name}. ${messageOf(outcome.firstRejection)}`),
-      shortfall('unreachable', blocked, `matched, but must keep FIFO order behind one that stays in ${name}.`),
+      {
+        ...shortfall('unreachable', blocked, `matched, but must keep FIFO order behind one that stays in ${name}.`),
+        beyondRetry: true,
+      },
       shortfall('uncopyable', uncopyable, `stayed in ${name}, with an attribute that cannot be read.`),
       shortfall(
         'hidden',

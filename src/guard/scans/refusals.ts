@@ -1,10 +1,11 @@
-import { isFifo, parseArn } from '../../aws/address.ts';
+import { isFifo, parseArn, type QueueAddress } from '../../aws/address.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { MAX_TO_SELECT_FROM } from '../../messages/queue/scan.ts';
 import { queueArgument } from '../../output/shell.ts';
 import { count, plural } from '../../output/words.ts';
 import { archive, cancelRedrive, followRedrive } from '../../steps/messages.ts';
+import type { Step } from '../../steps/step.ts';
 import { type Refusal, refusal } from '../action.ts';
 import { attributesOf, hasActiveTask, unchecked } from '../preflight.ts';
 import { SCAN_REFUSALS, UNCHECKED } from '../refusals/shared.ts';
@@ -70,11 +71,16 @@ export function releaseRefusals(snapshot: Snapshot, activity: Activity): Refusal
   return [refusal(SCAN_REFUSALS['spends-receives'], reason, look), ...fifo];
 }
 
+/** The way to select what a scan cannot. */
+export const throughFile = (queue: QueueAddress): Step => ({
+  ...archive(queue),
+  text: 'Archive them all, filter the file with jq -c, and restore the part that you want:',
+});
+
 /** For a scan that holds every message that it passes over. */
 export function selectionRefusals({ queue }: Snapshot): Refusal[] {
   const { waiting } = attributesOf(queue);
   if (waiting <= MAX_TO_SELECT_FROM) return [];
   const reason = `${queue.name} has about ${count(waiting)} messages. A selection hides those that it passes over, and SQS allows only 120,000 in flight.`;
-  const text = 'Archive them all, filter the file with jq -c, and restore the part that you want:';
-  return [refusal(SCAN_REFUSALS['too-many'], reason, { ...archive(queue), text })];
+  return [refusal(SCAN_REFUSALS['too-many'], reason, throughFile(queue))];
 }

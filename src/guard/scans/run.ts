@@ -20,6 +20,7 @@ import { accountForSeen, depthOfDlq, findUnseen } from './account.ts';
 import { readActivity } from './activity.ts';
 import { expiryOf, type Pace } from './expiry.ts';
 import { lookFirst } from './first-look.ts';
+import { throughFile } from './refusals.ts';
 import { Selection } from './selection.ts';
 
 /** A few rejected messages stay where they are. More than this is a fault of the destination. */
@@ -114,15 +115,19 @@ export async function runScan(context: Context<WritableAws>, snapshot: Snapshot,
   Object.assign(context.counts, request.countsOf(outcome));
 
   const seen = accountForSeen(outcome, queue.name);
+  const outOfReach = [...seen.shortfalls, ...unseen.shortfalls].some(
+    ({ name, messages }) => name === 'unreachable' && messages > 0,
+  );
   const behindNotes =
     !deletes && behind(outcome) && !outcome.reachedLimit && expected > outcome.found
       ? [`FIFO order keeps about ${plural(expected - outcome.found, 'more message')} out of sight behind these.`]
       : [];
   return {
     ...outcome,
-    result: (summary, { shortfalls = [], notes = [], ...steps }) =>
+    result: (summary, { shortfalls = [], notes = [], again, next = [] }) =>
       conclude(context, {
-        ...steps,
+        again,
+        next: [...(outOfReach ? [throughFile(queue)] : []), ...next],
         summary,
         stopped: whyHalted(halt),
         shortfalls: [...seen.shortfalls, ...unseen.shortfalls, ...selection.shortfalls(), ...shortfalls],
@@ -144,4 +149,4 @@ async function attributesNow({ aws, signal }: Context, { queue }: Snapshot): Pro
   return attributes;
 }
 
-export { haltOn, whyHalted } from '../halt.ts';
+export { haltOn } from '../halt.ts';

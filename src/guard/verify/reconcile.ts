@@ -1,10 +1,10 @@
 import { isFifo, type QueueAddress } from '../../aws/address.ts';
 import { attempt } from '../../evidence/collect/attempt.ts';
-import { plural } from '../../output/words.ts';
+import { plural, sentence } from '../../output/words.ts';
 import type { Context } from '../action.ts';
 import { rest, SETTLING_SECONDS } from '../verify.ts';
 import type { Shortfall } from './conclude.ts';
-import { type Counts, depthOf, readCounts } from './counts.ts';
+import { aboutMessages, type Counts, depthOf, readCounts } from './counts.ts';
 
 const LOOK_EVERY_MS = 500;
 /** Counts that show the job's own work, and the same remainder for this long, are not just passing through it. */
@@ -76,7 +76,7 @@ const showsOwnWork = (now: Counts, { queue, before }: Reconciliation, { removed,
   (removed > 0 && depthOf(now) <= depthOf(before) - removed);
 
 function unaccounted({ name }: QueueAddress, messages: number, why: string): Reconciled {
-  const text = `About ${plural(messages, 'message')} that SQS had counted in ${name} did not turn up, and may still be there.`;
+  const text = `${sentence(aboutMessages(messages))} that SQS had counted in ${name} did not turn up, and may still be there.`;
   return {
     shortfalls: [{ name: 'unaccounted', messages, text }],
     notes: why ? [`Could not count ${name} again: ${why}`] : [],
@@ -89,9 +89,13 @@ function describe(
   missing: number,
 ): Reconciled {
   const { waiting, inFlight, delayed } = found;
-  const some = (messages: number) => `${name} still has about ${plural(messages, 'message')}`;
+  const some = (messages: number) => `${name} still has ${aboutMessages(messages)}`;
   const stillWaiting = behind
-    ? { name: 'unreachable', text: `${some(waiting)} out of reach: FIFO gives nothing behind a message that stays.` }
+    ? {
+        name: 'unreachable',
+        beyondRetry: true,
+        text: `${some(waiting)} out of reach: FIFO gives nothing behind a message that stays.`,
+      }
     : { name: 'left', text: `${some(waiting)} waiting.` };
   const gone = missing - depthOf(found);
   const losses = gone > 0 ? explainLoss(gone) : [];
@@ -118,6 +122,6 @@ function describe(
 export const expired = ({ name }: QueueAddress, messages: number): Shortfall => ({
   name: 'expired',
   messages,
-  text: `About ${plural(messages, 'message')} reached the retention period of ${name} first, and SQS deleted them.`,
+  text: `SQS deleted ${aboutMessages(messages)} that reached the retention period of ${name} first.`,
   beyondRetry: true,
 });

@@ -1,7 +1,7 @@
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { clockTime, MINUTE } from '../../output/durations.ts';
 import { queueArgument } from '../../output/shell.ts';
-import { count, plural } from '../../output/words.ts';
+import { count } from '../../output/words.ts';
 import { archive, diagnoseQueue } from '../../steps/messages.ts';
 import type { Step } from '../../steps/step.ts';
 import type { Context, Result } from '../action.ts';
@@ -34,7 +34,7 @@ const peekStep = (text: string, { queue }: Snapshot, where: string): Step => ({
 });
 
 const idNotes = ({ ids, size }: Copies) =>
-  size <= MAX_IDS_SHOWN ? [`To find them in the logs: ${ids.join(' ')}`] : [];
+  size <= MAX_IDS_SHOWN ? [`The new ${size === 1 ? 'id' : 'ids'}, for the consumer's log: ${ids.join(' ')}`] : [];
 
 export function interrupted(
   { aws }: Context,
@@ -79,15 +79,21 @@ export function judged(
     doubts.reduce((all, doubt) => all + doubt.unproven, 0),
   );
   const shortfalls: Shortfall[] = [
-    { name: 'returned', messages: returned, text: 'Sending those again will not help until their cause is fixed.' },
+    {
+      name: 'returned',
+      messages: returned,
+      text: 'What came back has failed twice, and will again until its cause is fixed.',
+    },
     { name: 'unproven', messages: unproven, text: doubts.map(({ why }) => why).join(' ') },
   ];
   const sentence =
     returned > 0
       ? `${count(returned)} of ${count(sent)} came back.`
       : unproven > 0
-        ? `None came back, but ${plural(unproven, 'is', 'are')} not proven.`
-        : 'The consumer took them, and none came back.';
+        ? `None came back, but nothing shows that ${unproven < sent ? `${count(unproven)} of them` : 'any'} succeeded.`
+        : sent === 1
+          ? 'The consumer took it, and it did not come back.'
+          : 'The consumer took them, and none came back.';
   Object.assign(context.counts, { returned, succeeded: sent - returned - unproven });
   const verified = conclude(context, { summary: `${result.summary} ${sentence}`, shortfalls });
   const firstAt = back.reduce((first, { sentAtMs }) => Math.min(first, sentAtMs), copies.startedAtMs);
@@ -103,7 +109,7 @@ export function judged(
       return [
         peekStep('See what came back:', dlq, where),
         {
-          text: 'If nothing can cure them, keep them in a file:',
+          text: 'If there is no cure, keep that in a file:',
           command: [...(keep.command ?? []), '--where', where],
         },
       ];

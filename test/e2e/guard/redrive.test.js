@@ -72,13 +72,13 @@ describe.concurrent('redrive', () => {
     expect([await drain(aws, orders), await drain(aws, dlq)]).toEqual([['order 1'], []]);
   });
 
-  test('goes at the spare capacity, and accepts a consumer that was just fixed', async ({ aws, cli, expect }) => {
+  test('goes at the default rate, and accepts a consumer that was just fixed', async ({ aws, cli, expect }) => {
     const { orders } = await withDeadLetters(aws);
     aws.lambda.addConsumer(orders);
     const burst = { ...HEALTHY, sent: 1320, received: 1320, deleted: 1320, invocations: 1320 };
     publish(aws, orders, (ago) => (ago >= 100 && ago < 105 ? burst : ago >= 5 && ago < 25 ? FAILING : HEALTHY));
     expect((await cli(yes('redrive orders'))).code).toBe(0);
-    expect(aws.writes.map(({ input }) => input.MaxNumberOfMessagesPerSecond)).toEqual([20]);
+    expect(aws.writes.map(({ input }) => input.MaxNumberOfMessagesPerSecond)).toEqual([110]);
   });
 
   test('starts one task when the reply is lost', async ({ aws, cli, expect }) => {

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe } from 'vitest';
+import { REFUSALS_BY_COMMAND } from '../../../src/commands/refusals.ts';
 import { countsOf, createPair, fill, writeArchive } from '../../messages/queues.js';
 import { awsError, DENIED, RESET } from '../../support/faults.js';
 import { testOn } from '../../support/test.js';
@@ -91,6 +92,8 @@ describe.concurrent('nothing is written', () => {
     ]);
 
     expect(json.refusals.map((refusal) => refusal.id)).toEqual([id]);
+    const { kind } = REFUSALS_BY_COMMAND[args[0]].find((entry) => entry.id === id);
+    expect(json.refusals[0].forceable).toBe(kind !== 'final');
     expect(code).toBe(2);
     expect(aws.writes).toEqual([]);
   });

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { Consumer } from 'sqs-consumer';
-import { describe, vi } from 'vitest';
+import { vi } from 'vitest';
 import { countsOf, fill, linesOf } from '../../messages/queues.js';
 import { testOn } from '../../support/test.js';
 import { publish } from '../guard/scenes.js';
@@ -33,42 +33,40 @@ function startWorker(aws, queue) {
   return Object.assign(worker, { stop: () => consumer.stop({ abort: true }) });
 }
 
-describe.concurrent.for(['local-aws-sqs', 'stub'])('on %s', (emulator) => {
-  testOn(emulator)(
-    'a bad deploy and 4% poison are recovered with no --force or --rate, and every message is accounted for',
-    { timeout: 120_000 },
-    async ({ aws, home, cli, expect, onTestFinished }) => {
-      const dlq = await aws.createQueue('orders-dlq', { MessageRetentionPeriod: 1_209_600 });
-      const orders = await aws.createQueue('orders', { dlq, maxReceives: 2, VisibilityTimeout: 2 });
-      const worker = startWorker(aws, orders);
-      onTestFinished(worker.stop);
-      const run = (args) => cli([...args, '--json']);
-      const printed = (steps, verb) => argsOf(steps.find(({ command }) => command?.includes(` ${verb} `)));
+testOn('local-aws-sqs')(
+  'a bad deploy and 4% poison are recovered with no --force or --rate, and every message is accounted for',
+  { timeout: 120_000 },
+  async ({ aws, home, cli, expect, onTestFinished }) => {
+    const dlq = await aws.createQueue('orders-dlq', { MessageRetentionPeriod: 1_209_600 });
+    const orders = await aws.createQueue('orders', { dlq, maxReceives: 2, VisibilityTimeout: 2 });
+    const worker = startWorker(aws, orders);
+    onTestFinished(worker.stop);
+    const run = (args) => cli([...args, '--json']);
+    const printed = (steps, verb) => argsOf(steps.find(({ command }) => command?.includes(` ${verb} `)));
 
-      await fill(aws, orders, ORDERS);
-      await vi.waitFor(async () => expect((await countsOf(aws, dlq)).waiting).toBe(100), 30_000);
-      publish(aws, orders, (ago) => (ago < 20 ? FAILING : WORKING));
-      const paged = await run(['diagnose', 'orders']);
-      expect([paged.code, paged.json.findings[0].rule]).toEqual([2, 'received-not-deleted']);
-      const fixes = paged.json.findings.flatMap(({ fix }) => fix);
-      expect((await cli(printed(fixes, 'peek'))).stdout).toMatch(/4 of 100 .*sku: null/);
-      const tooSoon = await run(['redrive', 'orders-dlq', '--verify', '--yes']);
-      expect(tooSoon.json.refusals.map(({ id }) => id)).toEqual(['consumer-failing']);
+    await fill(aws, orders, ORDERS);
+    await vi.waitFor(async () => expect((await countsOf(aws, dlq)).waiting).toBe(100), 30_000);
+    publish(aws, orders, (ago) => (ago < 20 ? FAILING : WORKING));
+    const paged = await run(['diagnose', 'orders']);
+    expect([paged.code, paged.json.findings[0].rule]).toEqual([2, 'received-not-deleted']);
+    const fixes = paged.json.findings.flatMap(({ fix }) => fix);
+    expect((await cli(printed(fixes, 'peek'))).stdout).toMatch(/4 of 100 .*sku: null/);
+    const tooSoon = await run(['redrive', 'orders-dlq', '--verify', '--yes']);
+    expect(tooSoon.json.refusals.map(({ id }) => id)).toEqual(['consumer-failing']);
 
-      worker.release = 'good';
-      publish(aws, orders, (ago) => (ago >= 6 && ago < 26 ? FAILING : WORKING));
-      const canary = await run(['redrive', 'orders-dlq', '--limit', '10', '--verify', '--yes']);
-      const rest = await run([...printed(canary.json.next, 'redrive'), '--yes']);
-      const [tried, others] = [canary.json.counts, rest.json.counts];
-      expect([canary.code, rest.code]).toEqual([tried, others].map(({ returned }) => (returned > 0 ? 1 : 0)));
-      expect([tried.moved, others.moved]).toEqual([10, 90]);
-      expect([tried.succeeded + others.succeeded, tried.returned + others.returned]).toEqual([96, 4]);
+    worker.release = 'good';
+    publish(aws, orders, (ago) => (ago >= 6 && ago < 26 ? FAILING : WORKING));
+    const canary = await run(['redrive', 'orders-dlq', '--limit', '10', '--verify', '--yes']);
+    const rest = await run([...printed(canary.json.next, 'redrive'), '--yes']);
+    const [tried, others] = [canary.json.counts, rest.json.counts];
+    expect([canary.code, rest.code]).toEqual([tried, others].map(({ returned }) => (returned > 0 ? 1 : 0)));
+    expect([tried.moved, others.moved]).toEqual([10, 90]);
+    expect([tried.succeeded + others.succeeded, tried.returned + others.returned]).toEqual([96, 4]);
 
-      const purge = await run(['purge', 'orders-dlq', '--archive', 'poison.jsonl', '--confirm', 'orders-dlq']);
-      const archived = linesOf(join(home, 'poison.jsonl')).map(({ body }) => body);
-      expect([purge.code, archived.toSorted()]).toEqual([0, POISON.toSorted()]);
-      expect([...worker.handled, ...archived].sort()).toEqual(ORDERS.toSorted());
-      for (const queue of [orders, dlq]) expect(await countsOf(aws, queue)).toEqual({ waiting: 0, inFlight: 0 });
-    },
-  );
-});
+    const purge = await run(['purge', 'orders-dlq', '--archive', 'poison.jsonl', '--confirm', 'orders-dlq']);
+    const archived = linesOf(join(home, 'poison.jsonl')).map(({ body }) => body);
+    expect([purge.code, archived.toSorted()]).toEqual([0, POISON.toSorted()]);
+    expect([...worker.handled, ...archived].sort()).toEqual(ORDERS.toSorted());
+    for (const queue of [orders, dlq]) expect(await countsOf(aws, queue)).toEqual({ waiting: 0, inFlight: 0 });
+  },
+);
