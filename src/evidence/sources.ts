@@ -1,13 +1,18 @@
 import { alarms } from './alarms/source.ts';
 import { changes } from './changes/source.ts';
 import { dlq } from './dlq/source.ts';
+import { ecs } from './ecs/source.ts';
+import { key } from './key/source.ts';
 import { pool } from './lambda/pool/source.ts';
 import { lambda } from './lambda/source.ts';
 import { logs } from './logs/source.ts';
+import { pipes } from './pipes/source.ts';
 import { queue } from './queue/source.ts';
 import type { InputDefinition, Source } from './source.ts';
+import { links } from './upstream/links/source.ts';
+import { upstream } from './upstream/source.ts';
 
-const DEFINED = { queue, dlq, lambda, alarms, pool, logs, changes };
+const DEFINED = { queue, dlq, lambda, alarms, upstream, pipes, pool, links, key, ecs, logs, changes };
 
 export const SOURCES: Record<string, Source> = DEFINED;
 

@@ -36,11 +36,11 @@ export function ourWords(args: readonly string[], invocation: Invocation): strin
   return [...environment, ...program, ...args, ...contextFlags(invocation, endpointUrl)];
 }
 
-export const awsWords = (args: readonly string[], invocation: Invocation): string[] => [
-  'aws',
-  ...args,
-  ...contextFlags(invocation, invocation.endpoints?.forAws(args[0] ?? '', invocation.profile)),
-];
+/** A call on a resource in another region names that region itself. */
+export function awsWords(args: readonly string[], invocation: Invocation): string[] {
+  const context = args.includes('--region') ? { ...invocation, region: undefined } : invocation;
+  return ['aws', ...args, ...contextFlags(context, invocation.endpoints?.forAws(args[0] ?? '', invocation.profile))];
+}
 
 /** One line for a POSIX shell. */
 export const shellLine = (words: readonly string[]): string => join(words.map(printable));

@@ -1,3 +1,4 @@
+import consumers from './cases/consumers.js';
 import deadLetters from './cases/dead-letters.js';
 import duplicates from './cases/duplicates.js';
 import fifo from './cases/fifo.js';
@@ -6,10 +7,24 @@ import loss from './cases/loss.js';
 import staleGauges from './cases/stale-gauges.js';
 import stuck from './cases/stuck.js';
 import trail from './cases/trail.js';
+import upstream from './cases/upstream.js';
 import upstreamSigns from './cases/upstream-signs.js';
 import waits from './cases/waits.js';
 
-const FILES = [duplicates, stuck, deadLetters, loss, fifo, hygiene, trail, staleGauges, waits, upstreamSigns];
+const FILES = [
+  upstream,
+  consumers,
+  duplicates,
+  stuck,
+  deadLetters,
+  loss,
+  fifo,
+  hygiene,
+  trail,
+  staleGauges,
+  waits,
+  upstreamSigns,
+];
 
 /** For each rule, the stories on which it fires (with what it must say) and the look-alikes on which it stays quiet. */
 export const CASES = {};

@@ -12,6 +12,7 @@ export const REGION = 'eu-west-1';
 /** The only account that fauxqs knows. */
 export const ACCOUNT = '000000000000';
 
+const NO_PIPES = { operations: { ListPipes: () => ({ Pipes: [] }) } };
 const SETUP_KEY = 'SETUP';
 const JSON_TYPE = { 'content-type': 'application/x-amz-json-1.0' };
 
@@ -28,7 +29,7 @@ function callOf(request, body) {
 }
 
 /**
- * "AWS" on one loopback port: SQS from a third-party emulator, CloudWatch and Lambda from stubs. Any other call is
+ * "AWS" on one loopback port: SQS from a third-party emulator, CloudWatch, Lambda and Pipes from stubs. Any other call is
  * denied, unless a test intercepts it. Call `close` after.
  * `keepInputs: false` logs calls without their inputs, for a benchmark that sends many bodies.
  */
@@ -38,7 +39,7 @@ export async function startAws({ emulator = 'fauxqs', latencyMs = 0, keepInputs 
   const endpoint = `http://127.0.0.1:${front.port}`;
   const backend = await EMULATORS[emulator]({ region: REGION, account: ACCOUNT, frontPort: front.port });
   const agent = new Agent({ keepAlive: true });
-  const stubs = { cloudwatch: cloudWatchStub(), lambda: lambdaStub(REGION, ACCOUNT) };
+  const stubs = { cloudwatch: cloudWatchStub(), lambda: lambdaStub(REGION, ACCOUNT), pipes: NO_PIPES };
   const interceptors = new Set();
 
   /** The emulator's reply as bytes, which are parsed only if an interceptor asks for them. */

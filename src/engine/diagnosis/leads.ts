@@ -3,15 +3,17 @@ import type { Input } from '../../evidence/sources.ts';
 import { RULES } from '../rules/index.ts';
 import { dependenciesOf } from '../rules/inputs.ts';
 import { inputsOf } from '../signals/define.ts';
-import type { Symptom } from '../signals/preferences.ts';
+import type { Signals } from '../signals/signals.ts';
 import { MEANINGS } from './symptoms.ts';
 import type { Finding } from './types.ts';
 
 /** The findings that the trail is to explain, and the inputs of their rules and of those that could be their cause. */
-export function leadsOf(findings: Finding[], symptom: Symptom | undefined): { leads: Lead[]; inputs: Set<Input> } {
+export function leadsOf(findings: Finding[], signals?: Signals): { leads: Lead[]; inputs: Set<Input> } {
+  const symptom = signals?.preferences.symptom;
   const trouble = findings.filter(({ severity }) => severity !== 'advice');
   const suspects = RULES.filter(
-    ({ id, explains }) =>
+    ({ id, explains, suspects }) =>
+      (suspects && signals?.[suspects]) ||
       trouble.some(({ rule }) => rule === id || explains?.includes(rule)) ||
       (symptom && MEANINGS[symptom].explainedBy.includes(id)),
   );

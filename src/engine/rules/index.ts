@@ -1,3 +1,7 @@
+import { pipeStopped } from './consumers/pipe-stopped.ts';
+import { serviceAtMaximum } from './consumers/service-at-maximum.ts';
+import { serviceCrashing } from './consumers/service-crashing.ts';
+import { serviceStopped } from './consumers/service-stopped.ts';
 import { deadLettersWaiting } from './dead-letters/dead-letters-waiting.ts';
 import { dlqKeyAccess } from './dead-letters/dlq-key-access.ts';
 import { dlqMissing } from './dead-letters/dlq-missing.ts';
@@ -51,9 +55,14 @@ import { noConsumer } from './stuck/no-consumer.ts';
 import { recursionStopped } from './stuck/recursion-stopped.ts';
 import { tooOld } from './stuck/too-old.ts';
 import { underCapacity } from './stuck/under-capacity.ts';
+import { keyUnusable } from './upstream/key-unusable.ts';
+import { upstreamDisconnected } from './upstream/upstream-disconnected.ts';
+import { upstreamFailing } from './upstream/upstream-failing.ts';
+import { upstreamFiltering } from './upstream/upstream-filtering.ts';
 
 /** Every rule, by rank: where several causes fit, the one nearer the trigger comes first. */
 const RANKED = [
+  keyUnusable,
   mappingDisabled,
   mappingNotPolling,
   recursionStopped,
@@ -66,12 +75,16 @@ const RANKED = [
   visibilityTooShort,
   wholeBatchRetry,
   fifoGroupBlocked,
+  pipeStopped,
+  serviceCrashing,
+  serviceStopped,
   noConsumer,
   receivedNotDeleted,
   heldInFlight,
   inFlightLimit,
   concurrencyCapped,
   fifoFewGroups,
+  serviceAtMaximum,
   underCapacity,
   dlqUnreachable,
   dlqOnFunction,
@@ -80,6 +93,9 @@ const RANKED = [
   retentionExpiry,
   dlqExpiry,
   redriveFailed,
+  upstreamDisconnected,
+  upstreamFailing,
+  upstreamFiltering,
   producerBlocked,
   producerStopped,
   messagesVanished,

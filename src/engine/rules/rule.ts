@@ -92,6 +92,8 @@ export interface Rule<Id = string, Other = Id, Needs extends Declared = Declared
    * and live counts. `itself`: it reads all that the rule declares, and runs it.
    */
   screens: Screen[] | 'itself';
+  /** While this signal is present, the trail is followed for the rule even if nothing is found above advice. */
+  suspects?: NoInfer<Extract<Needs | Uses, SignalName>>;
   /** What in the logs and in CloudTrail could explain it. */
   clues?: Clue[];
   /** Above advice, it refuses a redrive into the queue under this id, or is noted in the plan. */

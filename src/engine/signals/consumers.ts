@@ -1,10 +1,17 @@
+import { isSuspect } from '../../evidence/ecs/state.ts';
 import type { Consumer } from './consumer.ts';
 import { defineSignal } from './define.ts';
 import { LAMBDAS } from './lambdas.ts';
+import { PIPES } from './pipes.ts';
+import { SERVICES } from './services.ts';
 
 export const CONSUMERS = defineSignal({
   name: 'consumers',
   about: 'the consumers that AWS shows, of every kind; there may be others',
-  uses: [LAMBDAS],
-  read: ({ lambdas = [] }): Consumer[] => [...lambdas],
+  uses: [LAMBDAS, SERVICES, PIPES],
+  read: ({ lambdas = [], services = [], pipes = [] }): Consumer[] => [
+    ...lambdas,
+    ...services.filter(isSuspect),
+    ...pipes,
+  ],
 });

@@ -1,3 +1,4 @@
+import { CONSUMER_FORM, serviceNamed } from '../../evidence/ecs/reference.ts';
 import { parseDuration } from '../../output/durations.ts';
 
 export const SYMPTOMS = ['duplicates', 'stuck', 'missing', 'dlq', 'dlq-empty'] as const;
@@ -35,6 +36,8 @@ export function withTags(
       notes.push(`The tag sqs-triage:${name} was not used: "${typed}" is not a duration such as 90s or 15m.`);
     return seconds || undefined;
   };
+  if (tags.consumer !== undefined && !serviceNamed(tags.consumer))
+    notes.push(`The tag sqs-triage:consumer was not used: "${tags.consumer}" is not of the form ${CONSUMER_FORM}.`);
   const preferences = {
     ...given,
     processingSeconds: given.processingSeconds ?? durationTag('processing-time'),

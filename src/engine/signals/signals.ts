@@ -13,10 +13,12 @@ import { DOUBLE_DELETES } from './double-deletes.ts';
 import { EXPIRY } from './expiry.ts';
 import { HOLD } from './holds.ts';
 import { ERRORS, RECURSION } from './invocations.ts';
+import { KEY } from './key.ts';
 import { ENABLED_LAMBDAS, LAMBDAS } from './lambdas.ts';
 import { GROUP_BLOCKED, LONE_BLOCKED_GROUP, LOOP } from './loops.ts';
 import { DROP } from './losses.ts';
 import { OVERRUN } from './overrun.ts';
+import { PIPES } from './pipes.ts';
 import { NEGLECTED, POLLING } from './polling.ts';
 import { POOL } from './pool.ts';
 import { type Preferences, RECENT_MINUTES, withTags } from './preferences.ts';
@@ -26,9 +28,14 @@ import { type Read, reader } from './readings.ts';
 import { RECURRING } from './recurring.ts';
 import { BOUNCE } from './redrives.ts';
 import { PARKED, ROLE } from './roles.ts';
+import { SERVICES } from './services.ts';
 import { ALARMS, MODIFICATIONS } from './settings.ts';
 import { STALL } from './stalls.ts';
 import { THROTTLING } from './throttles.ts';
+import { DIP } from './upstream/dips.ts';
+import { UPSTREAM_DOUBT } from './upstream/doubts.ts';
+import { FEEDS, PRODUCERS } from './upstream/feeds.ts';
+import { SHORTFALLS } from './upstream/shortfalls.ts';
 import { PROPOSED_VISIBILITY } from './visibility.ts';
 
 const DEFINED = [
@@ -38,6 +45,8 @@ const DEFINED = [
   FLOWS,
   LAMBDAS,
   ENABLED_LAMBDAS,
+  SERVICES,
+  PIPES,
   CONSUMERS,
   ROLE,
   PARKED,
@@ -71,6 +80,12 @@ const DEFINED = [
   FALL,
   LAST_SEND,
   DEDUPLICATION,
+  DIP,
+  FEEDS,
+  PRODUCERS,
+  SHORTFALLS,
+  UPSTREAM_DOUBT,
+  KEY,
   LOGGED_ERRORS,
   CHANGES,
 ];

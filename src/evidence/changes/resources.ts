@@ -1,6 +1,7 @@
 import { parseArn, parseFunctionArn } from '../../aws/address.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { ConsumerRecord, QueueRecord, Snapshot } from '../snapshot/schema.ts';
+import { resourcesPastTheEdge } from './edge.ts';
 import type { Resource } from './records.ts';
 
 /** IAM is global, and each partition records its changes in one region. */
@@ -30,12 +31,8 @@ function ofLambda({ uuid, functionArn, modifiedAt, function: part }: ConsumerRec
   return resources.filter((resource) => resource !== false);
 }
 
-function ofKey({ attributes }: QueueRecord): Resource[] {
-  const [, id] = /(?:^|key\/)([\da-f-]{36}|mrk-[\da-f]{32})$/.exec(dataOf(attributes)?.kmsKeyId ?? '') ?? [];
-  return id ? [{ kind: 'key', name: "the queue's key", id }] : [];
-}
-
 /** All that the queue depends on, as far as the snapshot shows. */
-export function resourcesOf({ queue, consumers }: Snapshot): Resource[] {
-  return [ofQueue(queue), ...ofKey(queue), ...(dataOf(consumers) ?? []).flatMap(ofLambda)];
+export function resourcesOf(snapshot: Snapshot): Resource[] {
+  const lambdas = (dataOf(snapshot.consumers) ?? []).flatMap(ofLambda);
+  return [ofQueue(snapshot.queue), ...lambdas, ...resourcesPastTheEdge(snapshot)];
 }

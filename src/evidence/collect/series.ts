@@ -15,6 +15,8 @@ export interface SeriesRequest<Name extends string> {
   dimensions: Record<string, string>;
   catalogue: Record<Name, readonly [metric: string, statistic: string]>;
   names: readonly Name[];
+  /** For a resource in another region than the queue's. */
+  region?: string | undefined;
 }
 
 export type SeriesReader = <Name extends string>(
@@ -31,36 +33,38 @@ interface Query {
 /** Reads series over one span. Requests made in the same turn share calls, and no series is paid for twice. */
 export function seriesReader(aws: Aws, span: Span, stepSeconds: number, options?: CallOptions): SeriesReader {
   const known = new Map<string, Promise<Part<Points>>>();
-  const waiting: Query[] = [];
+  const waitingIn = new Map<string | undefined, Query[]>();
   const queriesPerCall = Math.min(MAX_QUERIES, Math.floor(MAX_POINTS / span.points));
 
-  function flush() {
+  function flush(waiting: Query[], region: string | undefined) {
     while (waiting.length > 0) {
       const queries = waiting.splice(0, queriesPerCall);
-      const answer = attempt(fetchSeries(aws, queries, span, stepSeconds, options));
+      const answer = attempt(fetchSeries(aws, queries, span, stepSeconds, { ...options, region }));
       queries.forEach(({ resolve }, index) => {
         resolve(answer.then((part) => ('data' in part ? (part.data[index] ?? { missing: INCOMPLETE }) : part)));
       });
     }
   }
 
-  function readOne(stat: MetricStat): Promise<Part<Points>> {
-    const key = JSON.stringify(stat);
+  function readOne(stat: MetricStat, region: string | undefined): Promise<Part<Points>> {
+    const key = JSON.stringify([stat, region]);
+    const waiting = waitingIn.get(region) ?? [];
+    waitingIn.set(region, waiting);
     const points =
       known.get(key) ??
       new Promise<Part<Points>>((resolve) => {
-        if (waiting.push({ stat, resolve }) === 1) setImmediate(flush);
+        if (waiting.push({ stat, resolve }) === 1) setImmediate(flush, waiting, region);
       });
     known.set(key, points);
     return points;
   }
 
-  return async <Name extends string>({ namespace, dimensions, catalogue, names }: SeriesRequest<Name>) => {
+  return async <Name extends string>({ namespace, dimensions, catalogue, names, region }: SeriesRequest<Name>) => {
     const Dimensions = Object.entries(dimensions).map(([Name, Value]) => ({ Name, Value }));
     const parts = await Promise.all(
       names.map((name) => {
         const [MetricName, Stat] = catalogue[name];
-        return readOne({ Metric: { Namespace: namespace, MetricName, Dimensions }, Period: stepSeconds, Stat });
+        return readOne({ Metric: { Namespace: namespace, MetricName, Dimensions }, Period: stepSeconds, Stat }, region);
       }),
     );
     // Series are read against each other, so one that is missing would make the rest mislead.

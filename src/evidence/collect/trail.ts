@@ -1,10 +1,9 @@
 import { siblingOf } from '../../aws/address.ts';
 import type { LocatedQueue } from '../../aws/locate.ts';
 import type { Aws } from '../../aws/session.ts';
-import { analyse } from '../../engine/analyse.ts';
+import { type Analysis, analyse } from '../../engine/analyse.ts';
 import { leadsOf } from '../../engine/diagnosis/leads.ts';
 import { originOf } from '../../engine/diagnosis/origin.ts';
-import type { Finding } from '../../engine/diagnosis/types.ts';
 import type { Preferences } from '../../engine/signals/preferences.ts';
 import { MINUTE } from '../../output/durations.ts';
 import { dataOf } from '../snapshot/part.ts';
@@ -20,15 +19,17 @@ export interface TrailOptions extends Hints {
   preferences: Preferences;
   /** `no-search` leaves out the search for clues, as `check` does. `quick` leaves out the whole trail. */
   depth?: 'full' | 'no-search' | 'quick' | undefined;
+  /** For a past moment: takes out of the causes what has changed since. */
+  revise?: ((snapshot: Snapshot) => Promise<Snapshot>) | undefined;
 }
 
 type Options = TrailOptions & Pick<CollectOptions, 'signal' | 'lookups' | 'answers'>;
 
-/** The second stage: what could explain these findings. With none above advice and no symptom, it reads nothing. */
-async function followTrail(aws: Aws, queue: LocatedQueue, snapshot: Snapshot, findings: Finding[], options: Options) {
+/** The second stage: what could explain these findings. With none above advice, no suspicion and no symptom, it reads nothing. */
+async function followTrail(aws: Aws, queue: LocatedQueue, snapshot: Snapshot, first: Analysis, options: Options) {
   const { preferences, depth = 'full', logGroup, consumer } = options;
   if (depth === 'quick') return { ...snapshot, trail: depth };
-  const { leads, inputs } = leadsOf(findings, preferences.symptom);
+  const { leads, inputs } = leadsOf(first.diagnosis.findings, first.signals);
   const declared = new Set([...inputs].map((input) => definitionOf(input).source));
   const ofTrail = Object.entries(SOURCES).flatMap(([name, source]) =>
     source.stage === 'trail' ? [{ name, source }] : [],
@@ -50,9 +51,10 @@ async function followTrail(aws: Aws, queue: LocatedQueue, snapshot: Snapshot, fi
   const load = <Given>(sources: typeof ofTrail) =>
     loadCollectors<Given>(sources.map(({ name, source }) => [name, source]));
   async function readCauses() {
-    const more = { ...snapshot, ...(await runCollectors(await load<TrailJob>(causes), job)) };
+    const read = { ...snapshot, ...(await runCollectors(await load<TrailJob>(causes), job)) };
+    const more = await (options.revise?.(read) ?? read);
     if (causes.length === 0 || searches.length === 0) return { snapshot: more, leads };
-    return { snapshot: more, leads: leadsOf(analyse(more, preferences).diagnosis.findings, undefined).leads };
+    return { snapshot: more, leads: leadsOf(analyse(more, preferences).diagnosis.findings).leads };
   }
   const later = readCauses();
   const readClues = async () => runCollectors(await load<ClueJob>(searches), { ...job, later });
@@ -72,12 +74,12 @@ export async function deepen(
   take: (queue: LocatedQueue) => Promise<Snapshot>,
   options: Options,
 ): Promise<Snapshot> {
-  const { diagnosis, signals } = analyse(snapshot, options.preferences);
-  const name = signals && originOf(signals);
-  if (!name) return followTrail(aws, queue, snapshot, diagnosis.findings, options);
+  const first = analyse(snapshot, options.preferences);
+  const name = first.signals && originOf(first.signals);
+  if (!name) return followTrail(aws, queue, snapshot, first, options);
 
   const source = { ...queue, ...siblingOf(name, snapshot.queue) };
   const origin = await take(source);
-  const { findings } = analyse(origin, options.preferences).diagnosis;
-  return { ...snapshot, origin: await followTrail(aws, source, origin, findings, options) };
+  const ofOrigin = analyse(origin, options.preferences);
+  return { ...snapshot, origin: await followTrail(aws, source, origin, ofOrigin, options) };
 }

@@ -1,4 +1,5 @@
 import { parseFunctionArn } from '../../aws/address.ts';
+import { logSourcesOf } from '../ecs/logs.ts';
 import { isOn } from '../lambda/state.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { ConsumerRecord, Snapshot } from '../snapshot/schema.ts';
@@ -22,13 +23,14 @@ function ofLambda(consumer: ConsumerRecord): LogSource {
 const errorsOf = ({ functionMetrics }: ConsumerRecord) =>
   (dataOf(functionMetrics)?.errors ?? []).reduce<number>((total, count) => total + (count ?? 0), 0);
 
-/** Where the queue's consumers log: the group that the user names, then the functions that fail most. */
-export function groupsOf({ consumers }: Snapshot, hint: string | undefined): LogSource[] {
-  const lambdas = (dataOf(consumers) ?? [])
+/** Where the queue's consumers log: the group that the user names, then the functions that fail most, then services. */
+export function groupsOf(snapshot: Snapshot, hint: string | undefined): LogSource[] {
+  const lambdas = (dataOf(snapshot.consumers) ?? [])
     .toSorted((a, b) => errorsOf(b) - errorsOf(a) || Number(isOn(b)) - Number(isOn(a)))
     .map(ofLambda);
   const given = hint?.trim() ? named(hint.trim()) : undefined;
-  const all = given && !lambdas.some(({ group }) => group === given.group) ? [given, ...lambdas] : lambdas;
+  const found = [...lambdas, ...logSourcesOf(snapshot)];
+  const all = given && !lambdas.some(({ group }) => group === given.group) ? [given, ...found] : found;
   return [...new Map(all.map((source) => [`${source.group} ${source.functionName}`, source])).values()].slice(
     0,
     MAX_GROUPS,

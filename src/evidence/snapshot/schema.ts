@@ -2,11 +2,15 @@ import * as z from 'zod/mini';
 import { alarmParts } from '../alarms/schema.ts';
 import { changeParts } from '../changes/schema.ts';
 import { dlqParts } from '../dlq/schema.ts';
+import { ecsParts } from '../ecs/schema.ts';
+import { keyParts } from '../key/schema.ts';
 import { poolParts } from '../lambda/pool/schema.ts';
 import { lambdaParts } from '../lambda/schema.ts';
 import { logParts } from '../logs/schema.ts';
 import { pastParts } from '../past/schema.ts';
+import { pipeParts } from '../pipes/schema.ts';
 import { queueParts } from '../queue/schema.ts';
+import { upstreamParts } from '../upstream/schema.ts';
 import { span, time } from './fields.ts';
 
 export const SNAPSHOT_VERSION = 1;
@@ -26,6 +30,10 @@ const oneQueue = z.object({
   ...lambdaParts,
   ...alarmParts,
   ...poolParts,
+  ...upstreamParts,
+  ...keyParts,
+  ...ecsParts,
+  ...pipeParts,
   ...logParts,
   ...changeParts,
   ...pastParts,

@@ -1,0 +1,120 @@
+import type { StoppedTask } from '../../../evidence/ecs/schema.ts';
+import { count, plural } from '../../../output/words.ts';
+import { deployDefinition, showService } from '../../../steps/consumers.ts';
+import { tailLogs } from '../../../steps/look.ts';
+import type { Step } from '../../../steps/step.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
+import { beganTogether, type Crash, type Service } from '../../signals/services.ts';
+import { isCurrent } from '../../stats/episodes.ts';
+import { firstExpiry, note } from '../common.ts';
+import { defineRule, type Given } from '../rule.ts';
+import { confidenceIn, harmOf, OUTAGE_EFFECTS } from './common.ts';
+
+const NEEDS = ['services', 'neglected', 'backlog'] as const;
+const USES = ['hold', 'stall', 'expiry', 'changes'] as const;
+type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
+
+/** A task that dies at its work leaves messages in flight, or takes them again and again. */
+function unfinishedOf({ hold, stall, queue }: Signals) {
+  const found = hold ?? (isCurrent(stall) ? stall : undefined);
+  return found && { sinceAt: found.sinceAt, symptom: `${count(queue.inFlight)} in flight are not being finished.` };
+}
+
+function commonest(tasks: StoppedTask[]): StoppedTask | undefined {
+  const alike = (task: StoppedTask) =>
+    tasks.filter(({ reason, exitCode }) => reason === task.reason && exitCode === task.exitCode).length;
+  return tasks.toSorted((a, b) => alike(b) - alike(a))[0];
+}
+
+/** What becomes of its tasks, and what mends that where no deploy is to blame. */
+function failureOf({ memoryMb, unplacedReason }: Service, crash: Crash): [what: string, fix: string] {
+  const { code, reason = '', exitCode } = commonest(crash.tasks) ?? {};
+  if (crash.cannotBePlaced && !code)
+    return [`cannot be placed: ${unplacedReason}`, 'Give the cluster what that names: capacity, addresses or quota.'];
+  if (/OutOfMemory/i.test(reason))
+    return [
+      `run out of memory${memoryMb ? ` at ${count(memoryMb)} MB` : ''}`,
+      'Deploy a task definition with more memory.',
+    ];
+  if (/CannotPull/i.test(reason))
+    return [`cannot start: ${reason}`, "Check the image's tag, the execution role, and the route to the registry."];
+  if (code === 'TaskFailedToStart')
+    return [`cannot start: ${reason}`, "Put right what that names: often a secret, or the execution role's access."];
+  if (/health check/i.test(reason))
+    return ['fail their health checks', 'Mend what the health check tests, or the check.'];
+  if (!code) return ['keep failing to start', "Put right what the stopped tasks' reasons name."];
+  return [
+    `keep exiting${exitCode === undefined ? '' : ` with code ${exitCode}`}`,
+    'Put right what its last error names.',
+  ];
+}
+
+/** Only where a deploy came with the trouble. CloudTrail or a rollout in progress shows what ran before it. */
+function rollBack(service: Service, sinceAt: number | undefined, { changes = [] }: Signals): Step | undefined {
+  const { deployedAt, definition, earlierDefinition, label } = service;
+  if (deployedAt === undefined || sinceAt === undefined || !beganTogether(deployedAt, sinceAt)) return undefined;
+  const settings = changes.filter(({ id }) => id === label).flatMap((change) => change.settings);
+  const known =
+    settings.find(({ name, to }) => name === 'taskDefinition' && to === definition)?.from ?? earlierDefinition;
+  if (known) return deployDefinition(service, known, `Roll back to ${known}.`);
+  const [family, revision] = definition.split(':');
+  const before = `${family}:${Number(revision) - 1}`;
+  return Number(revision) > 1
+    ? deployDefinition(service, before, 'Roll back, if this is the revision that ran before.')
+    : undefined;
+}
+
+export const serviceCrashing = defineRule({
+  id: 'service-crashing',
+  category: 'stuck',
+  effect: 'Messages are not being processed',
+  cause: "the ECS service's tasks keep stopping",
+  sign: "Critical: the ECS service's tasks keep stopping or cannot start, and the queue suffers.",
+  notThis: 'A rolling deploy, Spot, a scale-in, or a service that only sends.',
+  confirm: "the stopped tasks' reasons; the service's events and log",
+  fix: 'its stop reason and last error; the earlier task definition',
+  needs: NEEDS,
+  uses: USES,
+  screens: [flowsAreCalm],
+  clues: ['errors', 'deployment'],
+  onRedrive: 'consumer-gone',
+  explains: [...OUTAGE_EFFECTS, 'held-in-flight', 'received-not-deleted'],
+
+  evaluate(signals) {
+    const { services, queue, now } = signals;
+    const harm = harmOf(signals) ?? unfinishedOf(signals);
+    const service = services.find(
+      ({ crash, tie }) =>
+        crash && (tie !== 'environment' || beganTogether(crash.firstAt, harm?.sinceAt, crash.mayBeOlder)),
+    );
+    if (!harm || !service?.crash) return undefined;
+    const { name, crash, running, desired, logGroup } = service;
+    const sinceAt = harm.sinceAt ?? (crash.mayBeOlder ? undefined : crash.firstAt);
+    const [what, fix] = failureOf(service, crash);
+    const hasRun = crash.tasks.some(({ code }) => code !== 'TaskFailedToStart');
+    return {
+      severity: 'critical',
+      confidence: confidenceIn(service),
+      sinceAt,
+      headline: {
+        effect: signals.neglected ? 'Messages are not being processed' : 'Messages are held up',
+        cause: `the tasks of ${name} ${hasRun ? 'keep stopping' : 'cannot start'}`,
+      },
+      deadline: firstExpiry(signals),
+      symptom: `${harm.symptom} ${running} of ${plural(desired, 'task')} ${running === 1 ? 'runs' : 'run'}.`,
+      rootCause: `The tasks of the ECS service ${name} ${what.replace(/\.$/, '')}.`,
+      evidence: {
+        waiting: [queue.waiting, 'messages'],
+        desiredTasks: [desired, 'count'],
+        runningTasks: [running, 'count'],
+        failedTasks: [crash.tasks.length || service.failedTasks, 'count'],
+      },
+      confirm: [
+        hasRun && logGroup
+          ? tailLogs(service, { sinceAt, now }, 'Its log:')
+          : showService(service, 'Its latest events:', 'events[:5].message'),
+      ],
+      fix: [rollBack(service, sinceAt, signals) ?? note(fix)],
+    };
+  },
+});

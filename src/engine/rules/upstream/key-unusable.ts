@@ -1,0 +1,73 @@
+import { plural } from '../../../output/words.ts';
+import { enableKey, rescueKey, showKey } from '../../../steps/key.ts';
+import { encryptWithSqsKey } from '../../../steps/queue.ts';
+import type { Step } from '../../../steps/step.ts';
+import { flowsAreCalm } from '../../screens/flows.ts';
+import { keyIsInUse } from '../../screens/upstream.ts';
+import type { Queue } from '../../signals/queue.ts';
+import { firstExpiry, note, when } from '../common.ts';
+import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
+import { SILENCE_EFFECTS } from './common.ts';
+
+/** KMS's states in which a key can neither make nor decrypt a data key. */
+const UNUSABLE: Record<string, [words: string, fix: (arn: string, queue: Queue) => Step]> = {
+  Disabled: ['is disabled', enableKey],
+  PendingDeletion: ['is pending deletion', rescueKey],
+  PendingReplicaDeletion: ['is pending deletion', rescueKey],
+  PendingImport: ['has no key material', () => note('Import the same key material again.')],
+  Unavailable: ['is in a key store that is disconnected', () => note('Connect the key store again.')],
+  NotFound: [
+    'does not exist',
+    (arn, queue) =>
+      arn.includes('alias/')
+        ? note(`Create ${arn.replace(/^.*:/, '')} again, for the key that it named.`)
+        : {
+            ...encryptWithSqsKey(queue),
+            text: 'Give the queue another key. What the old one encrypted cannot be read.',
+          },
+  ],
+};
+
+export const keyUnusable = defineRule({
+  id: 'key-unusable',
+  category: 'loss',
+  effect: 'Messages can be neither sent nor received',
+  cause: "the queue's KMS key cannot be used",
+  sign: "Critical: the queue's KMS key is disabled, pending deletion or gone.",
+  confirm: "the key's KeyState",
+  fix: 'enable it, or cancel its deletion by the date',
+  needs: ['key'],
+  uses: ['stop', 'dip', 'polling', 'expiry'],
+  screens: [flowsAreCalm, keyIsInUse],
+  suspects: 'stop',
+  clues: ['key', 'access'],
+  onRedrive: 'consumer-gone',
+  explains: [
+    ...BACKLOG_EFFECTS,
+    ...SILENCE_EFFECTS,
+    ...(['upstream-failing', 'mapping-disabled', 'mapping-not-polling', 'no-consumer'] as const),
+  ],
+
+  evaluate(signals) {
+    const { key, queue, stop, dip, polling, now } = signals;
+    const [words, fix] = (key && Object.hasOwn(UNUSABLE, key.state) && UNUSABLE[key.state]) || [];
+    if (!key || !fix) return undefined;
+    const onsets = [stop?.sinceAt ?? dip?.sinceAt, polling?.silence?.sinceAt].filter((at) => at !== undefined);
+    const { arn, deletionAt } = key;
+    const stranded = queue.depth > 0 ? ` ${plural(queue.depth, 'message')} cannot be read.` : '';
+    return {
+      severity: 'critical',
+      confidence: 'confirmed',
+      sinceAt: onsets.length > 0 ? Math.min(...onsets) : undefined,
+      headline: { effect: 'Messages can be neither sent nor received', cause: `the queue's KMS key ${words}` },
+      deadline: deletionAt
+        ? { at: deletionAt, text: `The key is deleted ${when(deletionAt, now)}, and all that it encrypted with it.` }
+        : firstExpiry(signals),
+      symptom: `SQS refuses each client once its cached data key runs out.${stranded}`,
+      rootCause: `The key ${arn.replace(/^.*:(key\/)?/, '')} ${words}${deletionAt ? `, which is ${when(deletionAt, now)}` : ''}.`,
+      evidence: { waiting: [queue.waiting, 'messages'] },
+      confirm: [showKey(arn)],
+      fix: [fix(arn, queue), note('Have the producers send again what was refused.')],
+    };
+  },
+});

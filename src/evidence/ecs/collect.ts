@@ -1,0 +1,43 @@
+import { attempt } from '../collect/attempt.ts';
+import type { TrailJob } from '../collect/job.ts';
+import { dataOf, mapPart } from '../snapshot/part.ts';
+import { type Definition, type Described, readDefinition, readScaling, readStoppedTasks } from './calls.ts';
+import { findServices } from './find.ts';
+import { mentions } from './scan.ts';
+import type { ServiceRecord } from './schema.ts';
+import { looksTroubled } from './state.ts';
+
+/** A shared environment can put a queue's URL in every service, and each takes three more calls. */
+const MAX_SERVICES = 5;
+
+/** Where the container that does the work logs, and its memory. */
+function containerOf({ containerDefinitions = [], memory }: Definition, { queue }: TrailJob) {
+  const essential = containerDefinitions.filter((one) => one.essential !== false);
+  const main = essential.find((one) => mentions(one, queue)) ?? essential[0];
+  const { logDriver, options = {} } = main?.logConfiguration ?? {};
+  const logs = logDriver === 'awslogs' ? options : {};
+  const prefix = logs['awslogs-stream-prefix'];
+  return {
+    memoryMb: main?.memory ?? (Number(memory) || undefined),
+    logGroup: logs['awslogs-group'],
+    logRegion: logs['awslogs-region'],
+    streamPrefix: prefix && `${prefix}/${main?.name}/`,
+  };
+}
+
+async function readService(job: TrailJob, service: Described & Pick<ServiceRecord, 'tie'>): Promise<ServiceRecord> {
+  const scaling = attempt(readScaling(job, service));
+  const definition = await readDefinition(job, service.definition);
+  return {
+    ...service,
+    container: mapPart(definition, (data) => containerOf(data, job)),
+    stoppedTasks: await attempt(readStoppedTasks(job, service, dataOf(definition))),
+    scaling: await scaling,
+  };
+}
+
+export async function collect(job: TrailJob) {
+  const { services, searches } = await findServices(job);
+  const likeliest = services.sort((a, b) => Number(looksTroubled(b)) - Number(looksTroubled(a))).slice(0, MAX_SERVICES);
+  return { services: await Promise.all(likeliest.map((one) => readService(job, one))), serviceSearches: searches };
+}

@@ -1,0 +1,83 @@
+import { allPages } from '../../aws/paging.ts';
+import { attempt } from '../collect/attempt.ts';
+import type { Job, TrailJob } from '../collect/job.ts';
+import { withPatience } from '../collect/patience.ts';
+import { isOn } from '../lambda/state.ts';
+import { dataOf, mapPart } from '../snapshot/part.ts';
+import type { Part } from '../snapshot/schema.ts';
+import { type Described, describeServices } from './calls.ts';
+import { serviceNamed } from './reference.ts';
+import { scanServices } from './scan.ts';
+import type { ServiceRecord } from './schema.ts';
+
+/** Half of the trail's time. The rest is for the tasks, the logs and the changes of the service that is found. */
+const SEARCH_SECONDS = 2;
+
+interface Found {
+  services: (Described & Pick<ServiceRecord, 'tie'>)[];
+  searches: Part<number>[];
+}
+
+async function describeEach(job: Job, ids: string[], tie: ServiceRecord['tie']): Promise<Found> {
+  const parts = await Promise.all(
+    [...new Set(ids)].map(async (id): Promise<Part<Described[]>> => {
+      const [cluster = '', name = ''] = id.split('/');
+      const part = await attempt(describeServices(job, cluster, [name]));
+      const isAbsent = 'data' in part ? part.data.length === 0 : part.missing.cause === 'not-found';
+      return isAbsent ? { missing: { cause: 'not-found', reason: `there is no service ${id}` } } : part;
+    }),
+  );
+  return {
+    services: parts.flatMap((part) => dataOf(part) ?? []).map((service) => ({ ...service, tie })),
+    searches: parts.map((part) => mapPart(part, ({ length }) => length)),
+  };
+}
+
+/** Each ECS scaling policy's service, with the queues that its own metrics are of. */
+const listPolicies = ({ aws, signal }: Job) =>
+  allPages(async (NextToken) => {
+    const page = await aws.read('DescribeScalingPolicies', { ServiceNamespace: 'ecs', NextToken }, { signal });
+    const policies = page.ScalingPolicies?.map(({ ResourceId = '', TargetTrackingScalingPolicyConfiguration }) => {
+      const { Dimensions = [], Metrics = [] } =
+        TargetTrackingScalingPolicyConfiguration?.CustomizedMetricSpecification ?? {};
+      const all = [...Dimensions, ...Metrics.flatMap(({ MetricStat }) => MetricStat?.Metric?.Dimensions ?? [])];
+      const queueNames = all.filter(({ Name = '' }) => /^queue(name)?$/i.test(Name)).map(({ Value }) => Value);
+      return { id: ResourceId.replace(/^service\//, ''), queueNames };
+    });
+    return [policies, page.NextToken];
+  });
+
+/** Nothing in AWS ties a queue to a service. The ways to find one are tried in order of trust and cost. */
+export async function findServices(job: TrailJob): Promise<Found> {
+  const { queue, snapshot, hints } = job;
+  const named = serviceNamed(hints.consumer ?? '');
+  if (named) return describeEach(job, [named], 'named');
+
+  const scaled = (dataOf(snapshot.alarms) ?? [])
+    .filter(({ watches }) => watches.some(({ subject }) => subject === queue.name))
+    .flatMap(({ scales = [] }) => scales);
+  if (scaled.length > 0) return describeEach(job, scaled, 'scaling');
+
+  const hasPipe = dataOf(snapshot.pipes)?.some(({ role, state }) => role === 'consumer' && state === 'RUNNING');
+  const isDlq = dataOf(snapshot.queue.sourceNames)?.length;
+  if (!job.own || isDlq || hasPipe || dataOf(snapshot.consumers)?.some(isOn)) return { services: [], searches: [] };
+
+  const [policies, { found, search }] = await withPatience(SEARCH_SECONDS, job.signal, (signal) =>
+    Promise.all([
+      job.once('scaling policies', () => listPolicies({ ...job, signal })),
+      scanServices({ ...job, signal }),
+    ]),
+  );
+  const tracking = dataOf(policies)?.filter(({ queueNames }) => queueNames.includes(queue.name)) ?? [];
+  if (tracking.length > 0)
+    return describeEach(
+      job,
+      tracking.map(({ id }) => id),
+      'scaling',
+    );
+  return {
+    services: found.map((service) => ({ ...service, tie: 'environment' })),
+    // One reason is enough where both ways failed.
+    searches: ['missing' in search || 'data' in policies ? search : policies],
+  };
+}

@@ -1,0 +1,112 @@
+import pLimit from 'p-limit';
+import type { QueueAddress } from '../../aws/address.ts';
+import { allPages } from '../../aws/paging.ts';
+import { count } from '../../output/words.ts';
+import { attempt } from '../collect/attempt.ts';
+import type { Job } from '../collect/job.ts';
+import { dataOf, whyMissing } from '../snapshot/part.ts';
+import type { Missing, Part } from '../snapshot/schema.ts';
+import { type Definition, type Described, describeServices, lastPart, readDefinition } from './calls.ts';
+import { CONSUMER_FORM } from './reference.ts';
+import { isNamedLikeAConsumer, looksTroubled } from './state.ts';
+
+/** The most that `DescribeServices` takes. */
+const SERVICES_A_CALL = 10;
+/** Enough to use the quota. More would only queue ahead of the calls about the service that is found. */
+const CALLS_AT_ONCE = 8;
+/** A bare name may be that of a table or a topic too. */
+const QUEUE_VARIABLE = /queue|sqs/i;
+
+type Container = NonNullable<Definition['containerDefinitions']>[number];
+
+/** By its URL or ARN anywhere, or by its bare name in a variable or a command that speaks of a queue. */
+export function mentions({ environment = [], command = [] }: Container, { name, arn }: QueueAddress): boolean {
+  const account = arn.split(':')[4];
+  return [...environment, { name: command.join(' '), value: command.join(' ') }].some(({ name: key = '', value }) => {
+    const words = (value ?? '').split(/[^\w.-]+/);
+    return words.some((word, index) => word === name && (words[index - 1] === account || QUEUE_VARIABLE.test(key)));
+  });
+}
+
+const wordsOf = (name: string): string[] => name.toLowerCase().match(/[a-z]{3,}/g) ?? [];
+
+/** How likely a service is to be the consumer, by its name alone. */
+const likeness = (name: string, queue: QueueAddress): number =>
+  2 * wordsOf(name).filter((word) => wordsOf(queue.name).includes(word)).length + Number(isNamedLikeAConsumer(name));
+
+async function listServices({ aws, signal }: Job): Promise<{ cluster: string; names: string[] }[]> {
+  const clusters = await allPages(async (nextToken) => {
+    const page = await aws.read('ListClusters', { nextToken }, { signal });
+    return [page.clusterArns?.map(lastPart), page.nextToken];
+  });
+  return pLimit(CALLS_AT_ONCE).map(clusters, async (cluster) => ({
+    cluster,
+    names: await allPages(async (nextToken) => {
+      const page = await aws.read('ListServices', { cluster, maxResults: 100, nextToken }, { signal });
+      return [page.serviceArns?.map(lastPart), page.nextToken];
+    }),
+  }));
+}
+
+/** Every service that there is time for, the likeliest first. */
+async function describeAll(job: Job) {
+  const byLikeness = (a = '', b = '') => likeness(b, job.queue) - likeness(a, job.queue);
+  const clusters = await listServices(job);
+  const batches = clusters.flatMap(({ cluster, names }) => {
+    const sorted = names.toSorted(byLikeness);
+    return Array.from({ length: Math.ceil(names.length / SERVICES_A_CALL) }, (_, index) => ({
+      cluster,
+      names: sorted.slice(index * SERVICES_A_CALL, (index + 1) * SERVICES_A_CALL),
+    }));
+  });
+  batches.sort((a, b) => byLikeness(a.names[0], b.names[0]));
+  const parts = await pLimit(CALLS_AT_ONCE).map(batches, ({ cluster, names }) =>
+    attempt(describeServices(job, cluster, names)),
+  );
+  return { parts, total: clusters.flatMap(({ names }) => names).length };
+}
+
+export interface Scan {
+  found: Described[];
+  /** Missing if some services were not looked at. */
+  search: Part<number>;
+}
+
+function shortfall(missing: Missing, searched: number, total: number): Missing {
+  if (missing.cause !== 'timeout') return missing;
+  const reason = `time ran out after ${count(searched)} of ${count(total)}; name it with --consumer ${CONSUMER_FORM}`;
+  return { ...missing, reason };
+}
+
+/** The services whose task definition mentions the queue. A definition takes a call, and ECS allows 20 a second. */
+export async function scanServices(job: Job): Promise<Scan> {
+  const listed = await job.once('services', () => describeAll(job));
+  if ('missing' in listed) return { found: [], search: listed };
+  const { parts, total } = listed.data;
+  const all = parts
+    .flatMap((part) => dataOf(part) ?? [])
+    .filter(({ definition }) => definition)
+    .sort((a, b) => likeness(b.name, job.queue) - likeness(a.name, job.queue));
+  const failures = parts.flatMap((part) => whyMissing(part) ?? []);
+  const found: Described[] = [];
+  let searched = 0;
+
+  async function search(service: Described) {
+    // After a denial or the end of the time, the rest would fare no better.
+    if (failures.some(({ cause }) => cause === 'denied' || (cause === 'timeout' && job.signal?.aborted))) return;
+    const definition = await readDefinition(job, service.definition);
+    if ('missing' in definition) return failures.push(definition.missing);
+    searched += 1;
+    return definition.data.containerDefinitions?.some((one) => mentions(one, job.queue)) && found.push(service);
+  }
+
+  await pLimit(CALLS_AT_ONCE).map(all.filter(looksTroubled), search);
+  // Many accounts keep old services at zero, but one that wants tasks and has none is in trouble now.
+  const hasCause = found.some(({ desired, running }) => running < desired);
+  await pLimit(CALLS_AT_ONCE).map(hasCause ? [] : all.filter((one) => !looksTroubled(one)), search);
+  const [failure] = failures;
+  return {
+    found: all.filter((service) => found.includes(service)),
+    search: failure ? { missing: shortfall(failure, searched, total) } : { data: found.length },
+  };
+}

@@ -1,0 +1,10 @@
+import { dataOf } from '../snapshot/part.ts';
+import type { Snapshot } from '../snapshot/schema.ts';
+
+export const isAwsAlias = (keyId: string | undefined): boolean => /(^|:)alias\/aws\/sqs$/.test(keyId ?? '');
+
+/** The key to ask KMS about. AWS's own cannot be disabled, and describing its alias would create it. */
+export function customerKeyOf({ queue }: Snapshot): string | undefined {
+  const keyId = dataOf(queue.attributes)?.kmsKeyId;
+  return isAwsAlias(keyId) ? undefined : keyId;
+}

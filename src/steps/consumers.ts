@@ -1,0 +1,55 @@
+import type { Step } from './step.ts';
+
+interface Service {
+  cluster: string;
+  name: string;
+}
+
+const update = ({ cluster, name }: Service) => ['ecs', 'update-service', '--cluster', cluster, '--service', name];
+
+const scale = ({ cluster, name }: Service) => [
+  ...['application-autoscaling', 'register-scalable-target', '--service-namespace', 'ecs'],
+  ...['--scalable-dimension', 'ecs:service:DesiredCount', '--resource-id', `service/${cluster}/${name}`],
+];
+
+export const showService = ({ cluster, name }: Service, text: string, query: string): Step => ({
+  text,
+  aws: ['ecs', 'describe-services', '--cluster', cluster, '--services', name, '--query', `services[0].${query}`],
+});
+
+export const setDesiredCount = (service: Service, tasks: number, text: string): Step => ({
+  text,
+  aws: [...update(service), '--desired-count', String(tasks)],
+});
+
+export const deployDefinition = (service: Service, definition: string, text: string): Step => ({
+  text,
+  aws: [...update(service), '--task-definition', definition],
+});
+
+export const setScalingLimit = (service: Service, limit: 'min' | 'max', tasks: number, text: string): Step => ({
+  text,
+  aws: [...scale(service), `--${limit}-capacity`, String(tasks)],
+});
+
+export const resumeScaling = (service: Service): Step => ({
+  text: 'Let it scale out again.',
+  aws: [...scale(service), '--suspended-state', 'DynamicScalingOutSuspended=false'],
+});
+
+/** The query keeps the target's parameters off the screen. */
+export const showPipe = (name: string): Step => ({
+  text: 'Its state:',
+  aws: ['pipes', 'describe-pipe', '--name', name, '--query', '[CurrentState,StateReason]'],
+});
+
+export const startPipe = (name: string, text: string): Step => ({ text, aws: ['pipes', 'start-pipe', '--name', name] });
+
+/** AWS's APIs show neither pods nor KEDA. */
+export const FIND_THE_WORKERS: Step = {
+  text: 'On Kubernetes, look for it with: kubectl get deploy,scaledobject,scaledjob -A',
+};
+
+export const OWN_VISIBILITY: Step = {
+  text: "Celery, Spring Cloud AWS and others can set their own visibility timeout, which beats the queue's: check the consumer's.",
+};
