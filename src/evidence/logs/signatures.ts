@@ -1,4 +1,4 @@
-import { mask } from '../../output/mask.ts';
+import { clip, mask } from '../../output/mask.ts';
 import type { Exception } from './exceptions.ts';
 import type { Failure } from './failure.ts';
 import type { Signature } from './schema.ts';
@@ -18,6 +18,8 @@ const MAX_WORDINGS = 5;
 const MIN_EXPECTED = 3;
 /** Retries alone repeat an error a few times over, so a rise must be more than that. */
 const MIN_RISE = 10;
+/** Indented text shrinks to a fraction once it is on one line, and masking reads only the start of that. */
+const MAX_TEXT_CHARS = 4000;
 
 const QUOTED_FIELD = /(\w+)(\\*["']?(?:: ?|=))("(?:\\.|[^"\\])*"?|'[^']*'?|\\".*?(?:\\"|$))/g;
 const ABOUT_THE_ERROR = /^(?:error\w*|message|msg|reason|code|detail|type|status|expected)$/i;
@@ -31,7 +33,7 @@ function withoutData(text: string): string {
   );
 }
 
-const safe = (text: string): string => withoutData(mask(text.trim().replace(/\s+/g, ' ')));
+const safe = (text: string): string => withoutData(mask(clip(text.trim(), MAX_TEXT_CHARS).replace(/\s+/g, ' ')));
 
 function frameOf({ frames }: Exception): string | undefined {
   return (frames.find(({ isLibrary }) => !isLibrary) ?? frames[0])?.text;
