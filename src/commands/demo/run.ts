@@ -21,6 +21,6 @@ export async function run([typed = 'duplicates']: string[], options: ShowOptions
   report.diagnosis.notes.push(`This queue is simulated; AWS was not called. Other demos: ${others.join(', ')}.`);
   // The queue is made up, so no printed command may carry the user's own profile or endpoint.
   const { program } = invocationOf({});
-  print(render(report, options, { program, region: report.signals.queue.region }));
+  print(await render(report, options, { program, region: report.signals.queue.region }));
   return 0;
 }

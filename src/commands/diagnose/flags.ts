@@ -3,7 +3,7 @@ import { durationBetween, oneOf } from '../../cli/options.ts';
 import { DAY } from '../../output/durations.ts';
 import type { Format } from './show.ts';
 
-const FORMATS: Format[] = ['text', 'json', 'markdown'];
+const FORMATS: Format[] = ['text', 'json', 'markdown', 'html'];
 
 export const processingTimeOption = (): Option =>
   new Option('--processing-time <duration>', 'the p99 of a consumer that AWS cannot see').argParser(
@@ -15,7 +15,7 @@ export const maxAgeOption = (): Option =>
 
 export function withReportFlags(command: Command): Command {
   return command
-    .option('--format <format>', 'text, json or markdown', oneOf(FORMATS))
+    .option('--format <format>', 'text, json, markdown or html', oneOf(FORMATS))
     .option('--verbose', 'show advice in full, and the production checklist')
     .option('--terraform', 'show fixes as Terraform');
 }

@@ -41,10 +41,13 @@ export async function run([typed]: string[], options: DiagnoseOptions): Promise<
   const preferences = preferencesOf(options);
   const format = formatOf(options);
   const asked = options.why === undefined ? undefined : ruleIdOf(options.why);
+  if (format === 'html' && (asked || options.watch)) {
+    throw new UserError(`--${asked ? 'why' : 'watch'} has no HTML form.`, 'Leave it out, or use another format.');
+  }
 
-  function show(report: Report, invocation: Invocation): void {
+  async function show(report: Report, invocation: Invocation): Promise<void> {
     const why = asked && whyOf(asked, report);
-    if (!why) print(render(report, options, invocation));
+    if (!why) print(await render(report, options, invocation));
     else if (format !== 'json') print(whyText(why, report.diagnosis.takenAt, screenOf(options)));
     else {
       const { finding, ...rest } = why;
@@ -61,7 +64,7 @@ export async function run([typed]: string[], options: DiagnoseOptions): Promise<
     const report = reportOf(snapshot, preferences);
     const taken = `From a snapshot taken at ${isoTime(snapshot.takenAt).slice(0, 16)}Z; times count from then.`;
     report.diagnosis.notes.push(...(format === 'json' || snapshot.past ? [] : [taken]));
-    show(report, invocationOf(options, parseArn(snapshot.queue.arn).region));
+    await show(report, invocationOf(options, parseArn(snapshot.queue.arn).region));
     return EXIT_BY_STATUS[report.diagnosis.status];
   }
   if (typed === undefined) {
@@ -75,9 +78,9 @@ export async function run([typed]: string[], options: DiagnoseOptions): Promise<
   const report = reportOf(snapshot, preferences);
   report.diagnosis.notes.push(...notes);
   if (options.save !== undefined) {
-    await (await files()).saveSnapshot(options.save, snapshot).catch((error) => {
+    await (await files()).saveSnapshot(options.save, snapshot).catch(async (error) => {
       // Someone who was paged still needs the answer. A script gets one JSON document, and that is the failure.
-      if (format !== 'json') print(render(report, options, invocation));
+      if (format !== 'json') print(await render(report, options, invocation));
       throw error;
     });
   }
@@ -85,6 +88,6 @@ export async function run([typed]: string[], options: DiagnoseOptions): Promise<
     const { watch } = await import('./watch.ts');
     return watch(report, async () => reportOf(await again(), preferences), options, invocation);
   }
-  show(report, invocation);
+  await show(report, invocation);
   return EXIT_BY_STATUS[report.diagnosis.status];
 }

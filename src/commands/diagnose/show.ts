@@ -8,7 +8,7 @@ import { renderMarkdown } from './report/markdown.ts';
 import type { Report } from './report/report.ts';
 import { renderText } from './report/text.ts';
 
-export type Format = 'text' | 'json' | 'markdown';
+export type Format = 'text' | 'json' | 'markdown' | 'html';
 
 /** The flags that `diagnose` and `demo` share. */
 export interface ShowOptions extends CommonOptions {
@@ -17,9 +17,10 @@ export interface ShowOptions extends CommonOptions {
   terraform?: boolean;
 }
 
-export function render(report: Report, options: ShowOptions, invocation: Invocation): string {
+export async function render(report: Report, options: ShowOptions, invocation: Invocation): Promise<string> {
   const format = formatOf(options);
   if (format === 'json') return printableJson(diagnosisJson(report.diagnosis, invocation));
   if (format === 'markdown') return renderMarkdown(report, { ...options, invocation });
+  if (format === 'html') return (await import('./report/html.ts')).renderHtml(report, { ...options, invocation });
   return renderText(report, { ...options, invocation, screen: screenOf(options) });
 }

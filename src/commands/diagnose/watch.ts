@@ -25,21 +25,21 @@ export async function watch(
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(exitCode));
   process.stdout.on('error', () => process.exit(exitCode));
 
-  function show(report: Report, before?: Report) {
+  async function show(report: Report, before?: Report) {
     if (json) return printJsonLine(diagnosisJson(report.diagnosis, invocation));
     if (before) print(watchLine(report, before));
     if (before && gistOf(before) === gistOf(report)) return;
-    print(`${before ? '\n' : ''}${render(report, options, invocation)}\n`);
+    print(`${before ? '\n' : ''}${await render(report, options, invocation)}\n`);
     print(`Looking again every ${duration(options.interval)}. Ctrl-C stops.\n${WATCH_HEADER}`);
   }
 
-  show(first);
+  await show(first);
   for (let latest = first; ; ) {
     await sleep(options.interval * 1000);
     try {
       const report = await look();
       exitCode = EXIT_BY_STATUS[report.diagnosis.status];
-      show(report, latest);
+      await show(report, latest);
       latest = report;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

@@ -32,7 +32,7 @@ interface Period {
 }
 
 const HEIGHT = 130;
-const [TIME_TICKS, VALUE_TICKS] = [4, 3];
+const [TIME_TICKS, VALUE_TICKS] = [3, 3];
 /** So that a count of one or two does not fill the height, and look like an incident. */
 const MIN_TOP = 4;
 /** Marks that are closer than this share of the width, in percent, would print over each other. */
@@ -70,7 +70,7 @@ function timeAxis(period: Period): Markup[] {
   return utcTicks(new Date(period.fromAt * 1000), new Date(period.untilAt * 1000), TIME_TICKS).map((date) => {
     const at = date.getTime() / 1000;
     const x = across(at, period);
-    const label = at % DAY === 0 ? isoTime(at).slice(5, 10) : isoTime(at).slice(11, 16);
+    const label = at % DAY === 0 ? date.toUTCString().slice(5, 11) : isoTime(at).slice(11, 16);
     return html`<line class="grid" x1="${x}%" x2="${x}%" y2="100%"/><text x="${x}%" y="100%" dy="16" text-anchor="middle">${label}</text>`;
   });
 }
@@ -119,7 +119,7 @@ function figure(plot: Plot, period: Period, marks: readonly Mark[]): Markup {
   const drawing = lines.some(({ points }) => points.length > 0)
     ? html`<svg class="plot" height="${HEIGHT}" role="img" aria-label="${plot.title}">${grid}${timeAxis(period)}${markLines(marks, period)}
 <svg viewBox="0 0 100 100" preserveAspectRatio="none">${paths}</svg></svg>`
-    : html`<p class="faint">No data.</p>`;
+    : html`<p class="faint">No data points.</p>`;
   return html`<figure><figcaption><b>${plot.title}</b>${lines.length > 1 && keys}</figcaption>${drawing}</figure>\n`;
 }
 
@@ -128,7 +128,7 @@ export function plots(all: readonly Plot[], period: Period, marks: readonly Mark
   const inOrder = marks.toSorted((a, b) => a.at - b.at);
   const items = inOrder.map(
     ({ at, kind, text }) =>
-      html`<li><time class="${kind}" datetime="${isoTime(at)}">${clockTime(at, period.untilAt)}</time> ${text}</li>`,
+      html`<li><time class="${kind}" datetime="${isoTime(at)}">${clockTime(at, period.untilAt)}</time> ${text}${at < period.fromAt && ' This is before the plots begin.'}</li>`,
   );
   return html`<div class="plots">${all.map((plot) => figure(plot, period, inOrder))}</div>
 ${items.length > 0 && html`<ol class="marks">${items}</ol>`}`;
