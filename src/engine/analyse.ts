@@ -1,6 +1,7 @@
 import { dataOf, whyMissing } from '../evidence/snapshot/part.ts';
 import type { Snapshot } from '../evidence/snapshot/schema.ts';
 import { asClause, list } from '../output/words.ts';
+import { withOneValueEach } from './diagnosis/consistent.ts';
 import { type Observed, observe, type Run } from './diagnosis/observe.ts';
 import { withOrigin } from './diagnosis/origin.ts';
 import { numbersOf, topologyOf } from './diagnosis/overview.ts';
@@ -61,7 +62,7 @@ export function analyse(snapshot: Snapshot, given: Preferences = {}): Analysis {
     signals,
   );
   const origin = snapshot.origin && analyse(snapshot.origin, { ...given, maxAgeSeconds: undefined }).diagnosis;
-  const findings = origin ? withOrigin(own, origin.findings) : own;
+  const findings = withOneValueEach(origin ? withOrigin(own, origin.findings) : own);
   const gaps = gapsOf(signals, runs);
   const blind = whyUnknown(gaps);
   const [worst] = findings.filter(({ severity }) => severity !== 'advice');

@@ -1,3 +1,4 @@
+import { parseArn, type QueueAddress } from '../aws/address.ts';
 import { resource } from './hcl.ts';
 import type { Step } from './step.ts';
 
@@ -11,7 +12,9 @@ export interface AlarmPlan {
   suffix: string;
 }
 
+/** Long enough to ride out a minute that CloudWatch publishes late. */
 const PERIOD_SECONDS = 300;
+const NEW_TOPIC = 'sqs-alarms';
 const PLACES = {
   queue: { namespace: 'AWS/SQS', dimension: 'QueueName' },
   function: { namespace: 'AWS/Lambda', dimension: 'FunctionName' },
@@ -31,9 +34,10 @@ export function showAlarms(text: string, { subject, of, metric: [metric] }: Alar
 }
 
 /** A queue that is idle publishes nothing, so missing data must not page. */
-export function putAlarm(
+function putAlarm(
   text: string,
   { subject, of, metric: [metric, statistic], threshold, suffix }: AlarmPlan,
+  topicArn: string,
 ): Step {
   const { namespace, dimension } = PLACES[of];
   const name = `${subject}-${suffix}`;
@@ -54,9 +58,37 @@ export function putAlarm(
   });
   return {
     text,
-    aws: ['cloudwatch', 'put-metric-alarm', ...flags, '--dimensions', `Name=${dimension},Value=${subject}`],
-    terraform: resource('aws_cloudwatch_metric_alarm', name, { ...settings, dimensions: { [dimension]: subject } }),
+    aws: [
+      'cloudwatch',
+      'put-metric-alarm',
+      ...flags,
+      '--dimensions',
+      `Name=${dimension},Value=${subject}`,
+      '--alarm-actions',
+      topicArn,
+    ],
+    terraform: resource('aws_cloudwatch_metric_alarm', name, {
+      ...settings,
+      dimensions: { [dimension]: subject },
+      alarm_actions: [topicArn],
+    }),
   };
+}
+
+/** New alarms notify the topic that an existing one does. With none to go by, the first step creates one. */
+export function putAlarms(
+  plans: [text: string, plan: AlarmPlan][],
+  queue: QueueAddress,
+  existing: readonly { actions?: string[] | undefined }[],
+): Step[] {
+  const known = existing.flatMap(({ actions = [] }) => actions).find((arn) => parseArn(arn).service === 'sns');
+  const topicArn = known ?? queue.arn.replace(':sqs:', ':sns:').replace(/[^:]+$/, NEW_TOPIC);
+  const create = {
+    text: 'Create a topic for the alarms to notify, and subscribe your pager to it.',
+    aws: ['sns', 'create-topic', '--name', NEW_TOPIC],
+    terraform: resource('aws_sns_topic', NEW_TOPIC, { name: NEW_TOPIC }),
+  };
+  return [...(known ? [] : [create]), ...plans.map(([text, plan]) => putAlarm(text, plan, topicArn))];
 }
 
 export const enableAlarmActions = (name: string): Step => ({

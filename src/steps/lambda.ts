@@ -1,11 +1,14 @@
 import { parseFunctionArn, type QueueAddress } from '../aws/address.ts';
 import { duration } from '../output/durations.ts';
 import { queueArgument } from '../output/shell.ts';
-import { Block, resource } from './hcl.ts';
+import { Block, Expression, label, resource } from './hcl.ts';
 import type { Step } from './step.ts';
 
 /** The least reserved concurrency that AWS advises for a function that SQS triggers. */
 export const ADVISED_RESERVE = 5;
+
+/** AWS's sources differ on a function's longest timeout, and all of them allow this one. */
+export const SURE_TIMEOUT_SECONDS = 900;
 
 interface Trigger {
   uuid: string;
@@ -46,7 +49,7 @@ export const setMaximumConcurrency = (trigger: Trigger, most: number): Step => (
 });
 
 export const reportItemFailures = (trigger: Trigger): Step => ({
-  text: 'First allow partial responses, or the next step loses messages.',
+  text: 'Allow partial responses. Without that, returning failed ids loses messages.',
   ...updateMapping(trigger, ['--function-response-types', 'ReportBatchItemFailures'], {
     function_response_types: ['ReportBatchItemFailures'],
   }),
@@ -54,6 +57,7 @@ export const reportItemFailures = (trigger: Trigger): Step => ({
 
 export const setBatchSize = (trigger: Trigger, size: number): Step => ({
   text: `Lower the batch size to ${size}, so that each invocation has less to do.`,
+  sets: { [`batch size of ${trigger.uuid}`]: size },
   ...updateMapping(trigger, ['--batch-size', String(size)], { batch_size: size }),
 });
 
@@ -70,8 +74,54 @@ export const setReservedConcurrency = (trigger: Trigger, reserved: number): Step
   terraform: resource('aws_lambda_function', nameOf(trigger), { reserved_concurrent_executions: reserved }),
 });
 
-export const setFunctionTimeout = (trigger: Trigger, seconds: number): Step => ({
-  text: `Raise the function's timeout to ${duration(seconds)}.`,
-  aws: ['lambda', 'update-function-configuration', '--function-name', nameOf(trigger), '--timeout', String(seconds)],
-  terraform: resource('aws_lambda_function', nameOf(trigger), { timeout: seconds }),
-});
+type Versioned = Trigger & {
+  function: { executionTimeoutSeconds?: number | undefined; codeSha256?: string | undefined } | undefined;
+};
+
+/**
+ * A change of configuration reaches only `$LATEST`. A trigger on an alias or a version gets it from a new version, and
+ * the hash makes Lambda refuse to publish code other than what runs now.
+ */
+export function rollOut(trigger: Versioned): Step[] {
+  const { name, qualifier } = parseFunctionArn(trigger.functionArn);
+  if (!qualifier || qualifier === '$LATEST') return [];
+  const sha = trigger.function?.codeSha256;
+  const version = new Expression(`aws_lambda_function.${label(name)}.version`);
+  const publish: Step = {
+    text: `Publish that as a version. ${sha ? 'It is refused' : 'Do not'} if $LATEST has other code than ${qualifier}.`,
+    aws: ['lambda', 'wait', 'function-updated', '--function-name', name],
+    awsThen: [
+      'lambda',
+      'publish-version',
+      '--function-name',
+      name,
+      ...(sha ? ['--code-sha256', sha] : []),
+      '--query',
+      'Version',
+    ],
+    terraform: resource('aws_lambda_function', name, { publish: true }),
+  };
+  const isAlias = !/^[\d$]/.test(qualifier);
+  const text = `Point ${isAlias ? qualifier : 'the trigger'} at the new version, with its number in place of VERSION.`;
+  const qualifiedArn = new Expression(`aws_lambda_function.${label(name)}.qualified_arn`);
+  const move = isAlias
+    ? {
+        aws: ['lambda', 'update-alias', '--function-name', name, '--name', qualifier, '--function-version', 'VERSION'],
+        terraform: resource('aws_lambda_alias', `${name}-${qualifier}`, { function_version: version }),
+      }
+    : updateMapping(trigger, ['--function-name', `${name}:VERSION`], { function_name: qualifiedArn });
+  return qualifier.startsWith('$') ? [publish] : [publish, { text, ...move }];
+}
+
+export function setFunctionTimeout(trigger: Versioned, seconds: number): Step[] {
+  const name = nameOf(trigger);
+  const change =
+    trigger.function?.executionTimeoutSeconds === undefined
+      ? {
+          text: `Raise the function's timeout to ${duration(seconds)}.`,
+          aws: ['lambda', 'update-function-configuration', '--function-name', name, '--timeout', String(seconds)],
+          terraform: resource('aws_lambda_function', name, { timeout: seconds }),
+        }
+      : { text: `Raise ExecutionTimeout in the function's DurableConfig to ${seconds} seconds.` };
+  return [{ ...change, sets: { [`timeout of ${name}`]: seconds } }, ...rollOut(trigger)];
+}

@@ -14,7 +14,7 @@ export const redrive = (
   to?: QueueAddress,
 ): Step => ({
   text,
-  command: ['redrive', queueArgument(queue), ...(to ? ['--to', queueArgument(to)] : [])],
+  command: ['redrive', queueArgument(queue), ...(to ? ['--to', queueArgument(to)] : []), '--verify'],
 });
 
 export const followRedrive = (dlq: QueueAddress): Step => ({

@@ -1,8 +1,8 @@
-import { isFifo, type QueueAddress, siblingOf } from '../aws/address.ts';
+import { isFifo, type QueueAddress } from '../aws/address.ts';
 import { DAY, duration, HOUR, typedDuration } from '../output/durations.ts';
 import { queueArgument } from '../output/shell.ts';
 import { plural } from '../output/words.ts';
-import { Expression, jsonencode, label, resource } from './hcl.ts';
+import { Expression, jsonencode, resource } from './hcl.ts';
 import type { Step } from './step.ts';
 
 /** The most that SQS allows. */
@@ -11,6 +11,8 @@ export const MAX_VISIBILITY_SECONDS = 12 * HOUR;
 export const MAX_RETENTION_SECONDS = 14 * DAY;
 export const MOST_VISIBILITY_SECONDS = MAX_VISIBILITY_SECONDS;
 export const MOST_RETENTION_SECONDS = MAX_RETENTION_SECONDS;
+/** The longest that a receive can wait. */
+export const MAX_WAIT_SECONDS = 20;
 /** What AWS advises with Lambda, so that throttles and bad neighbours do not dead-letter a good message. */
 export const ADVISED_RECEIVES = 5;
 
@@ -27,7 +29,7 @@ export const setVisibility = (queue: QueueAddress, seconds: number): Step => ({
   terraform: resource('aws_sqs_queue', queue.name, { visibility_timeout_seconds: seconds }),
 });
 
-export const setRetention = (queue: QueueAddress, seconds = MOST_RETENTION_SECONDS): Step => ({
+export const setRetention = (queue: QueueAddress, seconds = MAX_RETENTION_SECONDS): Step => ({
   text: `Keep messages in ${queue.name} for ${duration(seconds)}.`,
   sets: { [`retention of ${queue.name}`]: seconds },
   command: ['set-retention', queueArgument(queue), typedDuration(seconds)],
@@ -60,46 +62,18 @@ export function dlqNameFor(queue: QueueAddress): string {
   return queue.name.replace(/\.fifo$/, '').slice(0, 80 - suffix.length) + suffix;
 }
 
-const receivesFlag = (count: number) => (count === ADVISED_RECEIVES ? [] : ['--max-receives', String(count)]);
-
-export function attachDlq(queue: QueueAddress, maxReceives = ADVISED_RECEIVES): Step {
-  const { name, arn } = siblingOf(dlqNameFor(queue), queue);
-  const attributes = `MessageRetentionPeriod=${MOST_RETENTION_SECONDS}${isFifo(queue) ? ',FifoQueue=true' : ''}`;
-  const policy = {
-    deadLetterTargetArn: new Expression(`aws_sqs_queue.${label(name)}.arn`),
-    maxReceiveCount: maxReceives,
-  };
-  const order = isFifo(queue) ? ' This gives up order for a message that fails.' : '';
-  return {
-    text: `Attach a DLQ that keeps messages for 14 days.${order}`,
-    command: ['attach-dlq', queueArgument(queue), ...receivesFlag(maxReceives)],
-    aws: ['sqs', 'create-queue', `--queue-name=${name}`, '--attributes', attributes],
-    awsThen: setAttribute(queue, 'RedrivePolicy', { ...policy, deadLetterTargetArn: arn }),
-    terraform: [
-      resource('aws_sqs_queue', name, {
-        name,
-        fifo_queue: isFifo(queue) || undefined,
-        message_retention_seconds: MOST_RETENTION_SECONDS,
-      }),
-      resource('aws_sqs_queue', queue.name, { redrive_policy: jsonencode(policy) }),
-    ].join('\n'),
-  };
-}
-
 export const longPoll = (queue: QueueAddress): Step => ({
   text: 'Turn on long polling.',
-  aws: setAttribute(queue, 'ReceiveMessageWaitTimeSeconds', 20),
-  terraform: resource('aws_sqs_queue', queue.name, { receive_wait_time_seconds: 20 }),
+  aws: setAttribute(queue, 'ReceiveMessageWaitTimeSeconds', MAX_WAIT_SECONDS),
+  terraform: resource('aws_sqs_queue', queue.name, { receive_wait_time_seconds: MAX_WAIT_SECONDS }),
 });
 
-export const encryptWithSqsKey = (queue: QueueAddress): Step => ({
+/** A queue takes SSE-SQS or a KMS key, never both, so a key that it has must go in the same change. */
+export const encryptWithSqsKey = (queue: QueueAddress & { kmsKeyId?: string | undefined }): Step => ({
   text: `Encrypt ${queue.name} with SSE-SQS, which is free and needs no key policy.`,
-  aws: setAttribute(queue, 'SqsManagedSseEnabled', 'true'),
-  terraform: resource('aws_sqs_queue', queue.name, { sqs_managed_sse_enabled: true }),
-});
-
-export const attachExistingDlq = (queue: QueueAddress, dlq: QueueAddress, maxReceives: number): Step => ({
-  ...setRedrivePolicy(queue, dlq.arn, maxReceives),
-  text: `Make ${dlq.name} the DLQ of the queue too.`,
-  command: ['attach-dlq', queueArgument(queue), `--dlq=${dlq.name}`, ...receivesFlag(maxReceives)],
+  aws: setAttribute(queue, 'SqsManagedSseEnabled', queue.kmsKeyId ? 'true,KmsMasterKeyId=""' : 'true'),
+  terraform: resource('aws_sqs_queue', queue.name, {
+    sqs_managed_sse_enabled: true,
+    kms_master_key_id: queue.kmsKeyId && new Expression('null'),
+  }),
 });

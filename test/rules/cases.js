@@ -1,3 +1,4 @@
+import backingOff from './cases/backing-off.js';
 import consumers from './cases/consumers.js';
 import deadLetters from './cases/dead-letters.js';
 import duplicates from './cases/duplicates.js';
@@ -16,6 +17,7 @@ const FILES = [
   consumers,
   duplicates,
   stuck,
+  backingOff,
   deadLetters,
   loss,
   fifo,

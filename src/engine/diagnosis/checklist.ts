@@ -1,4 +1,4 @@
-import { MOST_RETENTION_SECONDS } from '../../steps/queue.ts';
+import { MAX_RETENTION_SECONDS } from '../../steps/queue.ts';
 import { missingAlarms } from '../rules/hygiene/alarm-missing.ts';
 import type { RuleId } from '../rules/index.ts';
 import type { Signals } from '../signals/signals.ts';
@@ -49,7 +49,7 @@ const VISIBLE: Item[] = [
     text: 'The DLQ keeps messages for 14 days',
     about: 'dlq',
     rules: [],
-    judge: ({ deadLetters }) => (deadLetters?.dlq.retentionSeconds === MOST_RETENTION_SECONDS ? 'passed' : 'failed'),
+    judge: ({ deadLetters }) => (deadLetters?.dlq.retentionSeconds === MAX_RETENTION_SECONDS ? 'passed' : 'failed'),
   },
   { text: "An alarm watches the DLQ's depth", about: 'dlq', rules: [], judge: alarmed('queue', ['not-empty']) },
   {

@@ -1,15 +1,8 @@
-import { addressOf, isFifo, siblingOf } from '../../aws/address.ts';
 import { clockTime, DAY, duration, MINUTE } from '../../output/durations.ts';
 import { pause } from '../../steps/lambda.ts';
 import { tailLogs } from '../../steps/look.ts';
-import { redrive } from '../../steps/messages.ts';
-import {
-  ADVISED_RECEIVES,
-  attachDlq,
-  attachExistingDlq,
-  MOST_RETENTION_SECONDS,
-  setRetention,
-} from '../../steps/queue.ts';
+import { archive, redrive } from '../../steps/messages.ts';
+import { MAX_RETENTION_SECONDS, setRetention } from '../../steps/queue.ts';
 import type { Step } from '../../steps/step.ts';
 import type { Lambda } from '../signals/lambdas.ts';
 import { type Queue, secondsToDlq } from '../signals/queue.ts';
@@ -42,7 +35,7 @@ export function deadLetterExpiry({ deadLetters, now }: Given<never, 'deadLetters
 }
 
 export const keepLonger = (queue: Queue): Step | undefined =>
-  queue.retentionSeconds < MOST_RETENTION_SECONDS ? setRetention(queue) : undefined;
+  queue.retentionSeconds < MAX_RETENTION_SECONDS ? setRetention(queue) : undefined;
 
 /** An episode that is recovering no longer stops messages, and one that is over is history. */
 export function courseOf(
@@ -56,6 +49,10 @@ export function courseOf(
     endedAt: episode.state === 'over' ? episode.untilAt : undefined,
   };
 }
+
+/** The words for an episode that goes on, or those for one that has stopped. */
+export const tense = ({ state }: Episode<unknown>, present: string, past: string): string =>
+  state === 'ongoing' ? present : past;
 
 export const noneSince = (episode: Episode<unknown>, now: number): string =>
   episode.state === 'recovering' ? ` None since ${clockTime(episode.untilAt, now)}: it may be over.` : '';
@@ -74,41 +71,20 @@ export const pauseTrigger = ({ queue, lambdas = [] }: Given<never, 'lambdas'>, c
   consumer.enabled ? pause(queue, consumer, lambdas.length > 1) : undefined;
 
 /** Through the source where the DLQ is shared, so that no other queue's messages are replayed. */
-export function redriveBack({ deadLetters, queue }: Given<never, 'deadLetters'>, text?: string): Step | undefined {
+export function redriveBack({ deadLetters, queue, now }: Given<never, 'deadLetters'>, text?: string): Step | undefined {
   if (!deadLetters?.accountable || deadLetters.dlq.depth === 0 || deadLetters.sourceNames.length === 0)
     return undefined;
-  const { dlq, sourceNames } = deadLetters;
+  const { dlq, sourceNames, failedAgainAt } = deadLetters;
+  if (failedAgainAt !== undefined) {
+    const again = `These failed again after the redrive of ${clockTime(failedAgainAt, now)}.`;
+    return sourceNames.length > 1
+      ? note(`${again} Do not send them back as they are.`)
+      : { ...archive(dlq), text: `${again} Move them into a file.` };
+  }
   if (sourceNames.length === 1 && !deadLetters.shared)
     return { ...redrive(dlq, text), aws: ['sqs', 'start-message-move-task', '--source-arn', dlq.arn] };
   const source = dlq.arn === queue.arn ? deadLetters.sources[0]?.queue : queue;
-  return (
-    source &&
-    redrive(
-      source,
-      dlq.arn === queue.arn ? `Once the cause is fixed, send back those of each source, such as ${source.name}.` : text,
-    )
-  );
-}
-
-/** As many receives as AWS advises, or as fit twice into the retention period. */
-export const fittingReceives = (queue: Queue): number =>
-  Math.max(
-    1,
-    Math.min(ADVISED_RECEIVES, Math.floor(queue.retentionSeconds / 2 / Math.max(1, queue.visibilitySeconds))),
-  );
-
-/** A DLQ that was put on the function by mistake will do for the queue, if it is a queue of the same type and account. */
-export function attachIfMissing({ queue, lambdas = [] }: Given<never, 'lambdas'>): Step | undefined {
-  if (queue.redrive) return undefined;
-  const candidates = lambdas
-    .flatMap((consumer) => consumer.function?.deadLetterArn ?? [])
-    .map((arn) => addressOf(arn, queue));
-  const existing = candidates.find(
-    (dlq) => dlq.arn === siblingOf(dlq.name, queue).arn && dlq.arn !== queue.arn && isFifo(dlq) === queue.fifo,
-  );
-  return existing
-    ? attachExistingDlq(queue, existing, fittingReceives(queue))
-    : attachDlq(queue, fittingReceives(queue));
+  return source && redrive(source, text ?? `Once the cause is fixed, send back those of ${source.name}.`);
 }
 
 export const outlastsRetention = (queue: Queue): boolean =>

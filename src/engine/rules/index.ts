@@ -43,6 +43,7 @@ import { retentionExpiry } from './loss/retention-expiry.ts';
 import { retentionShort } from './loss/retention-short.ts';
 import type { Rule } from './rule.ts';
 import { concurrencyCapped } from './stuck/concurrency-capped.ts';
+import { functionBackingOff } from './stuck/function-backing-off.ts';
 import { functionFailing } from './stuck/function-failing.ts';
 import { functionOutOfMemory } from './stuck/function-out-of-memory.ts';
 import { functionThrottled } from './stuck/function-throttled.ts';
@@ -83,6 +84,7 @@ const RANKED = [
   heldInFlight,
   inFlightLimit,
   concurrencyCapped,
+  functionBackingOff,
   fifoFewGroups,
   serviceAtMaximum,
   underCapacity,

@@ -3,27 +3,29 @@ import { dataOf, whyMissing } from '../../evidence/snapshot/part.ts';
 import type { MoveTask, Points, Snapshot } from '../../evidence/snapshot/schema.ts';
 import { seriesIn } from '../../evidence/sources.ts';
 import { MINUTE } from '../../output/durations.ts';
+import { beyondChance } from '../stats/chance.ts';
 import { peak, sum } from '../stats/series.ts';
 import type { Context } from './context.ts';
-import { HOURS, MINUTES } from './context.ts';
+import { HOURS, MIN_MINUTES, MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
 import { REPEAT_BALANCE } from './deliveries.ts';
-import { accountsFor, arrivalsFromSource, inflowOf } from './dlq-inflow.ts';
-import { ENABLED_LAMBDAS } from './lambdas.ts';
+import { accountsFor, arrivalsFromSource, type Inflow, inflowOf, unpublishedArrivals } from './dlq-inflow.ts';
+import { cameBack, emptyingsOf, jobPeriod } from './dlq-outflow.ts';
+import { MIN_FAILURES, SMALL_SHARE } from './failures.ts';
+import { ENABLED_LAMBDAS, type Lambda } from './lambdas.ts';
 import { type Minute, readMinutes } from './minutes.ts';
 import { type Queue, readQueue, secondsToDlq } from './queue.ts';
 import { ROLE } from './roles.ts';
-import { type Balance, ongoing, type Trend, totalOver } from './trends.ts';
+import { ongoing, type Trend, totalOver } from './trends.ts';
 
 /** A queue that feeds the DLQ. */
 export interface Source {
   queue: Queue;
   minutes: Minute[];
   repeatsPerMinute: number;
-  /** Over the whole window. */
-  repeats: number;
-  /** Deletes against sends, lately. */
-  successShare: number;
+  /** How many messages it can have dead-lettered: lately, and in the whole window. */
+  lostLately: number;
+  lost: number;
 }
 
 /** The DLQ of the queue being diagnosed, or that queue itself if it is one. */
@@ -34,16 +36,17 @@ export interface DeadLetters {
   sourceNames: string[];
   /** Seen from a source: others feed it too, or may. */
   shared: boolean;
-  /** Growth of the DLQ, plus its deletes, less its sends: what redrive policies moved in. */
-  inflow: Balance;
+  inflow: Inflow;
   /** Messages are being dead-lettered now. From a source's side, only its own count. */
   arrivals: Trend | undefined;
   /** Messages sent straight to it lately, as SNS, EventBridge and Lambda do. */
   sentLately: number;
   /** False where the DLQ is shared, and this source's own flows do not account for what it holds. */
   accountable: boolean;
-  /** It has a consumer of its own, which keeps up. */
+  /** It has a consumer of its own that keeps up, or a job that keeps emptying it. */
   consumed: boolean;
+  /** When a redrive began whose messages mostly succeeded, if these are the rest, and no function has changed since. */
+  failedAgainAt: number | undefined;
   oldestArrivedAt: number | undefined;
   /** The latest time at which the first dead letter expires. */
   expiresAt: number | undefined;
@@ -52,34 +55,46 @@ export interface DeadLetters {
   moveTasks: MoveTask[];
 }
 
-/** A quarter of an hour, and the lag of the metric. */
-const CONSUMED_WITHIN_SECONDS = 20 * MINUTE;
+/** A queue that wakes takes a quarter of an hour to publish, and then has the usual lag. What is newer is "lately". */
+const LATELY_MINUTES = 20;
+
+/** A dead letter was sent, never deleted, and failed on every one of its receives. */
+const lostIn = ({ redrive }: Queue, minutes: Minute[]) =>
+  Math.min(
+    sum(minutes, ({ sent, deleted, inFlightGrowth }) => sent - deleted - inFlightGrowth),
+    sum(minutes, 'repeats') / (redrive?.maxReceives ?? 1),
+  );
 
 function sourceOf(queue: Queue, minutes: Minute[]): Source {
-  const { total, perMinute, uncertainty } = totalOver(minutes, REPEAT_BALANCE, 30);
-  const lately = minutes.slice(-30);
-  const sent = sum(lately, 'sent');
+  const { total, perMinute, uncertainty } = totalOver(minutes, REPEAT_BALANCE, LATELY_MINUTES);
+  const lostLately = lostIn(queue, minutes.slice(-LATELY_MINUTES));
+  const repeatsPerMinute = total > uncertainty ? perMinute : 0;
   return {
     queue,
     minutes,
-    repeatsPerMinute: total > uncertainty ? perMinute : 0,
-    repeats: Math.max(0, sum(minutes, 'repeats')),
-    successShare: sent > 0 ? Math.min(1, sum(lately, 'deleted') / sent) : 1,
+    repeatsPerMinute,
+    lostLately: lostLately >= MIN_FAILURES ? lostLately : 0,
+    lost: lostIn(queue, minutes),
   };
 }
 
 function oldestArrival(ages: Points = [], snapshot: Snapshot): number | undefined {
   const index = ages.findLastIndex((value) => value !== null);
   const seconds = ages[index];
-  const at = snapshot.minutes.startAt + (index + 0.5) * MINUTE;
-  return seconds && snapshot.takenAt - at < 20 * MINUTE ? at - seconds : undefined;
+  const at = snapshot.minutes.startAt + index * MINUTE + MINUTE / 2;
+  return seconds && snapshot.takenAt - at < LATELY_MINUTES * MINUTE ? at - seconds : undefined;
 }
 
-function readDeadLetters(snapshot: Snapshot, context: Context, isDlq: boolean): DeadLetters | undefined {
+function readDeadLetters(
+  snapshot: Snapshot,
+  context: Context,
+  isDlq: boolean,
+  lambdas: readonly Lambda[],
+): DeadLetters | undefined {
   const record = isDlq ? snapshot.queue : snapshot.dlq;
   const dlq = readQueue(record);
   if (!record || !dlq) return undefined;
-  const { minutes, recentMinutes } = context;
+  const { minutes, recentMinutes, now } = context;
   const series = dataOf(record.metrics);
   const sourceNames = dataOf(record.sourceNames) ?? (isDlq ? [] : [context.queue.name]);
   // A DLQ whose sources could not be listed may have others.
@@ -90,18 +105,32 @@ function readDeadLetters(snapshot: Snapshot, context: Context, isDlq: boolean): 
         return queue ? [sourceOf(queue, readMinutes(dataOf(source.metrics) ?? {}, snapshot.minutes))] : [];
       })
     : [sourceOf(context.queue, minutes)];
-  sources.sort((a, b) => b.repeatsPerMinute - a.repeatsPerMinute || b.repeats - a.repeats);
+  sources.sort((a, b) => b.lostLately - a.lostLately || b.lost - a.lost || b.repeatsPerMinute - a.repeatsPerMinute);
 
   const timeline = minutes.length > 0 ? minutes : (sources[0]?.minutes ?? []);
   const inflow = inflowOf(record, dlq, timeline);
-  const lately = (points: Points = []) => sum(timeline.slice(-30), ({ index }) => points[index] ?? 0);
+  const lately = (points: Points = []) => sum(timeline.slice(-LATELY_MINUTES), ({ index }) => points[index] ?? 0);
   const oldestArrivedAt = dlq.depth > 0 ? oldestArrival(series?.ageSeconds, snapshot) : undefined;
+  const waitedSeconds = now - (oldestArrivedAt ?? now);
+  const [source] = sources;
+  const emptyings = emptyingsOf(record, snapshot.minutes);
   // Someone who moves out part of a DLQ also deletes from it, and leaves old messages behind.
-  const consumed = series
-    ? lately(series?.deleted) > 0 && context.now - (oldestArrivedAt ?? context.now) < CONSUMED_WITHIN_SECONDS
-    : dlq.inFlight > 0;
+  const keepsUp =
+    lately(series?.deleted?.map((count) => count && 1)) >= MIN_MINUTES && waitedSeconds < LATELY_MINUTES * MINUTE;
+  const last = emptyings.at(-1);
+  const hasJob = jobPeriod(emptyings, source?.queue, waitedSeconds) !== undefined;
+  const failedAgain =
+    !hasJob &&
+    last &&
+    source &&
+    cameBack(last, dlq.depth, source) &&
+    lambdas.every((lambda) => (lambda.function?.modifiedAt ?? 0) < last.startAt);
+  // A redrive deletes too, but it finds a DLQ that has filled up.
+  const isRedrive = last !== undefined && beyondChance(last.before, 0) && last.before > SMALL_SHARE * last.taken;
+  const consumed = series ? hasJob || (keepsUp && !isRedrive) : dlq.inFlight > 0;
   const seen = isDlq
-    ? ongoing(timeline, inflow, { recentMinutes, least: () => 1 })
+    ? (ongoing(timeline, inflow, { recentMinutes, least: () => 1 }) ??
+      (source && unpublishedArrivals(inflow, source, now)))
     : arrivalsFromSource(context, inflow, shared);
   // A count can blip with no message behind it, and a DLQ of many jitters: some source must be failing.
   const plausible =
@@ -123,6 +152,7 @@ function readDeadLetters(snapshot: Snapshot, context: Context, isDlq: boolean): 
     sentLately: lately(series?.sent),
     accountable: !shared || arrivals !== undefined || accountsFor(context, dlq, oldestArrivedAt),
     consumed,
+    failedAgainAt: failedAgain ? last.startAt : undefined,
     oldestArrivedAt,
     expiresAt: oldestArrivedAt && oldestArrivedAt + dlq.retentionSeconds - spentSeconds,
     peakAgeSeconds: peak(series?.ageSeconds ?? [], (seconds: number | null) => seconds ?? 0),
@@ -146,7 +176,7 @@ export const DEAD_LETTERS = defineSignal({
   read({ snapshot, role, minutes = [], enabledLambdas = [], ...given }) {
     // A DLQ that Lambda consumes is a work queue as well, and its own DLQ is the one that matters.
     const isDlq = role !== 'work' && !(enabledLambdas.length > 0 && given.queue.redrive);
-    return readDeadLetters(snapshot, { ...given, minutes }, isDlq);
+    return readDeadLetters(snapshot, { ...given, minutes }, isDlq, enabledLambdas);
   },
 });
 

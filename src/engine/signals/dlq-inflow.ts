@@ -1,24 +1,31 @@
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { QueueRecord } from '../../evidence/snapshot/schema.ts';
 import { HOUR, MINUTE } from '../../output/durations.ts';
+import { beyondChance } from '../stats/chance.ts';
 import { between, ratio, sum } from '../stats/series.ts';
-import type { Context } from './context.ts';
+import { type Context, METRIC_LAG_SECONDS } from './context.ts';
 import { UNDELETED_BALANCE } from './deliveries.ts';
+import { failedIn, isMost, MIN_FAILURES } from './failures.ts';
 import type { Minute } from './minutes.ts';
+import { RECENT_MINUTES } from './preferences.ts';
 import { type Queue, secondsToDlq } from './queue.ts';
 import { type Balance, ongoing, type Trend, totalOver } from './trends.ts';
 
 /** A DLQ that has no point for this many minutes is asleep, and not just late. */
 const ASLEEP_MINUTES = 5;
-/** A rise of this many needs no other proof. */
-const CLEAR_RISE = 10;
 /** Of what a shared DLQ holds, a source must have sent this much to be held to account. */
-const FAIR_PART = { messages: 3, share: 0.05 };
+const MIN_SHARE_OF_DLQ = 0.05;
+
+/** Growth of the DLQ, plus its deletes, less its sends: what redrive policies moved in. */
+export interface Inflow extends Balance {
+  /** By how many the live count is clearly ahead of the latest minute. */
+  unpublished: number;
+}
 
 /** A DLQ with no data points was empty and asleep, and once woken it can take a quarter of an hour to publish. */
-export function inflowOf(record: QueueRecord, dlq: Queue, minutes: readonly Minute[]): Balance {
+export function inflowOf(record: QueueRecord, dlq: Queue, minutes: readonly Minute[]): Inflow {
   const series = dataOf(record.metrics);
-  if (!series) return { of: () => 0 };
+  if (!series) return { of: () => 0, unpublished: 0 };
   const { waiting = [], inFlight = [], deleted = [], sent = [] } = series;
   const lastPoint = waiting.findLastIndex((value) => value !== null);
   const unpublished = Math.max(lastPoint + 1, (minutes.at(-1)?.index ?? 0) - ASLEEP_MINUTES);
@@ -38,29 +45,42 @@ export function inflowOf(record: QueueRecord, dlq: Queue, minutes: readonly Minu
     byIndex.set(index, index === minutes[0]?.index ? 0 : uncounted);
     uncounted = 0;
   }
-  return { of: ({ index }) => byIndex.get(index) ?? 0 };
+  const isAhead = level !== undefined && dlq.depth - level > Math.sqrt(level);
+  return { of: ({ index }) => byIndex.get(index) ?? 0, unpublished: isAhead ? dlq.depth - (level ?? 0) : 0 };
 }
 
 /** Every dead letter first spends all of its receives, so a source's repeats bound how many it can have sent. */
 export function mostDeadLettered(queue: Queue, minutes: readonly Minute[], fromAt: number, untilAt = Infinity): number {
-  const repeats = sum(between(minutes, fromAt - secondsToDlq(queue) - 2 * MINUTE, untilAt), 'repeats');
+  const repeats = sum(between(minutes, fromAt - secondsToDlq(queue) - METRIC_LAG_SECONDS, untilAt), 'repeats');
   return Math.max(0, ratio(repeats, queue.redrive?.maxReceives ?? 0));
 }
 
-export function arrivalsFromSource(context: Context, inflow: Balance, shared: boolean): Trend | undefined {
-  const { queue, minutes, recentMinutes } = context;
-  const demands = { recentMinutes, least: () => 1 };
-  const intoDlq = ongoing(minutes, inflow, demands);
+/** The dead letters that only the live count shows yet, if this source's failed deliveries can account for them. */
+export function unpublishedArrivals(
+  { unpublished }: Inflow,
+  { queue, minutes }: Pick<Context, 'queue' | 'minutes'>,
+  now: number,
+): Trend | undefined {
+  const lately = between(minutes, now - secondsToDlq(queue) - RECENT_MINUTES * MINUTE);
+  const sinceAt = (lately.at(-1)?.at ?? now) + MINUTE;
+  return unpublished > 1 && sinceAt < now && sum(lately, failedIn) >= unpublished
+    ? { minutes: lately, total: unpublished, perMinute: (unpublished * MINUTE) / (now - sinceAt), sinceAt }
+    : undefined;
+}
+
+export function arrivalsFromSource(context: Context, inflow: Inflow, shared: boolean): Trend | undefined {
+  const { queue, minutes, recentMinutes, now } = context;
+  const intoDlq = ongoing(minutes, inflow, { recentMinutes, least: () => 1 });
   // The source's own ledger sees what a large DLQ's jitter hides, and tells its dead letters from other sources'.
   const outOfSource = ongoing(minutes, UNDELETED_BALANCE, { recentMinutes, least: () => 2 });
   const spentReceives = (trend: Trend | undefined) =>
-    trend && mostDeadLettered(queue, minutes, trend.minutes[0]?.at ?? 0) >= 0.5 * trend.total ? trend : undefined;
+    trend && isMost(mostDeadLettered(queue, minutes, trend.minutes[0]?.at ?? 0), trend.total) ? trend : undefined;
   if (shared) return spentReceives(outOfSource);
   // A late delete cancels a repeat, so a clear rise of the DLQ needs no more proof.
   return (
     spentReceives(intoDlq) ??
     spentReceives(outOfSource) ??
-    (intoDlq && intoDlq.total >= CLEAR_RISE ? intoDlq : undefined)
+    (intoDlq && beyondChance(intoDlq.total, 0) ? intoDlq : unpublishedArrivals(inflow, context, now))
   );
 }
 
@@ -71,7 +91,7 @@ export function accountsFor({ queue, minutes, hours = [] }: Context, dlq: Queue,
   const { total, uncertainty } = totalOver(later, UNDELETED_BALANCE, later.length);
   const undeletedEarlier = sum(earlier, ({ sent, deduplicated, deleted }) => sent - deduplicated - deleted);
   const undeleted = (total > uncertainty ? total : 0) + Math.max(0, undeletedEarlier);
-  const repeats = sum(later, 'repeats') + sum(earlier, ({ received, deleted }) => received - deleted);
-  const mostSent = Math.min(undeleted, 1.5 * ratio(repeats, queue.redrive?.maxReceives ?? 1));
-  return mostSent >= Math.min(dlq.depth, Math.max(FAIR_PART.messages, FAIR_PART.share * dlq.depth));
+  const repeats = sum(later, 'repeats') + sum(earlier, failedIn);
+  const mostSent = Math.min(undeleted, Math.ceil(ratio(repeats, queue.redrive?.maxReceives ?? 1)));
+  return mostSent >= Math.min(dlq.depth, Math.max(MIN_FAILURES, MIN_SHARE_OF_DLQ * dlq.depth));
 }

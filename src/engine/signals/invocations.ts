@@ -1,12 +1,16 @@
-import { MINUTE } from '../../output/durations.ts';
+import { HOUR, MINUTE } from '../../output/durations.ts';
+import { beyondChance } from '../stats/chance.ts';
 import { type Episode, episodesOf, latestOf } from '../stats/episodes.ts';
-import { between, latestWith, ratio, shareOf, sum } from '../stats/series.ts';
+import { between, latestWith, type Measure, ratio, sum } from '../stats/series.ts';
 import type { Context } from './context.ts';
 import { MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
 import { undeletedDeliveries } from './deliveries.ts';
+import { failedIn, isMost, MIN_FAILURES, SMALL_SHARE } from './failures.ts';
 import type { Lambda, LambdaMinute } from './lambdas.ts';
-import { LAMBDAS } from './lambdas.ts';
+import { deployedNear, LAMBDAS } from './lambdas.ts';
+import { RECENT_MINUTES } from './preferences.ts';
+import { isUsual, RECURRING, type Recurring } from './recurring.ts';
 
 /** Errors of a function that this queue's own series bear out. */
 export interface Errors extends Episode<LambdaMinute> {
@@ -17,21 +21,27 @@ export interface Errors extends Episode<LambdaMinute> {
   share: number;
   /** Deliveries with no delete, for each error. */
   messagesPerError: number;
-  /** Deliveries with no delete, for each one deleted. */
-  repeatsPerDelete: number;
+  /** Lately, most invocations have failed; and most deliveries have. */
+  mostFail: boolean;
+  mostRepeat: boolean;
+  /** It is one of the episodes that have always cleared. */
+  isUsual: boolean;
   areTimeouts: boolean;
 }
 
 /** Errors in fewer invocations than this are background, which retries absorb. */
 export const BACKGROUND_SHARE = 0.02;
-export const MIN_ERRORS = 3;
-/** Errors are timeouts when at least this share of them can be. */
-const MOSTLY = 0.6;
+/** Fewer messages than this for each error means batches of one in practice. */
+export const MIN_BATCH = 1.5;
+/** Duration is cut off at the timeout, give or take a few milliseconds. */
+const AT_TIMEOUT_SHARE = 0.98;
 
 /** There is no metric for timeouts. But each one brings its minute's maximum to the limit, and adds that to the total. */
 function mostTimeouts(consumer: Lambda, minutes: readonly LambdaMinute[]): number {
   const limitMs = (consumer.function?.timeoutSeconds ?? Infinity) * 1000;
-  const atLimit = sum(minutes, ({ maxDurationMs, errors }) => (maxDurationMs >= 0.98 * limitMs ? errors : 0));
+  const atLimit = sum(minutes, ({ maxDurationMs, errors }) =>
+    maxDurationMs >= AT_TIMEOUT_SHARE * limitMs ? errors : 0,
+  );
   return Math.min(
     atLimit,
     ratio(
@@ -41,43 +51,56 @@ function mostTimeouts(consumer: Lambda, minutes: readonly LambdaMinute[]): numbe
   );
 }
 
-function summarise(consumer: Lambda, episode: Episode<LambdaMinute>): Errors | undefined {
-  const minutes = latestWith(episode.minutes, 60, 'errors', 10);
+/** Whether failures have clearly outnumbered successes at any time lately, so that a share near a half does not flap. */
+function outnumbered(minutes: LambdaMinute[], failures: Measure<LambdaMinute>, all: Measure<LambdaMinute>): boolean {
+  return minutes.slice(-RECENT_MINUTES).some(({ at }) => {
+    const upTo = between(minutes, 0, at + MINUTE);
+    const [failed, total] = [sum(upTo, failures), sum(upTo, all)];
+    return beyondChance(failed, total - failed) || (at === minutes.at(-1)?.at && failed >= total);
+  });
+}
+
+function summarise(consumer: Lambda, episode: Episode<LambdaMinute>, recurring?: Recurring): Errors | undefined {
+  const minutes = latestWith(episode.minutes, HOUR / MINUTE, 'errors', MIN_FAILURES);
   const count = sum(minutes, 'errors');
-  const invocations = sum(minutes, 'invocations');
   // A batch that was received late in a minute fails in the next, or a whole timeout later.
   const failed = undeletedDeliveries(
     between(consumer.minutes, (minutes[0]?.at ?? 0) - MINUTE, episode.untilAt + MINUTE),
   );
   // Lambda's metrics mix all of a function's triggers. These errors are this queue's only if its messages went
   // undeleted, and there are enough errors to account for those.
-  const errorShare = ratio(count, invocations);
+  const errorShare = ratio(count, sum(minutes, 'invocations'));
   const failedShare = ratio(failed, sum(minutes, 'received'));
   const borneOut = consumer.shared
-    ? failed >= MIN_ERRORS && failedShare >= Math.max(BACKGROUND_SHARE, errorShare / 3)
-    : failed >= count / 3;
-  if (count < MIN_ERRORS || !borneOut || count * consumer.batchSize < failed / 3) return undefined;
+    ? failed >= MIN_FAILURES && failedShare >= Math.max(BACKGROUND_SHARE, SMALL_SHARE * errorShare)
+    : failed >= SMALL_SHARE * count;
+  if (count < MIN_FAILURES || !borneOut || count * consumer.batchSize < SMALL_SHARE * failed) return undefined;
 
+  const mostRepeat = outnumbered(minutes, failedIn, 'received');
   return {
     ...episode,
     consumer,
     count,
     share: Math.min(1, consumer.shared ? failedShare : errorShare),
     messagesPerError: Math.min(consumer.batchSize, failed / count),
-    repeatsPerDelete: failed / Math.max(1, sum(minutes, 'deleted')),
-    areTimeouts: mostTimeouts(consumer, minutes) >= MOSTLY * count,
+    mostFail: consumer.shared ? mostRepeat : outnumbered(minutes, 'errors', 'invocations'),
+    mostRepeat,
+    isUsual: isUsual(recurring, episode) && !deployedNear(consumer, episode.startAt),
+    areTimeouts: isMost(mostTimeouts(consumer, minutes), count),
   };
 }
 
 /** The latest episode of errors of each function, the current ones first. */
-function readErrors(lambdas: readonly Lambda[], { recentMinutes }: Context): Errors[] {
+function readErrors(lambdas: readonly Lambda[], { recentMinutes }: Context, recurring?: Recurring): Errors[] {
   return lambdas
     .flatMap((consumer) => {
       // A shared function's other work must not dilute errors that are all this queue's.
       const weigh = ({ errors, invocations, received }: LambdaMinute) =>
         errors - BACKGROUND_SHARE * (consumer.shared ? Math.min(invocations, received) : invocations);
       return (
-        latestOf(episodesOf(consumer.minutes, weigh, recentMinutes), (episode) => summarise(consumer, episode)) ?? []
+        latestOf(episodesOf(consumer.minutes, weigh, recentMinutes), (episode) =>
+          summarise(consumer, episode, recurring),
+        ) ?? []
       );
     })
     .sort((a, b) => b.untilAt - a.untilAt);
@@ -90,36 +113,17 @@ function readRecursion(lambdas: readonly Lambda[], { recentMinutes }: Context) {
     const count = sum(episode?.minutes ?? [], 'recursionDrops');
     const ours =
       !consumer.shared ||
-      undeletedDeliveries(between(consumer.minutes, (episode?.startAt ?? 0) - MINUTE)) >= Math.max(2, count / 10);
+      undeletedDeliveries(between(consumer.minutes, (episode?.startAt ?? 0) - MINUTE)) >=
+        Math.max(MIN_FAILURES, SMALL_SHARE * count);
     return episode && ours ? [{ ...episode, consumer, count }] : [];
   })[0];
-}
-
-/** Whether the mapping has been running as many invocations as it may. */
-export function runsAtItsCap({ maximumConcurrency, minutes, enabled }: Lambda): boolean {
-  const latest = minutes.slice(-10).filter(({ concurrency }) => concurrency > 0);
-  return (
-    enabled &&
-    maximumConcurrency !== undefined &&
-    shareOf(latest, ({ concurrency }) => concurrency >= 0.9 * maximumConcurrency) >= 0.7
-  );
-}
-
-/** Whether most invocations failed in the last minutes for which a disabled mapping was on. */
-export function failedBeforePause({ minutes, modifiedAt = Infinity }: Lambda): boolean {
-  const before = between(minutes, modifiedAt - 30 * MINUTE, modifiedAt).filter(({ received }) => received > 0);
-  const last = latestWith(before, 3, 'invocations', MIN_ERRORS);
-  const [received, deleted] = [sum(last, 'received'), sum(last, 'deleted')];
-  const threw = sum(last, 'errors') > sum(last, 'invocations') / 2 && deleted < received / 2;
-  // Failures that the handler reports item by item are no errors to Lambda.
-  return threw || (received >= MIN_ERRORS && deleted === 0);
 }
 
 export const ERRORS = defineSignal({
   name: 'errors',
   about: "episodes of function errors that the queue's own series bear out",
-  needs: [MINUTES, LAMBDAS, 'function.errors', 'function.invocations'],
-  read: (given) => readErrors(given.lambdas, given),
+  needs: [MINUTES, LAMBDAS, RECURRING, 'function.errors', 'function.invocations'],
+  read: (given) => readErrors(given.lambdas, given, given.recurring),
 });
 
 export const RECURSION = defineSignal({

@@ -1,14 +1,18 @@
 import { parseFunctionArn } from '../../aws/address.ts';
 import { isOn } from '../../evidence/lambda/state.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
-import type { ConsumerRecord, LambdaFunction, Mapping, Points } from '../../evidence/snapshot/schema.ts';
+import type { ConsumerRecord, LambdaFunction, Mapping, Points, Snapshot } from '../../evidence/snapshot/schema.ts';
 import { seriesIn } from '../../evidence/sources.ts';
-import { MINUTE } from '../../output/durations.ts';
-import { between, latestWith, peak, quantile, sum, valuesOf } from '../stats/series.ts';
+import { HOUR, MINUTE } from '../../output/durations.ts';
+import { beyondChance } from '../stats/chance.ts';
+import { between, peak, quantile, sum, valuesOf } from '../stats/series.ts';
 import type { Consumer } from './consumer.ts';
 import { MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
+import { SMALL_SHARE } from './failures.ts';
+import { lastFailingAt } from './last-failure.ts';
 import type { Minute } from './minutes.ts';
+import { RECENT_MINUTES } from './preferences.ts';
 
 const FUNCTION_SERIES = [
   'invocations',
@@ -39,11 +43,13 @@ export interface Lambda extends Consumer, Mapping {
   /** Empty when the function's metrics are missing. */
   minutes: LambdaMinute[];
   hourlyInvocations: Points;
+  /** Of a mapping that is off: when it was last failing, if that was how its work ended. */
+  lastFailingAt: number | undefined;
   /** A high value of the p99 duration, lately. */
   p99Seconds: number | undefined;
 }
 
-function readLambda(record: ConsumerRecord, ofQueue: Minute[]): Lambda {
+function readLambda(snapshot: Snapshot, record: ConsumerRecord, ofQueue: Minute[]): Lambda {
   const { function: lambda, otherTriggers, functionMetrics, functionHistory, mappingMetrics, ...mapping } = record;
   const series = dataOf(functionMetrics) && { ...dataOf(functionMetrics), ...dataOf(mappingMetrics) };
   const minutes = (series ? ofQueue : []).map((minute) => {
@@ -54,9 +60,10 @@ function readLambda(record: ConsumerRecord, ofQueue: Minute[]): Lambda {
   const settings = dataOf(lambda);
   const timeoutSeconds = settings?.executionTimeoutSeconds ?? settings?.timeoutSeconds;
   const others = dataOf(otherTriggers) ?? [];
-  const active = latestWith(minutes, 15, 'invocations', 30).filter(({ invocations }) => invocations > 0);
+  const active = minutes.filter(({ invocations }) => invocations > 0).slice(-RECENT_MINUTES);
   // Each invocation takes at least one message, so any beyond the receives came from elsewhere: HTTP, a schedule.
-  const invokedElsewhere = sum(minutes.slice(-60), 'invocations') > 1.2 * sum(minutes.slice(-60), 'received') + 5;
+  const lastHour = minutes.slice(-HOUR / MINUTE);
+  const invokedElsewhere = beyondChance(sum(lastHour, 'invocations'), sum(lastHour, 'received'));
   const { name, label } = parseFunctionArn(mapping.functionArn);
   return {
     ...mapping,
@@ -71,17 +78,21 @@ function readLambda(record: ConsumerRecord, ofQueue: Minute[]): Lambda {
     shared: 'missing' in otherTriggers || others.length > 0 || invokedElsewhere,
     otherCaps: sum(others, ({ maximumConcurrency }) => maximumConcurrency ?? 0),
     minutes,
+    lastFailingAt: isOn(mapping) ? undefined : lastFailingAt(snapshot, record, mapping.modifiedAt ?? snapshot.takenAt),
     hourlyInvocations: dataOf(functionHistory)?.invocations ?? [],
-    p99Seconds: active.length > 0 ? quantile(valuesOf(active, 'p99DurationMs'), 0.75) / 1000 : undefined,
+    p99Seconds: active.length > 0 ? quantile(valuesOf(active, 'p99DurationMs'), 1 - SMALL_SHARE) / 1000 : undefined,
   };
 }
+
+/** A deploy takes a few minutes to reach every invocation, and an onset is known only to within a few. */
+const DEPLOY_SECONDS = 5 * MINUTE;
 
 /** Whether the function was changed just before `at`. On a quiet queue the first message may be a while coming. */
 export function deployedNear({ function: lambda, minutes }: Lambda, at: number): boolean {
   const deployedAt = lambda?.modifiedAt ?? 0;
   const untried =
     sum(between(minutes, deployedAt + MINUTE, at), 'received') === 0 && deployedAt > (minutes[0]?.at ?? at);
-  return deployedAt <= at + 5 * MINUTE && (deployedAt >= at - 5 * MINUTE || untried);
+  return deployedAt <= at + DEPLOY_SECONDS && (deployedAt >= at - DEPLOY_SECONDS || untried);
 }
 
 export const LAMBDAS = defineSignal({
@@ -96,7 +107,8 @@ export const LAMBDAS = defineSignal({
     ...seriesIn('mapping', MAPPING_SERIES),
     'functionHistory.invocations',
   ],
-  read: ({ snapshot, minutes = [] }) => (dataOf(snapshot.consumers) ?? []).map((record) => readLambda(record, minutes)),
+  read: ({ snapshot, minutes = [] }) =>
+    (dataOf(snapshot.consumers) ?? []).map((record) => readLambda(snapshot, record, minutes)),
 });
 
 export const ENABLED_LAMBDAS = defineSignal({

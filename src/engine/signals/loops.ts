@@ -1,16 +1,18 @@
-import { MINUTE } from '../../output/durations.ts';
-import { between, mean, median, partsOf, peak, shareOf, sum } from '../stats/series.ts';
-import type { Age } from './age.ts';
-import { AGE } from './age.ts';
-import type { Context } from './context.ts';
-import { MINUTES } from './context.ts';
+import { HOUR, MINUTE } from '../../output/durations.ts';
+import { beyondChance } from '../stats/chance.ts';
+import { isCurrent } from '../stats/episodes.ts';
+import { between, mean, median, partsOf, peak, ratio, sum } from '../stats/series.ts';
+import { AGE, type Age } from './age.ts';
+import { type Context, METRIC_LAG_SECONDS, MIN_MINUTES, MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
-import { REPEAT_BALANCE, REPEATS, type Repeats } from './deliveries.ts';
+import { REPEATS, type Repeats } from './deliveries.ts';
+import { failedIn, isMost, SMALL_SHARE, surgeIn } from './failures.ts';
 import { deployedNear, LAMBDAS, type Lambda } from './lambdas.ts';
 import type { Minute } from './minutes.ts';
+import { RECENT_MINUTES } from './preferences.ts';
 import { retrySeconds } from './queue.ts';
+import { isUsual, RECURRING, type Recurring } from './recurring.ts';
 import { STALL } from './stalls.ts';
-import { totalOver } from './trends.ts';
 
 /** The same messages fail again and again, as opposed to different ones failing once each. */
 export interface Loop {
@@ -20,122 +22,145 @@ export interface Loop {
   growing: boolean;
 }
 
-/** One message that always fails makes a repeat in each visibility timeout; this allows for the noise. */
-const MIN_MESSAGES = 0.6;
-/** A retry or two is normal, so a loop must have gone round more often. */
-const MIN_ROUNDS = 4;
-const MIN_SECONDS = 10 * MINUTE;
-
-/** A timeout of a few seconds is outweighed by the consumer's own pace, so it cannot say how many messages loop. */
-const suggestsALoop = (repeats: Repeats, roundSeconds: number) =>
-  repeats.messages >= MIN_MESSAGES || (roundSeconds < 10 && repeats.perMinute >= 1);
-
-/** One message has been the oldest for `rounds` retries, and not because others are ahead of it. */
-const staysFor = (age: Age, rounds: number, roundSeconds: number) =>
-  age.isStuck && age.climbSeconds >= 2 * roundSeconds && age.seconds >= rounds * roundSeconds && !age.waitsItsTurn;
-
-/**
- * A message that awaits its first retry shows in the age metric, so with many such the age is always near the
- * timeout. One that was received three times or more may be left out, so a low age beside many repeats betrays them.
- */
-function hidesFromAge({ queue }: Context, window: Minute[], lambdas: readonly Lambda[]): boolean {
-  const roundSeconds = retrySeconds(queue);
-  const { perMinute, total, uncertainty } = totalOver(window, REPEAT_BALANCE, window.length);
-  const steady = partsOf(window, 4).every((part) => sum(part, 'repeats') >= total / 8 - uncertainty / 2);
-  if (queue.fifo || roundSeconds < 10 || total <= uncertainty || !steady) return false;
-
-  const looping = (perMinute * roundSeconds) / MINUTE;
-  // Messages that fail as one batch wait out their retry together, and show in the age as one.
-  const errors = sum(lambdas, ({ minutes }) => sum(between(minutes, window[0]?.at ?? 0), 'errors'));
-  const failures = errors > 0 ? looping / Math.max(1, Math.min(peak(lambdas, 'batchSize'), total / errors)) : looping;
-  const low = Math.max(1 / 3, 1 - 3 / failures);
-  const byChance = Math.exp(-failures * (1 - low));
-  const hidden = shareOf(
-    window,
-    ({ ageSeconds, inFlight }) => inFlight >= 0.6 * looping && ageSeconds - queue.delaySeconds < low * roundSeconds,
-  );
-  return failures >= MIN_MESSAGES && hidden > byChance + 0.55 * (1 - byChance);
-}
-
-/** Failures that succeed on a retry keep a level number in flight. Those that never do pile up. */
-function pilesUp(since: Minute[], roundSeconds: number): boolean {
-  const parts = partsOf(since.slice(Math.ceil(roundSeconds / MINUTE)).slice(-180), 3);
-  const [early = 0, middle = 0, late = 0] = parts.map((part) => mean(part, 'inFlight'));
-  const [sentEarly = 0, , sentLate = 0] = parts.map((part) => mean(part, 'sent'));
-  const rounds = Math.max(1, ((parts[0]?.length ?? 0) * MINUTE) / Math.max(MINUTE, roundSeconds));
-  const scatter = 0.3 + Math.sqrt(late / rounds);
-  const steadily = middle - early > scatter && late - middle > scatter && late - early > 5 * scatter;
-  return steadily && late * sentEarly > 1.25 * early * sentLate;
-}
-
-function readLoop(
-  context: Context,
-  repeats: Repeats | undefined,
-  age: Age,
-  lambdas: readonly Lambda[],
-): Loop | undefined {
-  const { minutes, queue, now } = context;
-  const roundSeconds = retrySeconds(queue);
-  if (!repeats || queue.depth === 0 || !suggestsALoop(repeats, roundSeconds)) return undefined;
-  const since = between(minutes, repeats.sinceAt ?? 0);
-  const window = since.slice(-Math.max(30, Math.ceil((12 * roundSeconds) / MINUTE)));
-  const backlogged =
-    !queue.fifo && median(window, 'waiting') > Math.max(10, mean(window, 'deleted'), 2 * repeats.messages);
-  const stays = staysFor(age, MIN_ROUNDS, roundSeconds) && !backlogged;
-  if (!stays && now - (since[0]?.at ?? now) < Math.max(MIN_SECONDS, (MIN_ROUNDS - 1) * roundSeconds)) return undefined;
-
-  // Back-pressure: the consumer hands messages back on purpose, and works the queue down all the same.
-  const latest = minutes.slice(-15);
-  const surplus = sum(latest, 'deleted') - sum(latest, 'sent');
-  if (
-    surplus > 2 * Math.sqrt(sum(latest, 'sent')) + 2 &&
-    surplus > 0.05 * sum(latest, 'sent') &&
-    sum(latest, 'depthGrowth') < 0
-  )
-    return undefined;
-
-  const growing = pilesUp(since, roundSeconds);
-  const outnumbersTraffic =
-    repeats.perMinute > 2 * Math.max(mean(window, 'deleted'), mean(window, 'sent')) &&
-    window.length * repeats.perMinute >= 12;
-  if (!(stays || growing || outnumbersTraffic || hidesFromAge(context, window, lambdas))) return undefined;
-  const sinceAt = stays ? age.arrivedAt : repeats.sinceAt;
-  return {
-    messages: Math.max(1, Math.min(repeats.messages, queue.depth)),
-    perMinute: repeats.perMinute,
-    sinceAt,
-    growing,
-  };
-}
-
-/** One message has been the oldest of a FIFO queue for a long time, and keeps coming back. */
-function isGroupBlocked({ queue }: Context, repeats: Repeats | undefined, age: Age): boolean {
-  const roundSeconds = retrySeconds(queue);
-  return (
-    queue.fifo &&
-    queue.depth > 0 &&
-    repeats !== undefined &&
-    suggestsALoop(repeats, roundSeconds) &&
-    staysFor(age, 2.5, roundSeconds)
-  );
-}
-
+/** A lock or a restart fails one message several times over, and has passed in a few minutes. */
+const MIN_LOOP_SECONDS = 6 * MINUTE;
+/** A timeout below this is outweighed by the consumer's own pace, so it cannot say how many messages loop. */
+const MIN_ROUND_SECONDS = 10;
+/** How seldom chance may fail one message that many times running, for it to be taken as bad. */
+const MAX_CHANCE = 0.001;
+/** Messages that fail together wait together, so one sample of the age is never worth more than a few. */
+const MAX_SIGHTINGS_PER_SAMPLE = 2.5;
+/** The second half of a steady rise from nothing has three times the first's. A level that drifts has far less. */
+const MIN_RISE = 1.5;
+/** A pile begins with one message, so its start is where failures pass a very small share of their latest rate. */
+const ONSET_SHARE = 0.125;
 /** So few groups that one bad message at the head of each stops the whole queue. */
 const FEW_GROUPS = 2;
+
+/** One message that always fails makes a repeat in each visibility timeout. */
+const areEnough = (repeats: Repeats, roundSeconds: number) =>
+  isMost(repeats.messages, 1) || (roundSeconds < MIN_ROUND_SECONDS && repeats.perMinute >= 1);
+
+/** The failed deliveries a minute, if the oldest message has been failing for longer than chance would have it. */
+function oldestKeepsFailing({ queue, minutes }: Context, repeats: Repeats | undefined, age: Age): number | undefined {
+  const roundSeconds = Math.max(MIN_ROUND_SECONDS, retrySeconds(queue));
+  const isOld = age.seconds >= MIN_LOOP_SECONDS && age.climbSeconds >= Math.min(age.seconds / 2, HOUR);
+  if (!isOld || age.waitsItsTurn || queue.depth === 0) return undefined;
+
+  // On a busy queue one message's repeats are lost in the gauge's jitter. Given enough rounds, the counters show them.
+  const since = between(minutes, age.arrivedAt + METRIC_LAG_SECONDS).slice(-HOUR / MINUTE);
+  const rounds = (since.length * MINUTE) / roundSeconds;
+  const counted = beyondChance(rounds, 0) && isMost(sum(since, failedIn), rounds) ? mean(since, failedIn) : undefined;
+  const perMinute = repeats && areEnough(repeats, retrySeconds(queue)) ? repeats.perMinute : counted;
+  // Where more fail than a small share, it is mostly the loop itself that does.
+  const share = Math.min(SMALL_SHARE, ratio(perMinute ?? 0, mean(since, 'received')));
+  const failures = Math.floor(age.climbSeconds / roundSeconds);
+  const byChance = sum(since, 'received') * share ** (failures + 1);
+  return failures > 1 && byChance < MAX_CHANCE ? perMinute : undefined;
+}
+
+/**
+ * A message that awaits its first retry shows in the age metric. One that was received three times or more may be
+ * left out. So an age that stays low while failed messages are in flight betrays that they are not new ones.
+ */
+function hidesFromAge({ queue }: Context, window: Minute[], messagesPerFailure: number): boolean {
+  const roundSeconds = retrySeconds(queue);
+  const looping = (mean(window, failedIn) * roundSeconds) / MINUTE;
+  const failures = looping / messagesPerFailure;
+  // The share of the timeout that the oldest of them would nearly always have passed.
+  const low = Math.max(SMALL_SHARE, 1 - MAX_SIGHTINGS_PER_SAMPLE / failures);
+  const hidden = window.filter(
+    ({ ageSeconds, inFlight }) => isMost(inFlight, looping) && ageSeconds - queue.delaySeconds < low * roundSeconds,
+  ).length;
+  const weight = Math.min(MAX_SIGHTINGS_PER_SAMPLE, failures * (1 - low)) * Math.min(1, MINUTE / roundSeconds);
+  return isMost(failures, 1) && beyondChance(weight * hidden, weight * (window.length - hidden));
+}
+
+/** Failures that succeed on a retry stay a level share of the traffic. Those that never do add up. */
+function pilesUp({ queue }: Context, since: Minute[], messagesPerFailure: number): boolean {
+  const [early = [], late = []] = partsOf(since.slice(1), 2);
+  if (early.length < MIN_MINUTES || late.length * MINUTE < 2 * retrySeconds(queue)) return false;
+  const traffic = Math.max(late.length / early.length, ratio(sum(late, 'sent'), sum(early, 'sent')));
+  const [before, after] = [sum(early, failedIn) * traffic, sum(late, failedIn)];
+  return after > MIN_RISE * before && beyondChance(after / messagesPerFailure, before / messagesPerFailure);
+}
+
+/** The last `length` minutes, twice as many, and so on: many messages show soon, and a lone one in time. */
+const widening = (minutes: Minute[], length: number): Minute[][] =>
+  length > minutes.length ? [] : [minutes.slice(-length), ...widening(minutes, 2 * length)];
+
+/** The minutes since failures left their earlier level. */
+function sinceOnset(minutes: Minute[]): Minute[] {
+  const [earliest = []] = partsOf(minutes, 2 * MIN_MINUTES);
+  const latest = mean(minutes.slice(-MIN_MINUTES), failedIn);
+  const usual = Math.max(0, Math.min(mean(earliest, failedIn), SMALL_SHARE * latest));
+  const level = usual + ONSET_SHARE * (latest - usual);
+  let excess = 0;
+  const first = minutes.reduce((start, minute, index) => {
+    excess = Math.max(0, excess + Math.min(failedIn(minute), latest) - level);
+    return excess > 0 ? start : index + 1;
+  }, 0);
+  return minutes.slice(first);
+}
+
+/** What the repeats show by themselves, where the age metric does not follow one message. */
+function shapeOf(context: Context, repeats: Repeats | undefined, lambdas: readonly Lambda[]) {
+  const roundSeconds = retrySeconds(context.queue);
+  if (!repeats || !areEnough(repeats, roundSeconds)) return undefined;
+  const since = sinceOnset(context.minutes);
+  const errors = sum(lambdas, ({ minutes }) => sum(between(minutes, since[0]?.at ?? 0), 'errors'));
+  const messagesPerFailure = Math.max(1, Math.min(peak(lambdas, 'batchSize'), ratio(sum(since, failedIn), errors)));
+  const growing = pilesUp(context, since, messagesPerFailure);
+  const hides =
+    !context.queue.fifo &&
+    roundSeconds >= MIN_ROUND_SECONDS &&
+    widening(since, MIN_MINUTES + 1).some((window) => hidesFromAge(context, window, messagesPerFailure));
+  // Deliveries that fail by chance would have to fail far more often than not.
+  const outnumbersTraffic =
+    since.length * MINUTE >= Math.max(MIN_LOOP_SECONDS, MIN_MINUTES * roundSeconds) &&
+    beyondChance(sum(since, failedIn), 2 * Math.max(sum(since, 'deleted'), sum(since, 'sent')));
+  return growing || hides || outnumbersTraffic ? { ...repeats, growing } : undefined;
+}
+
+const isAmidEpisodes = (recurring: Recurring | undefined, now: number) =>
+  isUsual(recurring, { untilAt: now - RECENT_MINUTES * MINUTE });
 
 export const LOOP = defineSignal({
   name: 'loop',
   about: 'the same messages fail again and again',
-  needs: [MINUTES, REPEATS, AGE],
+  needs: [MINUTES, REPEATS, AGE, RECURRING],
   uses: [LAMBDAS],
-  read: (given) => readLoop(given, given.repeats, given.age, given.lambdas ?? []),
+  read({ repeats, age, recurring, lambdas = [], ...context }): Loop | undefined {
+    const { minutes, queue, now } = context;
+    const latest = minutes.slice(-RECENT_MINUTES);
+    // Back-pressure: the consumer hands messages back on purpose, and works the queue down all the same.
+    const drains = beyondChance(sum(latest, 'deleted'), sum(latest, 'sent')) && sum(latest, 'depthGrowth') < 0;
+    if (queue.depth === 0 || drains || isAmidEpisodes(recurring, now) || surgeIn(latest, 1)?.hasStopped)
+      return undefined;
+
+    // Behind a backlog, the oldest message of a standard queue may only be waiting.
+    const backlogged = !queue.fifo && beyondChance(median(latest, 'waiting'), mean(latest, 'received'));
+    const oldest = backlogged ? undefined : oldestKeepsFailing(context, repeats, age);
+    const shape = shapeOf(context, repeats, lambdas);
+    const perMinute = oldest ?? shape?.perMinute;
+    if (perMinute === undefined) return undefined;
+    return {
+      messages: Math.max(1, Math.min((perMinute * retrySeconds(queue)) / MINUTE, queue.depth)),
+      perMinute,
+      sinceAt: oldest ? age.arrivedAt : shape?.sinceAt,
+      growing: shape?.growing ?? false,
+    };
+  },
 });
 
 export const GROUP_BLOCKED = defineSignal({
   name: 'groupBlocked',
   about: 'the first message of a FIFO group keeps coming back',
-  needs: [MINUTES, REPEATS, AGE],
-  read: (given) => isGroupBlocked(given, given.repeats, given.age),
+  needs: [MINUTES, REPEATS, AGE, RECURRING],
+  read: ({ repeats, age, recurring, ...context }) =>
+    context.queue.fifo &&
+    !isAmidEpisodes(recurring, context.now) &&
+    oldestKeepsFailing(context, repeats, age) !== undefined,
 });
 
 export const LONE_BLOCKED_GROUP = defineSignal({
@@ -146,5 +171,15 @@ export const LONE_BLOCKED_GROUP = defineSignal({
   read: ({ groupBlocked, minutes, stall, lambdas = [] }) =>
     groupBlocked &&
     !lambdas.some((lambda) => deployedNear(lambda, stall?.sinceAt ?? 0)) &&
-    median(minutes.slice(-15), 'groupsInFlight') <= FEW_GROUPS,
+    median(minutes.slice(-RECENT_MINUTES), 'groupsInFlight') <= FEW_GROUPS,
+});
+
+export const GOOD_MESSAGES_FAIL = defineSignal({
+  name: 'goodMessagesFail',
+  about: 'messages with nothing wrong in them fail often, so a DLQ or fewer receives would dead-letter them',
+  needs: [RECURRING, STALL, LONE_BLOCKED_GROUP, REPEATS, LOOP, GROUP_BLOCKED],
+  read: ({ recurring, stall, loneBlockedGroup, repeats, loop, groupBlocked }) =>
+    recurring !== undefined ||
+    (isCurrent(stall) && !stall?.gradual && !loneBlockedGroup) ||
+    ((repeats?.share ?? 0) > SMALL_SHARE && !loop && !groupBlocked),
 });

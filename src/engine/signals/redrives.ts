@@ -1,10 +1,13 @@
 import type { MoveTask } from '../../evidence/snapshot/schema.ts';
 import { HOUR, MINUTE } from '../../output/durations.ts';
+import { beyondChance } from '../stats/chance.ts';
 import { between, mean, sum } from '../stats/series.ts';
 import { MINUTES } from './context.ts';
 import type { DeadLetters, Source } from './dead-letters.ts';
 import { DEAD_LETTERS } from './dead-letters.ts';
 import { defineSignal } from './define.ts';
+import { failedIn, SMALL_SHARE } from './failures.ts';
+import { RECENT_MINUTES } from './preferences.ts';
 import { secondsToDlq } from './queue.ts';
 
 export const isRunning = ({ status }: MoveTask): boolean => status === 'RUNNING' || status === 'CANCELLING';
@@ -26,29 +29,26 @@ export interface Bounce {
   extraRepeats: number;
 }
 
-/** Redriven messages make this many failed deliveries for each one moved, or more, when they are not cured. */
-const BOUNCE_SHARE = 0.25;
+/** After this long, what a task moved has failed again or it has not. */
+const AFTERMATH_SECONDS = 30 * MINUTE;
 
 function readBounce(deadLetters: DeadLetters | undefined, now: number): Bounce | undefined {
   const [task] = deadLetters?.moveTasks ?? [];
   if (!task || (task.status === 'FAILED' && task.moved === 0)) return undefined;
   const bounces = (deadLetters?.sources ?? []).flatMap((source) => {
     const { queue, minutes } = source;
-    const endedLongAgo =
-      now - Math.min(latestEndOf(task, now), isRunning(task) ? now : task.startedAt + 2 * HOUR) >
-      secondsToDlq(queue) + 30 * MINUTE;
-    if (endedLongAgo || (task.destinationArn && task.destinationArn !== queue.arn)) return [];
-    const failures = ({ received, deleted }: (typeof minutes)[number]) => received - deleted;
+    const endAt = isRunning(task) ? now : Math.min(latestEndOf(task, now), task.startedAt + HOUR);
+    const isPast = now - endAt > secondsToDlq(queue) + AFTERMATH_SECONDS;
+    if (isPast || (task.destinationArn && task.destinationArn !== queue.arn)) return [];
     const since = between(minutes, task.startedAt - MINUTE);
-    const earlierRate = Math.max(
-      0,
-      mean(between(minutes, task.startedAt - 16 * MINUTE, task.startedAt - MINUTE), failures),
-    );
-    const expected = earlierRate * since.length;
+    const before = between(minutes, 0, task.startedAt - MINUTE).slice(-RECENT_MINUTES);
+    const expected = Math.max(0, mean(before, failedIn)) * since.length;
     // Deliveries still being worked on are not failures yet.
-    const extraRepeats = sum(since, 'repeats') - expected;
-    const enough = Math.max(3 + 4 * Math.sqrt(expected), BOUNCE_SHARE * task.moved, 0.05 * sum(since, 'received'));
-    return extraRepeats >= enough ? [{ task, source, extraRepeats }] : [];
+    const repeats = sum(since, 'repeats');
+    const extraRepeats = repeats - expected;
+    return beyondChance(repeats, expected) && extraRepeats >= SMALL_SHARE * task.moved
+      ? [{ task, source, extraRepeats }]
+      : [];
   });
   return bounces[0];
 }

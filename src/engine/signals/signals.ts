@@ -3,6 +3,7 @@ import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { CHANGES, LOGGED_ERRORS } from '../trail/signals.ts';
 import { AGE } from './age.ts';
 import { BACKLOG } from './backlog.ts';
+import { BACKOFF } from './concurrency.ts';
 import { CONSUMERS } from './consumers.ts';
 import { COUNTERS, FLOWS, HOURS, MINUTES } from './context.ts';
 import { DEAD_LETTERS, UNREACHABLE_DLQ } from './dead-letters.ts';
@@ -15,10 +16,11 @@ import { HOLD } from './holds.ts';
 import { ERRORS, RECURSION } from './invocations.ts';
 import { KEY } from './key.ts';
 import { ENABLED_LAMBDAS, LAMBDAS } from './lambdas.ts';
-import { GROUP_BLOCKED, LONE_BLOCKED_GROUP, LOOP } from './loops.ts';
+import { GOOD_MESSAGES_FAIL, GROUP_BLOCKED, LONE_BLOCKED_GROUP, LOOP } from './loops.ts';
 import { DROP } from './losses.ts';
 import { OVERRUN } from './overrun.ts';
 import { PIPES } from './pipes.ts';
+import { POISON } from './poison.ts';
 import { NEGLECTED, POLLING } from './polling.ts';
 import { POOL } from './pool.ts';
 import { type Preferences, RECENT_MINUTES, withTags } from './preferences.ts';
@@ -63,12 +65,15 @@ const DEFINED = [
   LOOP,
   GROUP_BLOCKED,
   LONE_BLOCKED_GROUP,
+  GOOD_MESSAGES_FAIL,
   HOLD,
   ERRORS,
   RECURSION,
   THROTTLING,
   POOL,
+  BACKOFF,
   DEAD_LETTERS,
+  POISON,
   UNREACHABLE_DLQ,
   BOUNCE,
   DOUBLE_DELETES,

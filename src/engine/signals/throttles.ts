@@ -1,13 +1,15 @@
 import { MINUTE } from '../../output/durations.ts';
+import { beyondChance } from '../stats/chance.ts';
 import { type Episode, episodesOf, MAX_EPISODES } from '../stats/episodes.ts';
 import { between, ratio, sum } from '../stats/series.ts';
 import type { Context } from './context.ts';
-import { MINUTES } from './context.ts';
+import { MIN_MINUTES, MINUTES } from './context.ts';
 import type { DeadLetters } from './dead-letters.ts';
 import { DEAD_LETTERS } from './dead-letters.ts';
 import { defineSignal } from './define.ts';
 import { undeletedDeliveries } from './deliveries.ts';
-import { BACKGROUND_SHARE, MIN_ERRORS } from './invocations.ts';
+import { isMost, MIN_FAILURES } from './failures.ts';
+import { BACKGROUND_SHARE } from './invocations.ts';
 import type { Lambda, LambdaMinute } from './lambdas.ts';
 import { LAMBDAS } from './lambdas.ts';
 import { type Queue, secondsToDlq } from './queue.ts';
@@ -23,7 +25,7 @@ export interface Throttling extends Episode<LambdaMinute> {
 }
 
 /** A burst is absorbed by a retry or two, which takes a few minutes. */
-const PERSISTENT_MINUTES = 8;
+const PERSISTENT_MINUTES = 7;
 
 /** What reached the DLQ in the wake of an episode, as far as its failed deliveries can have sent it there. */
 function deadLetteredIn(
@@ -35,7 +37,7 @@ function deadLetteredIn(
   if (!deadLetters?.accountable) return 0;
   const { arrivals, inflow, dlq } = deadLetters;
   const stillArriving =
-    episode.state !== 'over' && arrivals && episode.untilAt + secondsToDlq(queue) > (arrivals.sinceAt ?? 0);
+    episode.state !== 'over' && arrivals && episode.untilAt + secondsToDlq(queue) > (arrivals.sinceAt ?? 0) - MINUTE;
   const arrived = Math.max(sum(aftermath, inflow.of), stillArriving ? arrivals.total : 0);
   return Math.floor(
     Math.min(arrived, dlq.depth, ratio(undeletedDeliveries(aftermath), queue.redrive?.maxReceives ?? 0)),
@@ -50,21 +52,25 @@ function throttlingIn(
 ): Throttling | undefined {
   const { minutes, startAt, untilAt, state } = episode;
   const count = sum(minutes, 'throttles');
-  const aftermath = between(consumer.minutes, startAt - MINUTE, untilAt + queue.visibilitySeconds + 3 * MINUTE);
+  const aftermath = between(
+    consumer.minutes,
+    startAt - MINUTE,
+    untilAt + queue.visibilitySeconds + MIN_MINUTES * MINUTE,
+  );
   const failed = undeletedDeliveries(aftermath);
-  const backedUp = sum(minutes, 'waitingGrowth') > 10 + 2 * Math.sqrt(sum(minutes, 'sent'));
-  const harmed = backedUp || failed >= Math.max(MIN_ERRORS, BACKGROUND_SHARE * sum(aftermath, 'received'));
-  if (count < MIN_ERRORS || (consumer.shared && !harmed)) return undefined;
+  const backedUp = beyondChance(sum(minutes, 'sent'), sum(minutes, 'deleted'));
+  const harmed = backedUp || failed >= Math.max(MIN_FAILURES, BACKGROUND_SHARE * sum(aftermath, 'received'));
+  if (count < MIN_FAILURES || (consumer.shared && !harmed)) return undefined;
 
   const throttledMinutes = minutes.filter(({ throttles }) => throttles > 0).length;
   const lasting = throttledMinutes >= Math.min(PERSISTENT_MINUTES, recentMinutes);
-  const throttlesDidIt = count > 2 * sum(aftermath, 'errors') && count * consumer.batchSize >= failed / 2;
+  const throttlesDidIt = count > sum(aftermath, 'errors') && isMost(count * consumer.batchSize, failed);
   return {
     ...episode,
     consumer,
     count,
     share: ratio(count, count + sum(minutes, 'invocations')),
-    persists: state !== 'over' && lasting && (harmed || throttledMinutes > minutes.length / 2),
+    persists: state !== 'over' && lasting && (harmed || isMost(throttledMinutes, minutes.length)),
     deadLettered: throttlesDidIt ? deadLetteredIn(episode, aftermath, queue, deadLetters) : 0,
   };
 }

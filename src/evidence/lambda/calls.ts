@@ -50,13 +50,14 @@ export async function readFunction(aws: Aws, arn: string, options?: CallOptions)
     qualifier ? get(arn.slice(0, -qualifier.length - 1)) : undefined,
   ]);
   const { Timeout, LastModified, State, Role, LoggingConfig, DeadLetterConfig } = version.Configuration ?? {};
-  const { Version, MemorySize, DurableConfig, CapacityProviderConfig } = version.Configuration ?? {};
+  const { Version, CodeSha256, MemorySize, DurableConfig, CapacityProviderConfig } = version.Configuration ?? {};
   if (Timeout === undefined) throw new UserError(`Lambda gave no timeout for ${name}.`);
   return {
     timeoutSeconds: Timeout,
     modifiedAt: epochSeconds(LastModified),
     state: State,
     version: Version,
+    codeSha256: CodeSha256,
     memoryMb: MemorySize,
     executionTimeoutSeconds: DurableConfig?.ExecutionTimeout,
     managedInstances: CapacityProviderConfig ? true : undefined,

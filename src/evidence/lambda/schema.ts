@@ -7,6 +7,7 @@ const lambdaFunction = z.object({
   modifiedAt: z.optional(time),
   state: z.optional(z.string()),
   version: z.optional(z.string()),
+  codeSha256: z.optional(z.string()),
   memoryMb: z.optional(amount),
   /** Of a durable function, which holds its batch for the whole execution. `timeoutSeconds` covers one step. */
   executionTimeoutSeconds: z.optional(amount),

@@ -4,12 +4,14 @@ import { DURABLE_METRICS, FUNCTION_METRICS } from '../snapshot/metrics.ts';
 import { dataOf, mapPart } from '../snapshot/part.ts';
 import type { ConsumerRecord, Points } from '../snapshot/schema.ts';
 
+type Readers = Pick<Job, 'byMinute' | 'wantedSeries'> & { lookups: Pick<Job['lookups'], 'function'> };
+
 const namespace = 'AWS/Lambda';
 
 const total = (points: Points = []) => points.reduce<number>((sum, value) => sum + (value ?? 0), 0);
 
 /** The series of the mapping's own alias or version where others have work too, and else the whole function's. */
-async function readInvocations({ byMinute, wantedSeries }: Job, functionArn: string) {
+async function readInvocations({ byMinute, wantedSeries }: Readers, functionArn: string) {
   const { name, label } = parseFunctionArn(functionArn);
   const request = { namespace, catalogue: FUNCTION_METRICS, names: wantedSeries('function', FUNCTION_METRICS) };
   const [whole, own] = [{ FunctionName: name }, { FunctionName: name, Resource: label }];
@@ -27,7 +29,10 @@ async function readInvocations({ byMinute, wantedSeries }: Job, functionArn: str
  * The series of the work that holds a batch. For a durable function that is the whole execution, while Lambda's usual
  * metrics cover single steps. They stand in only for a series of executions that has no points.
  */
-export async function readFunctionSeries(job: Job, functionArn: string): Promise<ConsumerRecord['functionMetrics']> {
+export async function readFunctionSeries(
+  job: Readers,
+  functionArn: string,
+): Promise<ConsumerRecord['functionMetrics']> {
   const [{ dimensions, series }, settings] = await Promise.all([
     readInvocations(job, functionArn),
     job.lookups.function(functionArn),

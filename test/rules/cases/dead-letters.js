@@ -39,7 +39,7 @@ export default {
       'at ten thousand a second': poisoned(600_000).since(90, { inFlight: 50_000 }),
       'a few an hour': aQueue().usually({ sent: 1 }).since(300, { deadLettered: 0.05, repeats: 0.25 }),
       'into a DLQ too full to show it': poisoned().at(1000, { dlqSent: 1e6 }),
-      'into a shared DLQ': [poisoned(60, SHARED), { run: ['redrive', 'orders'] }],
+      'into a shared DLQ': [poisoned(60, SHARED), { run: ['redrive', 'orders', '--verify'] }],
       'into a DLQ that has just woken': [
         aQueue()
           .since(14, { repeats: 15, deadLettered: 3 })
@@ -95,7 +95,7 @@ export default {
     fires: {
       'from yesterday': [
         oldDeadLetters(),
-        { severity: 'warning', deadline: 'or sooner', run: ['redrive', 'orders-dlq'] },
+        { severity: 'warning', deadline: 'or sooner', run: ['redrive', 'orders-dlq', '--verify'] },
       ],
       'seen from the DLQ': oldDeadLetters().fromItsDlq(),
       "this source's share of a shared DLQ": [oldDeadLetters(SHARED), { severity: 'warning' }],
@@ -147,7 +147,7 @@ export default {
   'dlq-missing': {
     fires: {
       'no redrive policy': [aQueue({ maxReceives: 0 }), { severity: 'advice' }],
-      'on FIFO': [aQueue({ maxReceives: 0, fifo: true }), { severity: 'advice', aws: 'FifoQueue=true' }],
+      'on FIFO': [aQueue({ maxReceives: 0, fifo: true }), { severity: 'advice', aws: '"FifoQueue":"true"' }],
       'as the reason for an empty DLQ': [looping().given({ symptom: 'dlq-empty' }), { severity: 'warning' }],
     },
     quiet: { 'a DLQ itself': aQueue().fromItsDlq(), 'a queue with one': aQueue() },
@@ -220,7 +220,7 @@ export default {
     fires: {
       'no source to return to': [
         failedTask('CouldNotDetermineMessageSource'),
-        { severity: 'warning', run: ['redrive', 'orders-dlq', '--to', 'orders'] },
+        { severity: 'warning', run: ['redrive', 'orders-dlq', '--to', 'orders', '--verify'] },
       ],
       'a destination that is gone': [
         failedTask('AWS.SimpleQueueService.NonExistentQueue'),

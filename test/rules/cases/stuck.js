@@ -68,7 +68,7 @@ export default {
           deadLettered: 0,
           age: undefined,
         }),
-        { says: 'paused on purpose', run: ['redrive', 'orders-dlq'] },
+        { says: 'paused on purpose', run: ['redrive', 'orders-dlq', '--verify'] },
       ],
       'paused while it reported every item as failed': [
         allFailing()
@@ -178,9 +178,12 @@ export default {
     fires: {
       'throttles that persist': [
         throttled(),
-        { severity: 'warning', confidence: 'confirmed', aws: 'MaximumConcurrency=2' },
+        { severity: 'warning', confidence: 'confirmed', run: ['set-concurrency', 'orders', '2', '--reserved', '2'] },
       ],
-      'one burst that dead-lettered': [throttled(52), { says: 'went to the DLQ', run: ['redrive', 'orders-dlq'] }],
+      'one burst that dead-lettered': [
+        throttled(52),
+        { says: 'went to the DLQ', run: ['redrive', 'orders-dlq', '--verify'] },
+      ],
       'a reserved concurrency of 0': [
         allFailing()
           .withLambda({ lambda: { reservedConcurrency: 0 } })

@@ -1,11 +1,20 @@
-import { duration } from '../../../output/durations.ts';
+import { clockTime, duration } from '../../../output/durations.ts';
 import { count, list } from '../../../output/words.ts';
 import { showAttributes } from '../../../steps/look.ts';
 import { archive, diagnoseQueue, followRedrive, peek } from '../../../steps/messages.ts';
 import { dlqIsEmpty } from '../../screens/settings.ts';
+import type { Source } from '../../signals/dead-letters.ts';
+import { isMost, surgeIn } from '../../signals/failures.ts';
 import { isRunning } from '../../signals/redrives.ts';
 import { deadLetterExpiry, note, redriveBack } from '../common.ts';
 import { defineRule } from '../rule.ts';
+
+/** An outage that has passed, if one accounts for most of what the DLQ holds. */
+function outageIn({ queue, minutes }: Source, depth: number) {
+  const receives = queue.redrive?.maxReceives ?? 1;
+  const surge = surgeIn(minutes, receives);
+  return surge?.hasStopped && surge.hitMost && isMost(surge.failed / receives, depth) ? surge : undefined;
+}
 
 export const deadLettersWaiting = defineRule({
   id: 'dead-letters-waiting',
@@ -13,7 +22,7 @@ export const deadLettersWaiting = defineRule({
   effect: 'Dead letters are waiting',
   cause: 'nobody has emptied the DLQ',
   sign: "A warning: the DLQ holds messages. Advice where the DLQ is shared and they are not this queue's.",
-  notThis: 'A DLQ whose own consumer keeps up with it.',
+  notThis: 'A DLQ whose own consumer keeps up with it, or that a job keeps emptying.',
   confirm: "the DLQ's depth",
   fix: 'peek, then redrive or purge',
   needs: ['deadLetters', 'role'],
@@ -25,7 +34,9 @@ export const deadLettersWaiting = defineRule({
     const { deadLetters, role, now } = signals;
     if (!deadLetters || deadLetters.dlq.depth === 0 || deadLetters.consumed) return undefined;
     const { dlq, arrivals, accountable, oldestArrivedAt, sourceNames, sentLately, moveTasks } = deadLetters;
-    const arriving = arrivals !== undefined || sentLately > 0;
+    const [likeliest] = deadLetters.sources.filter(({ lost }) => lost >= 1);
+    const outage = likeliest && outageIn(likeliest, dlq.depth);
+    const arriving = !outage && (arrivals !== undefined || sentLately > 0);
     const oldest =
       oldestArrivedAt === undefined || arriving ? '' : `, the oldest for ${duration(now - oldestArrivedAt)}`;
     const seen = {
@@ -44,11 +55,11 @@ export const deadLettersWaiting = defineRule({
       };
     }
     const running = moveTasks.some(isRunning);
-    const [likeliest] = deadLetters.sources.filter(
-      ({ queue, repeats }) => repeats >= (queue.redrive?.maxReceives ?? 1),
-    );
-    const names = sourceNames.length > 3 ? `one of ${sourceNames.length} sources` : list(sourceNames, 'or');
+    const names = sourceNames.length > 2 ? `one of ${sourceNames.length} sources` : list(sourceNames, 'or');
     const from = sourceNames.length > 1 && likeliest ? `${names} (most likely ${likeliest.queue.name})` : names;
+    const failure = outage
+      ? `Nearly everything failed in ${likeliest.queue.name} from ${clockTime(outage.startAt, now)} to ${clockTime(outage.untilAt, now)}, so they may well be good.`
+      : `They failed ${deadLetters.failedAgainAt ? 'twice ' : ''}in ${from}. What they have in common would show why.`;
     return {
       ...seen,
       severity: 'warning',
@@ -58,7 +69,7 @@ export const deadLettersWaiting = defineRule({
       rootCause: running
         ? 'A redrive is moving them back now.'
         : sourceNames.length > 0
-          ? `They failed in ${from}, and stay here until someone redrives or removes them.`
+          ? failure
           : `Nobody consumes this queue and no queue names it, so it is taken for the DLQ of SNS, EventBridge or Lambda.${role === 'presumed-dlq' ? ' If it should have a consumer, that is missing.' : ''}`,
       fix: running
         ? [followRedrive(dlq)]
@@ -66,7 +77,7 @@ export const deadLettersWaiting = defineRule({
             peek(dlq),
             redriveBack(signals) ??
               note('Once the cause is fixed, send them on with redrive --to and the name of a queue.'),
-            sourceNames.length <= 1 && archive(dlq),
+            sourceNames.length <= 1 && !deadLetters.failedAgainAt && { ...archive(dlq), or: true },
           ],
     };
   },

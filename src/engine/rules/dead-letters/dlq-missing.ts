@@ -1,6 +1,6 @@
 import { duration } from '../../../output/durations.ts';
 import { showAttributes } from '../../../steps/look.ts';
-import { attachIfMissing } from '../common.ts';
+import { giveADlqIfSafe } from '../fixes.ts';
 import { defineRule } from '../rule.ts';
 
 export const dlqMissing = defineRule({
@@ -13,7 +13,7 @@ export const dlqMissing = defineRule({
   confirm: 'RedrivePolicy',
   fix: 'attach-dlq',
   needs: ['role'],
-  uses: ['repeats', 'lambdas'],
+  uses: ['goodMessagesFail', 'recurring', 'repeats', 'lambdas'],
   screens: [],
   explains: ['poison-loop', 'fifo-group-blocked'],
 
@@ -27,7 +27,7 @@ export const dlqMissing = defineRule({
       symptom: `A message that always fails is retried for ${duration(queue.retentionSeconds)}${queue.fifo ? ', blocking its group,' : ''} and then lost.`,
       rootCause: `${queue.name} has no redrive policy.`,
       confirm: [showAttributes('This prints nothing:', queue, 'RedrivePolicy')],
-      fix: [attachIfMissing(signals)],
+      fix: giveADlqIfSafe(signals),
     };
   },
 });

@@ -1,6 +1,7 @@
 import { showFunction } from '../../../steps/look.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
-import { attachIfMissing, logsOfConsumers } from '../common.ts';
+import { logsOfConsumers } from '../common.ts';
+import { giveADlqIfSafe } from '../fixes.ts';
 import { defineRule } from '../rule.ts';
 
 export const dlqOnFunction = defineRule({
@@ -12,7 +13,7 @@ export const dlqOnFunction = defineRule({
   confirm: "the function's DeadLetterConfig",
   fix: 'attach-dlq',
   needs: ['lambdas', 'functions'],
-  uses: ['loop', 'groupBlocked', 'repeats', 'consumers'],
+  uses: ['goodMessagesFail', 'recurring', 'loop', 'groupBlocked', 'repeats', 'consumers'],
   screens: [flowsAreCalm],
   clues: ['errors'],
   explains: ['poison-loop', 'fifo-group-blocked'],
@@ -35,7 +36,7 @@ export const dlqOnFunction = defineRule({
         showFunction("The function's DLQ:", consumer, 'DeadLetterConfig'),
         ...(looping ? logsOfConsumers(signals, loop?.sinceAt) : []),
       ],
-      fix: [attachIfMissing(signals)],
+      fix: giveADlqIfSafe(signals),
     };
   },
 });

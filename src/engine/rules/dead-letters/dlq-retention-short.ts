@@ -1,7 +1,8 @@
-import { duration, MINUTE } from '../../../output/durations.ts';
+import { duration } from '../../../output/durations.ts';
 import { showAttributes } from '../../../steps/look.ts';
-import { MOST_RETENTION_SECONDS, setRetention } from '../../../steps/queue.ts';
+import { MAX_RETENTION_SECONDS, setRetention } from '../../../steps/queue.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
+import { METRIC_LAG_SECONDS } from '../../signals/context.ts';
 import { secondsToDlq } from '../../signals/queue.ts';
 import { defineRule } from '../rule.ts';
 
@@ -21,7 +22,7 @@ export const dlqRetentionShort = defineRule({
   explains: ['dlq-expiry', 'messages-vanished'],
 
   evaluate({ deadLetters, queue, age, repeats }) {
-    if (!deadLetters || deadLetters.dlq.fifo || deadLetters.dlq.retentionSeconds >= MOST_RETENTION_SECONDS)
+    if (!deadLetters || deadLetters.dlq.fifo || deadLetters.dlq.retentionSeconds >= MAX_RETENTION_SECONDS)
       return undefined;
     const { dlq } = deadLetters;
     const sources = deadLetters.sources
@@ -38,7 +39,7 @@ export const dlqRetentionShort = defineRule({
       confidence: 'confirmed',
       affectsMessages:
         deadLetters.peakAgeSeconds > 0 &&
-        deadLetters.peakAgeSeconds + 2 * MINUTE >= dlq.retentionSeconds - ageOnArrival,
+        deadLetters.peakAgeSeconds + METRIC_LAG_SECONDS >= dlq.retentionSeconds - ageOnArrival,
       subject: dlq.name,
       symptom: onArrival
         ? `A message is ${duration(ageOnArrival)} old when it is dead-lettered, so it expires on arrival.`

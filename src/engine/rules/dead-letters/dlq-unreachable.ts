@@ -1,6 +1,6 @@
 import { showAttributes } from '../../../steps/look.ts';
-import { allowSources, attachDlq } from '../../../steps/queue.ts';
-import { fittingReceives } from '../common.ts';
+import { allowSources } from '../../../steps/queue.ts';
+import { giveADlqIfSafe } from '../fixes.ts';
 import { defineRule } from '../rule.ts';
 
 export const dlqUnreachable = defineRule({
@@ -13,11 +13,13 @@ export const dlqUnreachable = defineRule({
   confirm: "RedrivePolicy, and the target's attributes",
   fix: 'recreate the DLQ, or point the policy at another',
   needs: ['unreachableDlq', 'deadLetters'],
+  uses: ['goodMessagesFail', 'recurring', 'lambdas'],
   screens: [],
   clues: ['redrive'],
   explains: ['poison-loop', 'fifo-group-blocked', 'retention-expiry'],
 
-  evaluate({ queue, deadLetters, unreachableDlq }) {
+  evaluate(signals) {
+    const { queue, deadLetters, unreachableDlq } = signals;
     if (!unreachableDlq) return undefined;
     const { why, dlq } = unreachableDlq;
     const allowed = [...new Set([...(deadLetters?.dlq.redriveAllow?.sourceArns ?? []), queue.arn])];
@@ -32,7 +34,7 @@ export const dlqUnreachable = defineRule({
       symptom: 'A message that keeps failing stays in the queue until it expires.',
       rootCause: rootCause[why],
       confirm: [showAttributes('The policy:', queue, 'RedrivePolicy'), showAttributes('Its target:', dlq, 'All')],
-      fix: [why === 'not-allowed' ? allowSources(dlq, allowed) : attachDlq(queue, fittingReceives(queue))],
+      fix: why === 'not-allowed' ? [allowSources(dlq, allowed)] : giveADlqIfSafe(signals),
     };
   },
 });

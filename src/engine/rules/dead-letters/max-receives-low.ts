@@ -1,6 +1,7 @@
 import { plural } from '../../../output/words.ts';
 import { showAttributes } from '../../../steps/look.ts';
-import { ADVISED_RECEIVES, setRedrivePolicy } from '../../../steps/queue.ts';
+import { ADVISED_RECEIVES } from '../../../steps/queue.ts';
+import { moreReceives } from '../fixes.ts';
 import { defineRule } from '../rule.ts';
 
 /** With this few, one passing fault is enough, whatever the consumer. */
@@ -12,15 +13,18 @@ export const maxReceivesLow = defineRule({
   effect: 'A passing fault can dead-letter good messages',
   cause: 'maxReceiveCount is low',
   sign: 'Advice: maxReceiveCount is 1 or 2, or below 5 with Lambda.',
+  notThis: 'A FIFO group that is held up, which more receives would hold up for longer.',
   confirm: 'RedrivePolicy',
   fix: 'allow 5 receives or more',
   needs: [],
-  uses: ['lambdas', 'deadLetters'],
+  uses: ['lambdas', 'deadLetters', 'age'],
   clues: ['redrive'],
   screens: [],
+  yieldsTo: ['fifo-group-blocked'],
 
-  evaluate({ queue, lambdas = [], deadLetters }) {
+  evaluate({ queue, lambdas = [], deadLetters, age }) {
     const { redrive } = queue;
+    if (queue.fifo && age?.isStuck) return undefined;
     if (!redrive || redrive.maxReceives >= (lambdas.length > 0 ? ADVISED_RECEIVES : TOO_FEW + 1)) return undefined;
     return {
       severity: 'advice',
@@ -30,7 +34,7 @@ export const maxReceivesLow = defineRule({
       rootCause: `A restart, a timeout${lambdas.length > 0 ? ' or a throttle' : ''} spends a receive too, with nothing wrong in the message.`,
       evidence: { maxReceives: [redrive.maxReceives, 'count'] },
       confirm: [showAttributes('The policy:', queue, 'RedrivePolicy')],
-      fix: [setRedrivePolicy(queue, redrive.dlqArn, ADVISED_RECEIVES)],
+      fix: moreReceives(queue),
     };
   },
 });

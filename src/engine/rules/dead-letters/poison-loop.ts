@@ -1,9 +1,10 @@
 import { duration } from '../../../output/durations.ts';
 import { count, perMinute, plural } from '../../../output/words.ts';
 import { LOG_RECEIVE_COUNT, showQueueMetric } from '../../../steps/look.ts';
-import { setRedrivePolicy } from '../../../steps/queue.ts';
+import { ADVISED_RECEIVES } from '../../../steps/queue.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
-import { attachIfMissing, firstExpiry, fittingReceives, logsOfConsumers, note, outlastsRetention } from '../common.ts';
+import { firstExpiry, logsOfConsumers, note, outlastsRetention } from '../common.ts';
+import { fewerReceives, giveADlq, roomForRetries } from '../fixes.ts';
 import { defineRule, FAILING_GOOD_MESSAGES } from '../rule.ts';
 
 /** With this many receives allowed, a bad message loops for longer than anyone would wait. */
@@ -15,7 +16,8 @@ export const poisonLoop = defineRule({
   effect: 'Some messages fail and come back for ever',
   cause: 'bad messages have no DLQ to go to',
   sign: 'A warning: steady or growing repeats of the same messages, and no DLQ that will take them.',
-  notThis: 'Transient failures that succeed on a retry, or back-pressure that works the queue down.',
+  notThis:
+    'Transient failures that succeed on a retry, episodes that have always cleared, or back-pressure that works the queue down.',
   confirm: 'receives above deletes; ApproximateReceiveCount',
   fix: 'attach-dlq',
   needs: ['loop', 'deadLetters', 'unreachableDlq', 'isParked'],
@@ -52,9 +54,10 @@ export const poisonLoop = defineRule({
         LOG_RECEIVE_COUNT,
       ],
       fix: [
-        attachIfMissing(signals),
-        redrive && !unreachable && setRedrivePolicy(queue, redrive.dlqArn, fittingReceives(queue)),
-        note('Once they are in a DLQ, diagnose again: it gives the commands to look at them and send them back.'),
+        ...(redrive ? [] : giveADlq(signals)),
+        ...(redrive && !unreachable ? fewerReceives(queue) : []),
+        ...(redrive && redrive.maxReceives <= ADVISED_RECEIVES ? roomForRetries(queue, redrive.maxReceives) : []),
+        note('Once they are in a DLQ, diagnose again for the next steps.'),
       ],
     };
   },

@@ -1,9 +1,11 @@
+import { clockTime } from '../../../output/durations.ts';
 import { count, percent, perMinute } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
 import { diagnoseQueue, peek } from '../../../steps/messages.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import { dlqIsEmpty } from '../../screens/settings.ts';
-import { mean, ratio } from '../../stats/series.ts';
+import { isMost } from '../../signals/failures.ts';
+import { mean, ratio, sum } from '../../stats/series.ts';
 import { deadLetterExpiry, logsOfConsumers, redriveBack } from '../common.ts';
 import { defineRule, FAILING_GOOD_MESSAGES } from '../rule.ts';
 
@@ -12,32 +14,38 @@ export const poisonMessages = defineRule({
   category: 'dead-letters',
   effect: 'Messages are going to the DLQ',
   cause: 'bad messages fail every time',
+  past: { effect: 'Messages went to the DLQ', cause: 'bad messages failed every time' },
   sign: 'A warning: messages are being dead-lettered now, while most succeed.',
   notThis:
-    'Good messages pushed there by throttling, timeouts or their batch; a blip in the count; another source of a shared DLQ.',
+    'Good messages pushed there by throttling, timeouts, their batch or a short outage; the usual few that a job keeps taking out; a blip in the count; another source of a shared DLQ.',
   confirm: "the DLQ's depth; the consumer's log",
   fix: 'peek, fix the consumer or producer, redrive',
-  needs: ['minutes', 'deadLetters', 'dlq.waiting', 'isParked', 'neglected'],
+  needs: ['poison', 'deadLetters', 'isParked', 'neglected'],
   uses: ['consumers'],
   screens: [flowsAreCalm, dlqIsEmpty],
   clues: ['errors', 'code', 'configuration', 'deployment', 'redrive'],
   onRedrive: 'note',
   explains: ['dlq-expiry', 'too-old', 'fifo-group-blocked'],
-  yieldsTo: FAILING_GOOD_MESSAGES,
+  yieldsTo: [...FAILING_GOOD_MESSAGES, 'function-backing-off'],
   lingers: true,
 
   evaluate(signals) {
-    const { deadLetters, queue, now } = signals;
+    const { poison, deadLetters, queue, now } = signals;
     const arrivals = deadLetters?.arrivals;
-    if (!deadLetters || !arrivals || (signals.neglected && !signals.isParked)) return undefined;
+    if (!poison || !deadLetters || !arrivals || (signals.neglected && !signals.isParked)) return undefined;
     const { dlq, sources } = deadLetters;
     const { sinceAt } = arrivals;
+    const { untilAt } = poison;
+    const gain = untilAt
+      ? `. Nothing has failed since ${clockTime(untilAt, now)}`
+      : `, and gains ${perMinute(arrivals.perMinute)}`;
     const seen = {
+      recovering: untilAt !== undefined,
       severity: 'warning' as const,
       subject: dlq.name,
       sinceAt,
       deadline: deadLetterExpiry(signals),
-      symptom: `${dlq.name} holds ${count(dlq.depth)}, and gains ${perMinute(arrivals.perMinute)}.`,
+      symptom: `${dlq.name} holds ${count(dlq.depth)}${gain}.`,
       confirm: [
         showQueueMetric('The DLQ fills:', dlq, 'waiting', { sinceAt, now }),
         ...logsOfConsumers(signals, sinceAt),
@@ -45,14 +53,19 @@ export const poisonMessages = defineRule({
     };
     if (dlq.arn === queue.arn) {
       const [source] = sources;
-      const mostFail = source !== undefined && source.successShare < 0.5;
+      const mostFail =
+        source !== undefined &&
+        !isMost(
+          sum(source.minutes.slice(-arrivals.minutes.length), 'deleted'),
+          sum(source.minutes.slice(-arrivals.minutes.length), 'sent'),
+        );
       const others = sources.length > 1 ? `Of its ${sources.length} sources, ` : '';
       return {
         ...seen,
         confidence: source && !mostFail ? 'likely' : 'possible',
         headline: {
-          effect: 'Dead letters are arriving',
-          cause: `messages fail in ${source?.queue.name ?? 'a source'}`,
+          effect: untilAt ? 'Dead letters have arrived' : 'Dead letters are arriving',
+          cause: `messages ${untilAt ? 'failed' : 'fail'} in ${source?.queue.name ?? 'a source'}`,
         },
         rootCause: source
           ? `${others}${source.queue.name} has ${others ? 'the most' : 'the'} failed deliveries: ${perMinute(source.repeatsPerMinute)}. ${mostFail ? 'Most of its messages fail, so its consumer is the likelier fault.' : 'Most of its messages succeed.'}`
@@ -69,13 +82,13 @@ export const poisonMessages = defineRule({
     return {
       ...seen,
       confidence: 'likely',
-      rootCause: `About ${percent(share)} of messages fail on all ${queue.redrive?.maxReceives} deliveries while the rest succeed, so the fault is in what they hold.`,
+      rootCause: `About ${percent(share)} of messages ${untilAt ? 'failed' : 'fail'} on every delivery, and the rest ${untilAt ? 'succeeded' : 'succeed'}. So the fault is in what they hold.`,
       evidence: {
         deadLettered: [arrivals.perMinute, 'per-minute'],
         failingShare: [share, 'share'],
         inDlq: [dlq.depth, 'messages'],
       },
-      fix: [peek(dlq), redriveBack(signals, 'Fix the consumer or the producer, then send them back.')],
+      fix: [peek(dlq), redriveBack(signals, 'Once the consumer or the producer is fixed, send them back.')],
     };
   },
 });

@@ -1,9 +1,9 @@
 import { duration } from '../../../output/durations.ts';
 import { count } from '../../../output/words.ts';
 import { showAttributes } from '../../../steps/look.ts';
-import { MOST_RETENTION_SECONDS, setRedrivePolicy } from '../../../steps/queue.ts';
+import { MAX_RETENTION_SECONDS, setRedrivePolicy } from '../../../steps/queue.ts';
 import { secondsToDlq } from '../../signals/queue.ts';
-import { fittingReceives, keepLonger, outlastsRetention } from '../common.ts';
+import { keepLonger, outlastsRetention } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
 export const receivesOutlastRetention = defineRule({
@@ -22,6 +22,8 @@ export const receivesOutlastRetention = defineRule({
   evaluate({ queue, repeats }) {
     const { redrive } = queue;
     if (!redrive || !outlastsRetention(queue)) return undefined;
+    // As many as fit twice into the longest retention. Any fewer might dead-letter messages that succeed late.
+    const fitting = Math.floor(MAX_RETENTION_SECONDS / 2 / queue.visibilitySeconds);
     return {
       severity: 'advice',
       confidence: 'confirmed',
@@ -32,10 +34,7 @@ export const receivesOutlastRetention = defineRule({
       confirm: [
         showAttributes('The three settings:', queue, 'RedrivePolicy', 'VisibilityTimeout', 'MessageRetentionPeriod'),
       ],
-      fix: [
-        secondsToDlq(queue) < MOST_RETENTION_SECONDS && keepLonger(queue),
-        fittingReceives(queue) < redrive.maxReceives && setRedrivePolicy(queue, redrive.dlqArn, fittingReceives(queue)),
-      ],
+      fix: [keepLonger(queue), fitting < redrive.maxReceives && setRedrivePolicy(queue, redrive.dlqArn, fitting)],
     };
   },
 });

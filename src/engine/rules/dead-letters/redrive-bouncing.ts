@@ -4,7 +4,7 @@ import { cancelRedrive, peek } from '../../../steps/messages.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import { dlqIsEmpty } from '../../screens/settings.ts';
 import { isRunning } from '../../signals/redrives.ts';
-import { logsOfConsumers, note } from '../common.ts';
+import { logsOfConsumers, note, redriveBack } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
 
 export const redriveBouncing = defineRule({
@@ -41,7 +41,9 @@ export const redriveBouncing = defineRule({
       fix: [
         task.status === 'RUNNING' && cancelRedrive(dlq),
         peek(dlq),
-        note('Fix the consumer or the messages before any new redrive.'),
+        deadLetters.failedAgainAt
+          ? redriveBack(signals)
+          : note('Fix the consumer or the messages before any new redrive.'),
       ],
     };
   },

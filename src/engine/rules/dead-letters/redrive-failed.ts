@@ -37,7 +37,7 @@ export const redriveFailed = defineRule({
               "Whoever started it lacks a permission, or a queue's policy turns away calls from outside a VPC.",
               redrive(
                 dlq,
-                'Grant sqs:SendMessage on the destination, receive and delete on the DLQ, and the KMS keys. Then try again.',
+                'Grant sqs:SendMessage on the destination, receive and delete on the DLQ, and the KMS keys, and try again.',
               ),
             ]
           : ['', redrive(dlq, 'Put that right, and try again.')];

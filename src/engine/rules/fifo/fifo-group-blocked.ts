@@ -2,10 +2,11 @@ import { duration, HOUR, MINUTE } from '../../../output/durations.ts';
 import { count } from '../../../output/words.ts';
 import { LOG_RECEIVE_COUNT, showQueueMetric } from '../../../steps/look.ts';
 import { peek } from '../../../steps/messages.ts';
-import { setRedrivePolicy } from '../../../steps/queue.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
+import { RECENT_MINUTES } from '../../signals/preferences.ts';
 import { secondsToDlq } from '../../signals/queue.ts';
-import { attachIfMissing, firstExpiry, fittingReceives, logsOfConsumers, note, when } from '../common.ts';
+import { firstExpiry, logsOfConsumers, note, when } from '../common.ts';
+import { fewerReceives, giveADlq } from '../fixes.ts';
 import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
 
 export const fifoGroupBlocked = defineRule({
@@ -34,7 +35,7 @@ export const fifoGroupBlocked = defineRule({
       deadLetters || signals.isUnknown('deadLetters')
         ? age.arrivedAt + Math.max(age.seconds - age.climbSeconds, 0) + secondsToDlq(queue)
         : Infinity;
-    const releasedSoon = releaseAt < now + HOUR && releaseAt > now - 5 * MINUTE;
+    const releasedSoon = releaseAt < now + HOUR && releaseAt > now - RECENT_MINUTES * MINUTE;
     // Where bad messages go to the DLQ one after another, each holds up its group for a while, as designed.
     if (deadLetters?.arrivals && secondsToDlq(queue) < HOUR) return undefined;
     return {
@@ -45,7 +46,7 @@ export const fifoGroupBlocked = defineRule({
         ? { at: Math.max(now, releaseAt), text: `The DLQ takes it ${when(releaseAt, now)}.` }
         : firstExpiry(signals),
       symptom: `One message has been failing for ${duration(age.seconds)}, and ${count(queue.waiting)} wait. ${flows.deleted > 0 ? 'Other groups flow.' : 'Nothing is being deleted.'}`,
-      rootCause: `FIFO delivers nothing behind it in its group, and it returns every ${duration(queue.visibilitySeconds)}${queue.redrive ? '' : ' with no DLQ to go to'}.`,
+      rootCause: `It returns every ${duration(queue.visibilitySeconds)}${queue.redrive ? '' : ' with no DLQ to go to'}, and FIFO delivers nothing behind it. The consumer's log would show why it fails.`,
       evidence: {
         age: [age.seconds, 'seconds'],
         repeats: [signals.repeats?.perMinute, 'per-minute'],
@@ -58,12 +59,8 @@ export const fifoGroupBlocked = defineRule({
       ],
       fix: [
         note('No metric names the group: find its MessageGroupId in the logs, and fix the handler.'),
-        attachIfMissing(signals),
-        deadLetters &&
-          queue.redrive &&
-          (releasedSoon
-            ? peek(deadLetters.dlq)
-            : setRedrivePolicy(queue, queue.redrive.dlqArn, fittingReceives(queue))),
+        ...(queue.redrive ? [] : giveADlq(signals)),
+        ...(deadLetters && releasedSoon ? [peek(deadLetters.dlq)] : deadLetters ? fewerReceives(queue) : []),
       ],
     };
   },

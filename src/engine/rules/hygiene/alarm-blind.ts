@@ -2,7 +2,7 @@ import { QUEUE_METRICS } from '../../../evidence/snapshot/metrics.ts';
 import type { Alarm } from '../../../evidence/snapshot/schema.ts';
 import { duration } from '../../../output/durations.ts';
 import { list } from '../../../output/words.ts';
-import { enableAlarmActions, putAlarm } from '../../../steps/alarms.ts';
+import { enableAlarmActions, putAlarms } from '../../../steps/alarms.ts';
 import type { Step } from '../../../steps/step.ts';
 import { note, withItsDlq } from '../common.ts';
 import type { Given } from '../rule.ts';
@@ -13,7 +13,7 @@ const NEEDS = ['alarms'] as const;
 const USES = ['deadLetters'] as const;
 type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
 
-function flawOf(alarm: Alarm, signals: Signals): [flaw: string, fix: Step] | undefined {
+function flawOf(alarm: Alarm, signals: Signals): [flaw: string, ...fix: Step[]] | undefined {
   const { deadLetters } = signals;
   const { name, threshold = 0, usesMath } = alarm;
   if (!alarm.actionsEnabled) return [`${name} has its actions switched off.`, enableAlarmActions(name)];
@@ -28,7 +28,7 @@ function flawOf(alarm: Alarm, signals: Signals): [flaw: string, fix: Step] | und
     ) {
       return [
         `${name} watches ${metric}, which does not count dead-lettered messages.`,
-        putAlarm('Alarm on the depth instead, and add the same --alarm-actions.', depthAlarm(subject)),
+        ...putAlarms([['Alarm on the depth instead.', depthAlarm(subject)]], signals.queue, [alarm, ...signals.alarms]),
       ];
     }
     // Against a threshold of zero, a sum fires exactly when a maximum would.
@@ -45,7 +45,12 @@ function flawOf(alarm: Alarm, signals: Signals): [flaw: string, fix: Step] | und
       ];
     }
   }
-  return undefined;
+  return alarm.actions?.length === 0
+    ? [
+        `${name} has no action.`,
+        note(`Give ${name} an SNS topic as its action, unless a composite alarm or a rule acts on it.`),
+      ]
+    : undefined;
 }
 
 export const alarmBlind = defineRule({
@@ -53,7 +58,7 @@ export const alarmBlind = defineRule({
   category: 'hygiene',
   effect: 'Nobody would be paged',
   cause: 'an alarm is set up wrongly',
-  sign: 'Advice: an alarm watches NumberOfMessagesSent on a DLQ that a redrive policy feeds, sums a gauge, waits for an age past retention, or has its actions off.',
+  sign: 'Advice: an alarm watches NumberOfMessagesSent on a DLQ that a redrive policy feeds, sums a gauge, waits for an age past retention, or has no action or has its actions off.',
   confirm: 'describe-alarms',
   fix: 'the right metric, statistic or threshold',
   needs: NEEDS,
@@ -62,8 +67,8 @@ export const alarmBlind = defineRule({
 
   evaluate(signals) {
     const blind = signals.alarms.flatMap((alarm) => {
-      const flaw = flawOf(alarm, signals);
-      return flaw ? [{ name: alarm.name, flaw: flaw[0], fix: flaw[1] }] : [];
+      const [flaw, ...fix] = flawOf(alarm, signals) ?? [];
+      return flaw ? [{ name: alarm.name, flaw, fix }] : [];
     });
     const [first] = blind;
     if (!first) return undefined;
@@ -76,7 +81,7 @@ export const alarmBlind = defineRule({
       confirm: [
         { text: 'Its definition:', aws: ['cloudwatch', 'describe-alarms', `--alarm-name-prefix=${first.name}`] },
       ],
-      fix: blind.map(({ fix }) => fix),
+      fix: blind.flatMap(({ fix }) => fix),
     };
   },
 });

@@ -1,9 +1,9 @@
 import { FUNCTION_METRICS, QUEUE_METRICS } from '../../../evidence/snapshot/metrics.ts';
+import type { Alarm } from '../../../evidence/snapshot/schema.ts';
 import { MINUTE } from '../../../output/durations.ts';
 import { list } from '../../../output/words.ts';
-import { type AlarmPlan, putAlarm, showAlarms } from '../../../steps/alarms.ts';
+import { type AlarmPlan, putAlarms, showAlarms } from '../../../steps/alarms.ts';
 import { secondsToDlq } from '../../signals/queue.ts';
-import { note } from '../common.ts';
 import type { Given } from '../rule.ts';
 import { defineRule } from '../rule.ts';
 
@@ -11,13 +11,15 @@ const NEEDS = ['alarms', 'isParked'] as const;
 const USES = ['deadLetters', 'enabledLambdas', 'polling', 'age'] as const;
 type Signals = Given<never, (typeof NEEDS | typeof USES)[number]>;
 
+/** Most queues can wait a quarter of an hour, and a shorter threshold would page for every burst. */
+const MIN_AGE_SECONDS = 15 * MINUTE;
 /** Five sixths of the default quota. */
 const IN_FLIGHT_THRESHOLD = 100_000;
 
 /** Above what retries, delays and a schedule make usual, and early enough to act before anything expires. */
 export function ageThreshold({ queue, preferences, polling, age }: Signals): number {
   const usual = Math.max(
-    15 * MINUTE,
+    MIN_AGE_SECONDS,
     2 * queue.visibilitySeconds,
     secondsToDlq(queue),
     2 * (polling?.pauseSeconds ?? 0),
@@ -63,11 +65,17 @@ function wanted(signals: Signals): [what: string, plan: AlarmPlan][] {
   ];
 }
 
+/** An alarm whose only actions scale something tells nobody. One with none is `alarm-blind`. */
+const mayPage = ({ actions = [] }: Alarm) =>
+  actions.length === 0 || actions.some((arn) => !arn.includes(':scalingPolicy:'));
+
 /** The alarms that a queue should have and does not; absent when alarms could not be read. */
 export function missingAlarms(signals: Signals) {
   const { alarms } = signals;
   const exists = ({ subject, metric: [name] }: AlarmPlan) =>
-    alarms?.some(({ watches }) => watches.some((watch) => watch.subject === subject && watch.metric === name));
+    alarms
+      ?.filter(mayPage)
+      .some(({ watches }) => watches.some((watch) => watch.subject === subject && watch.metric === name));
   return alarms && wanted(signals).filter(([, plan]) => !exists(plan));
 }
 
@@ -97,10 +105,11 @@ export const alarmMissing = defineRule({
       )}.`,
       evidence: { missingAlarms: [missing.length, 'count'] },
       confirm: [showAlarms('This lists none:', first[1])],
-      fix: [
-        ...missing.map(([what, plan]) => putAlarm(`Alarm on ${what}.`, plan)),
-        note('Give each an action: add --alarm-actions with the ARN of your SNS topic.'),
-      ],
+      fix: putAlarms(
+        missing.map(([what, plan]) => [`Alarm on ${what}.`, plan]),
+        signals.queue,
+        signals.alarms,
+      ),
     };
   },
 });

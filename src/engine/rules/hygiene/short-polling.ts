@@ -1,13 +1,14 @@
+import { DAY, HOUR, MINUTE } from '../../../output/durations.ts';
 import { count, perMinute } from '../../../output/words.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
 import { explain } from '../../../steps/messages.ts';
-import { longPoll } from '../../../steps/queue.ts';
+import { longPoll, MAX_WAIT_SECONDS } from '../../../steps/queue.ts';
 import { mean } from '../../stats/series.ts';
 import { defineRule } from '../rule.ts';
 
 /** List prices in us-east-1, for a million requests. */
 const DOLLARS_PER_MILLION = { standard: 0.4, fifo: 0.5 };
-const MINUTES_PER_MONTH = 30 * 24 * 60;
+const MINUTES_PER_MONTH = (30 * DAY) / MINUTE;
 /** About what a hundred idle long pollers cost. */
 const MIN_DOLLARS = 5;
 
@@ -26,7 +27,7 @@ export const shortPolling = defineRule({
   screens: [],
 
   evaluate({ queue, minutes, enabledLambdas = [], isUnknown, now }) {
-    const empties = mean(minutes.slice(-60), 'emptyReceives');
+    const empties = mean(minutes.slice(-HOUR / MINUTE), 'emptyReceives');
     const dollars = ((empties * MINUTES_PER_MONTH) / 1e6) * DOLLARS_PER_MILLION[queue.fifo ? 'fifo' : 'standard'];
     if (dollars < MIN_DOLLARS || enabledLambdas.length > 0) return undefined;
     return {
@@ -40,7 +41,7 @@ export const shortPolling = defineRule({
       evidence: { emptyReceives: [empties, 'per-minute'], cost: [dollars, 'dollars-per-month'] },
       confirm: [showQueueMetric('The empty receives:', queue, 'emptyReceives', { now })],
       fix: [
-        queue.waitTimeSeconds < 20 && longPoll(queue),
+        queue.waitTimeSeconds < MAX_WAIT_SECONDS && longPoll(queue),
         explain("A consumer's own WaitTimeSeconds wins over the queue's.", 'polling'),
       ],
     };

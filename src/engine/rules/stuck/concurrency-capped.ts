@@ -1,13 +1,11 @@
 import { count, perMinute } from '../../../output/words.ts';
-import { setMaximumConcurrency, setReservedConcurrency } from '../../../steps/lambda.ts';
+import { MAX_CAP, setConcurrency } from '../../../steps/concurrency.ts';
 import { showFunctionMetric, tailLogs } from '../../../steps/look.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import { capacityFactor } from '../../signals/backlog.ts';
-import { runsAtItsCap } from '../../signals/invocations.ts';
+import { runsAtItsCap } from '../../signals/concurrency.ts';
 import { firstExpiry, note } from '../common.ts';
 import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
-
-const MAX_CAP = 1000;
 
 export const concurrencyCapped = defineRule({
   id: 'concurrency-capped',
@@ -18,10 +16,10 @@ export const concurrencyCapped = defineRule({
   notThis: 'Running at the cap and keeping up.',
   confirm: 'ConcurrentExecutions flat at the cap',
   fix: 'raise the cap, if what it protects can take it',
-  needs: ['hours', 'backlog', 'lambdas', 'function.concurrency'],
+  needs: ['hours', 'backlog', 'lambdas', 'function.concurrency', 'roomOf'],
   uses: ['expiry'],
   screens: [flowsAreCalm],
-  clues: ['cap', 'batching', 'code', 'configuration'],
+  clues: ['cap', 'reserve', 'batching', 'code', 'configuration'],
   onRedrive: 'note',
   explains: BACKLOG_EFFECTS,
   yieldsTo: ['function-failing', 'fifo-group-blocked'],
@@ -32,15 +30,22 @@ export const concurrencyCapped = defineRule({
     const cap = consumer?.maximumConcurrency;
     if (!consumer || cap === undefined || !backlog.growth) return undefined;
     const { sinceAt, perMinute: growth } = backlog.growth;
-    const needed = Math.min(MAX_CAP, Math.ceil(cap * capacityFactor(backlog.growth, queue.waiting)));
-    const reserved = consumer.function?.reservedConcurrency ?? Infinity;
+    const needed = Math.ceil(cap * capacityFactor(backlog.growth, queue.waiting));
+    const { reservedConcurrency: reserved, managedInstances } = consumer.function ?? {};
+    const { otherCaps, reservable = Infinity, unreserved = Infinity } = signals.roomOf(consumer);
+    const allowed = managedInstances ? Infinity : (reserved === undefined ? unreserved : reservable) - otherCaps;
+    const raised = Math.min(needed, allowed, MAX_CAP);
+    const limits = {
+      cap: raised,
+      reserved: raised + otherCaps > (reserved ?? Infinity) ? raised + otherCaps : undefined,
+    };
     return {
       severity: 'warning',
       confidence: consumer.shared ? 'likely' : 'confirmed',
       sinceAt,
       deadline: firstExpiry(signals),
       symptom: `${count(queue.waiting)} messages wait, and that grows by ${perMinute(growth)}.`,
-      rootCause: `${consumer.name} is held to ${cap} at a time. It takes ${needed} to clear the backlog in about an hour.`,
+      rootCause: `${consumer.name} is capped at ${cap} at a time. It takes ${count(needed)} to clear the backlog in about an hour.`,
       evidence: {
         maximumConcurrency: [cap, 'count'],
         neededConcurrency: [needed, 'count'],
@@ -51,11 +56,14 @@ export const concurrencyCapped = defineRule({
         tailLogs(consumer, { sinceAt, now }, 'Whether it has got slower:'),
       ],
       fix: [
-        note('First check what the cap protects, such as a database.'),
-        reserved < needed + consumer.otherCaps && setReservedConcurrency(consumer, needed + consumer.otherCaps),
-        needed > cap
-          ? setMaximumConcurrency(consumer, needed)
-          : note('The cap is at its most: remove it, or use larger batches.'),
+        note('Check what the cap protects, such as a database.'),
+        raised > cap && setConcurrency(queue, consumer, limits, lambdas.length > 1),
+        raised < needed &&
+          note(
+            allowed < MAX_CAP
+              ? `The account's concurrency leaves it ${count(Math.max(0, allowed))}. Ask AWS for more, or use larger batches.`
+              : `A cap goes no higher than ${count(MAX_CAP)}. Remove it, or use larger batches.`,
+          ),
       ],
     };
   },

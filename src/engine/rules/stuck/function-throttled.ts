@@ -1,46 +1,77 @@
 import { count, percent, plural } from '../../../output/words.ts';
-import { ADVISED_RESERVE, setMaximumConcurrency, setReservedConcurrency } from '../../../steps/lambda.ts';
+import { MAX_CAP, MIN_CAP, setConcurrency } from '../../../steps/concurrency.ts';
+import { ADVISED_RESERVE, pause } from '../../../steps/lambda.ts';
 import { showFunctionMetric, tailLogs } from '../../../steps/look.ts';
-import { ADVISED_RECEIVES, setRedrivePolicy } from '../../../steps/queue.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import { noZeroReserve } from '../../screens/settings.ts';
-import type { Lambda } from '../../signals/lambdas.ts';
+import type { Lambda, LambdaMinute } from '../../signals/lambdas.ts';
+import { isUsual } from '../../signals/recurring.ts';
 import { peak } from '../../stats/series.ts';
-import { courseOf, firstExpiry, noneSince, note, pauseTrigger, redriveBack } from '../common.ts';
+import { courseOf, firstExpiry, noneSince, note, redriveBack, tense } from '../common.ts';
+import { moreReceives } from '../fixes.ts';
 import type { Given } from '../rule.ts';
 import { defineRule, FAILURE_EFFECTS, type Observation } from '../rule.ts';
 
-const NEEDS = ['lambdas', 'enabledLambdas', 'functions'] as const;
-const USES = ['throttling', 'flows', 'deadLetters', 'expiry'] as const;
+const NEEDS = ['lambdas', 'enabledLambdas', 'functions', 'roomOf'] as const;
+const USES = ['throttling', 'flows', 'deadLetters', 'expiry', 'recurring'] as const;
 type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
 
-/** The least that Lambda allows on a mapping. */
-const MIN_CAP = 2;
+const RAISE_QUOTA = note("Ask AWS to raise the account's quota of concurrent executions.");
 
 /** A mapping's cap makes messages wait in the queue, where a throttle spends one of their receives. */
-function fitConcurrency({ queue }: Signals, consumer: Lambda): Observation['fix'] {
-  const reserved = consumer.function?.reservedConcurrency;
-  const room = (reserved ?? peak(consumer.minutes.slice(-60), 'concurrency')) - consumer.otherCaps;
-  const cap = Math.min(1000, consumer.maximumConcurrency ?? Infinity, Math.max(MIN_CAP, Math.floor(room)));
-  const needed = Math.max(cap + consumer.otherCaps, reserved ? 0 : ADVISED_RESERVE);
+function fitConcurrency(
+  { queue, lambdas, roomOf }: Signals,
+  consumer: Lambda,
+  minutes: LambdaMinute[],
+): Observation['fix'] {
+  const { reservedConcurrency: reserved, managedInstances } = consumer.function ?? {};
+  if (managedInstances)
+    return [note(`Give ${consumer.name} more execution environments, or more memory and vCPUs in each.`)];
+  if (consumer.maximumPollers !== undefined)
+    return [note("Lower the mapping's maximum pollers: provisioned mode takes no maximum concurrency.")];
+
+  const { otherCaps, reservable, unreserved = Infinity } = roomOf(consumer);
+  // With no reservation, only what it was seen to run shows what the account leaves for it.
+  const granted = reserved ?? Math.min(unreserved, peak(minutes, 'concurrency'));
+  if (granted === 0)
+    return [
+      note(`Reserve concurrency for ${consumer.name}, and cap the mapping at no more.`),
+      { ...RAISE_QUOTA, or: true },
+    ];
+
+  const cap = Math.max(
+    MIN_CAP,
+    Math.min(MAX_CAP, consumer.maximumConcurrency ?? Infinity, Math.floor(granted) - otherCaps),
+  );
+  const needed = Math.max(cap + otherCaps, reserved ? 0 : ADVISED_RESERVE);
+  const isShort = needed > (reserved ?? 0);
+  const canReserve = needed <= (reservable ?? (reserved ? Infinity : 0));
+  if (isShort && !canReserve && reserved) return [RAISE_QUOTA];
+  const limits = {
+    cap: cap === consumer.maximumConcurrency ? undefined : cap,
+    reserved: isShort && canReserve ? needed : undefined,
+  };
+  const changes = limits.cap !== undefined || limits.reserved !== undefined;
   return [
-    reserved === 1 &&
-      note('The steps below run two at once. If one at a time is a must, use a FIFO queue with one group instead.'),
-    consumer.maximumPollers !== undefined
-      ? note("Lower the mapping's maximum pollers: provisioned mode takes no maximum concurrency.")
-      : cap !== consumer.maximumConcurrency && setMaximumConcurrency(consumer, cap),
-    (reserved ?? 0) < needed && setReservedConcurrency(consumer, needed),
-    queue.redrive &&
-      queue.redrive.maxReceives < ADVISED_RECEIVES &&
-      setRedrivePolicy(queue, queue.redrive.dlqArn, ADVISED_RECEIVES),
+    reserved === 1 && note('If one at a time is a must, use a FIFO queue with one group. A mapping runs two at least.'),
+    changes && { ...setConcurrency(queue, consumer, limits, lambdas.length > 1), ...(reserved === 1 && { or: true }) },
+    isShort && !canReserve && RAISE_QUOTA,
+    !changes && !isShort && note(`Reserve more for ${consumer.name}: other callers use up what it has.`),
   ];
+}
+
+function whyThrottled({ name, function: settings }: Lambda): string {
+  if (settings?.managedInstances) return `${name} runs on Managed Instances, which are full or still scaling out.`;
+  return settings?.reservedConcurrency === undefined
+    ? `${name} has no reserved concurrency, and the account's ran out.`
+    : `The mapping polls for more than the ${count(settings.reservedConcurrency)} at a time that ${name} has reserved.`;
 }
 
 function reservedZero(signals: Signals, consumer: Lambda): Observation {
   const { queue, flows, throttling, now } = signals;
   const traffic = queue.depth > 0 || Boolean(flows?.sent || flows?.received);
   const sinceAt = throttling?.sinceAt;
-  const earlier = Math.ceil(peak(consumer.minutes, 'concurrency'));
+  const several = signals.lambdas.length > 1;
   return {
     severity: traffic ? 'critical' : 'advice',
     confidence: 'confirmed',
@@ -55,17 +86,18 @@ function reservedZero(signals: Signals, consumer: Lambda): Observation {
     evidence: { reservedConcurrency: [0, 'count'] },
     confirm: [
       { text: 'The reservation:', aws: ['lambda', 'get-function-concurrency', '--function-name', consumer.name] },
-      tailLogs(consumer, { sinceAt: sinceAt && sinceAt - 900, now }, 'Its last invocations may say why:'),
+      tailLogs(
+        consumer,
+        { sinceAt: sinceAt && sinceAt - queue.visibilitySeconds, now },
+        'Its last invocations may say why:',
+      ),
     ],
     fix: [
       traffic && {
-        ...pauseTrigger(signals, consumer),
-        text: 'If it is meant to be stopped, pause the trigger, which spends no receives.',
+        ...pause(queue, consumer, several),
+        text: 'If it is meant to be stopped, pause. That spends no receives.',
       },
-      setReservedConcurrency(
-        consumer,
-        Math.max(ADVISED_RESERVE, earlier, (consumer.maximumConcurrency ?? 0) + consumer.otherCaps),
-      ),
+      { ...setConcurrency(queue, consumer, { reserved: 'none' }, several), ...(traffic && { or: true }) },
       redriveBack(signals),
     ],
   };
@@ -76,6 +108,7 @@ export const functionThrottled = defineRule({
   category: 'stuck',
   effect: 'Good messages fail without an error',
   cause: 'the function is throttled',
+  past: { effect: 'Good messages failed without an error', cause: 'the function was throttled' },
   sign: 'A warning: throttles persist, or have dead-lettered good messages, even in one burst. Critical at a reserved concurrency of 0 with traffic.',
   notThis: 'A brief burst that retries absorbed.',
   confirm: 'Lambda Throttles',
@@ -99,24 +132,25 @@ export const functionThrottled = defineRule({
     const dead = deadLettered > 0 ? `, and about ${plural(deadLettered, 'good message')} went to the DLQ` : '';
     return {
       ...courseOf(throttling, 'warning'),
+      ...(deadLettered === 0 &&
+        isUsual(signals.recurring, throttling) && { severity: 'advice', affectsMessages: true }),
+      recovering: throttling.state !== 'ongoing',
       // The dead letters of a burst are still waiting after it has passed.
       endedAt: undefined,
       confidence: consumer.shared || !persists ? 'likely' : 'confirmed',
-      symptom: `${percent(throttling.share)} of attempts ${persists ? 'are' : 'were'} throttled${dead}.${noneSince(throttling, now)}`,
-      rootCause:
-        reserved === undefined
-          ? `${consumer.name} has no reserved concurrency, and the account's has run out. Each throttled batch spends a receive.`
-          : `The mapping polls for more than the ${count(reserved)} at a time that ${consumer.name} has reserved. Each throttled batch spends a receive.`,
+      symptom: `${percent(throttling.share)} of attempts ${tense(throttling, 'are', 'were')} throttled${dead}.${noneSince(throttling, now)}`,
+      rootCause: `${whyThrottled(consumer)} Each throttled batch spends a receive.`,
       evidence: {
         throttles: [throttling.count, 'count'],
         reservedConcurrency: [reserved, 'count'],
         deadLettered: [deadLettered, 'messages'],
       },
-      confirm: [
-        showFunctionMetric('The throttles:', consumer, 'throttles', period),
-        tailLogs(consumer, period, 'A throttle leaves no line in the logs:'),
+      confirm: [showFunctionMetric('The throttles:', consumer, 'throttles', period)],
+      fix: [
+        ...fitConcurrency(signals, consumer, throttling.minutes),
+        ...moreReceives(signals.queue),
+        redriveBack(signals),
       ],
-      fix: [...fitConcurrency(signals, consumer), redriveBack(signals)],
     };
   },
 });

@@ -3,10 +3,20 @@ import { plural } from '../../../output/words.ts';
 import { resume } from '../../../steps/lambda.ts';
 import { showMapping, tailLogs, whoCalled } from '../../../steps/look.ts';
 import { triggersAreOn } from '../../screens/settings.ts';
-import { failedBeforePause } from '../../signals/invocations.ts';
+import { METRIC_LAG_SECONDS } from '../../signals/context.ts';
+import { RECENT_MINUTES } from '../../signals/preferences.ts';
 import { between, sum } from '../../stats/series.ts';
 import { firstExpiry, note, redriveBack } from '../common.ts';
 import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
+
+/** Growth that began within this long of the pause is put down to it. An onset is only an estimate. */
+const ONSET_SLACK_SECONDS = 30 * MINUTE;
+
+function whoDisabled(changes: readonly { action: string }[] = []): string {
+  if (changes.some(({ action }) => action === 'LambdaESMDisabled'))
+    return 'Lambda turned it off, as it does when the role loses access to the queue.';
+  return changes.length > 0 ? 'Someone turned it off.' : 'CloudTrail would show whether someone did it, or Lambda.';
+}
 
 export const mappingDisabled = defineRule({
   id: 'mapping-disabled',
@@ -17,7 +27,7 @@ export const mappingDisabled = defineRule({
   confirm: "the mapping's State; CloudTrail for who",
   fix: 'resume, once you know why',
   needs: ['lambdas', 'enabledLambdas', 'isParked'],
-  uses: ['minutes', 'polling', 'backlog', 'deadLetters', 'expiry'],
+  uses: ['minutes', 'polling', 'backlog', 'deadLetters', 'expiry', 'changes'],
   screens: [triggersAreOn],
   clues: ['enabled', 'errors'],
   explains: [...BACKLOG_EFFECTS, 'dead-letters-waiting', 'dlq-expiry'],
@@ -30,17 +40,19 @@ export const mappingDisabled = defineRule({
     if (!consumer) return undefined;
     const disabledAt = consumer.modifiedAt;
     // Invocations that were under way still delete for a while after the mapping stops.
-    const settledAt = (disabledAt ?? 0) + (consumer.function?.timeoutSeconds ?? 0) + 2 * MINUTE;
+    const settledAt = (disabledAt ?? 0) + (consumer.function?.timeoutSeconds ?? 0) + METRIC_LAG_SECONDS;
     const hasOthers =
       enabledLambdas.length > 0 ||
-      (minutes ? sum(between(minutes, settledAt).slice(-10), 'polls') : queue.inFlight) > 0;
+      (minutes ? sum(between(minutes, settledAt).slice(-RECENT_MINUTES), 'polls') : queue.inFlight) > 0;
     const fallsBehind =
-      backlog?.growth !== undefined && Math.abs((backlog.growth.sinceAt ?? 0) - (disabledAt ?? 0)) < 30 * MINUTE;
+      backlog?.growth !== undefined &&
+      Math.abs((backlog.growth.sinceAt ?? 0) - (disabledAt ?? 0)) < ONSET_SLACK_SECONDS;
     const stopped = queue.waiting > 0 && !isParked && !hasOthers && !polling?.onSchedule;
-    const onPurpose = failedBeforePause(consumer);
-    const fixed = (consumer.function?.modifiedAt ?? 0) > (disabledAt ?? now);
+    const onPurpose = consumer.lastFailingAt !== undefined;
+    const fixed =
+      (consumer.function?.modifiedAt ?? 0) >= Math.min(disabledAt ?? now, (consumer.lastFailingAt ?? now) + MINUTE);
     const reason = !onPurpose
-      ? 'Someone turned it off, or Lambda did, as it may when the role loses access to the queue.'
+      ? whoDisabled(signals.changes?.filter(({ id }) => id === consumer.uuid))
       : `${consumer.name} was failing just before${fixed ? ', and has been changed since' : ' and has not changed, so it looks paused on purpose'}.`;
     return {
       severity: stopped ? 'critical' : fallsBehind ? 'warning' : 'advice',
@@ -58,16 +70,16 @@ export const mappingDisabled = defineRule({
       confirm: [
         showMapping('Its state:', consumer),
         onPurpose
-          ? tailLogs(consumer, { sinceAt: (disabledAt ?? now) - 30 * MINUTE, now })
+          ? tailLogs(consumer, { sinceAt: (disabledAt ?? now) - RECENT_MINUTES * MINUTE, now })
           : whoCalled('Who disabled it:', 'UpdateEventSourceMapping20150331', disabledAt ?? now),
       ],
       fix: [
-        onPurpose && !fixed && note(`Fix or roll back ${consumer.name} first.`),
+        onPurpose && !fixed && note(`Roll back or fix ${consumer.name}.`),
         {
           ...resume(queue, consumer, lambdas.length > 1),
           text: onPurpose ? 'Turn the trigger back on.' : 'Once you know why it is off, turn it back on.',
         },
-        onPurpose && redriveBack(signals, 'Then send the dead letters back.'),
+        onPurpose && redriveBack(signals, 'Send the dead letters back.'),
       ],
     };
   },

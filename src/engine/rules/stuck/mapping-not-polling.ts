@@ -1,8 +1,10 @@
 import { clockTime, duration, MINUTE } from '../../../output/durations.ts';
 import { plural } from '../../../output/words.ts';
+import { SURE_TIMEOUT_SECONDS } from '../../../steps/lambda.ts';
 import { showFunction, showQueueMetric, tailLogs } from '../../../steps/look.ts';
 import { diagnoseQueue } from '../../../steps/messages.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
+import { METRIC_LAG_SECONDS } from '../../signals/context.ts';
 import { firstExpiry, note } from '../common.ts';
 import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
 
@@ -29,7 +31,7 @@ export const mappingNotPolling = defineRule({
     const { neglected: silence, queue, minutes, now } = signals;
     const consumer = signals.enabledLambdas.find((candidate) => candidate.function?.reservedConcurrency !== 0);
     if (!silence || !consumer) return undefined;
-    const longestBatch = (consumer.function?.timeoutSeconds ?? 15 * MINUTE) + consumer.windowSeconds;
+    const longestBatch = (consumer.function?.timeoutSeconds ?? SURE_TIMEOUT_SECONDS) + consumer.windowSeconds;
     if (queue.inFlight > 0 && silence.seconds < longestBatch + START_UP_SECONDS) return undefined;
 
     const symptom = `${plural(queue.waiting, 'message waits', 'messages wait')}, with no receive for ${duration(silence.seconds)}.`;
@@ -41,7 +43,10 @@ export const mappingNotPolling = defineRule({
       confirm: [showQueueMetric('Receives stopped:', queue, 'received', period)],
     };
     const changedAt = consumer.modifiedAt ?? 0;
-    if (changedAt + START_UP_SECONDS > (minutes.at(-1)?.at ?? now) && changedAt > (silence.sinceAt ?? 0) + 2 * MINUTE) {
+    if (
+      changedAt + START_UP_SECONDS > (minutes.at(-1)?.at ?? now) &&
+      changedAt > (silence.sinceAt ?? 0) + METRIC_LAG_SECONDS
+    ) {
       return {
         ...seen,
         severity: 'warning',

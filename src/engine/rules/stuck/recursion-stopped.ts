@@ -1,7 +1,7 @@
 import { plural } from '../../../output/words.ts';
 import { showFunctionMetric, tailLogs } from '../../../steps/look.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
-import { courseOf, note } from '../common.ts';
+import { courseOf, note, tense } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
 
 export const recursionStopped = defineRule({
@@ -9,6 +9,7 @@ export const recursionStopped = defineRule({
   category: 'stuck',
   effect: 'Some messages never reach the function',
   cause: 'Lambda has stopped a recursive loop',
+  past: { effect: 'Some messages never reached the function', cause: 'Lambda stopped a recursive loop' },
   sign: 'A warning: RecursiveInvocationsDropped is above zero.',
   confirm: 'RecursiveInvocationsDropped',
   fix: 'break the loop, or allow it if it is meant',
@@ -25,7 +26,7 @@ export const recursionStopped = defineRule({
     return {
       ...courseOf(recursion, 'warning'),
       confidence: consumer.shared ? 'likely' : 'confirmed',
-      symptom: `Lambda dropped ${plural(count, 'invocation')}. Their messages spend receives without being processed.`,
+      symptom: `Lambda dropped ${plural(count, 'invocation')}. Their messages ${tense(recursion, 'spend', 'spent')} receives without being processed.`,
       rootCause: `What ${consumer.name} sends comes back to it, and Lambda stops such a chain after about 16 rounds.`,
       evidence: { dropped: [count, 'count'] },
       confirm: [
@@ -35,6 +36,7 @@ export const recursionStopped = defineRule({
       fix: [
         note(`Stop ${consumer.name} from sending to the queue that triggers it.`),
         {
+          or: true,
           text: 'Only if the loop is meant, and ends by itself, allow it.',
           aws: [
             'lambda',

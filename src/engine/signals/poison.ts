@@ -1,0 +1,44 @@
+import { MINUTE } from '../../output/durations.ts';
+import { beyondChance } from '../stats/chance.ts';
+import { between, mean, partsOf, sum } from '../stats/series.ts';
+import { MIN_MINUTES, MINUTES } from './context.ts';
+import { DEAD_LETTERS, type Source } from './dead-letters.ts';
+import { defineSignal } from './define.ts';
+import { failedIn, isMost, surgeIn } from './failures.ts';
+import { RECENT_MINUTES } from './preferences.ts';
+import { secondsToDlq } from './queue.ts';
+
+/** Some messages fail on every delivery and are dead-lettered, minute after minute, beside others that succeed. */
+export interface Poison {
+  /** Set once the failures have stopped. */
+  untilAt: number | undefined;
+}
+
+/** Whether the last sixth of the window has had twice the failures of the first. */
+function hasRisen({ minutes, queue }: Source): boolean {
+  const parts = partsOf(minutes, 6);
+  const messagesIn = (part: Source['minutes'] = []) => sum(part, failedIn) / (queue.redrive?.maxReceives ?? 1);
+  return beyondChance(messagesIn(parts.at(-1)), 2 * Math.max(0, messagesIn(parts[0])));
+}
+
+export const POISON = defineSignal({
+  name: 'poison',
+  about: 'dead letters keep coming from failures that go on beside successes',
+  needs: [MINUTES, DEAD_LETTERS, 'dlq.waiting'],
+  read({ deadLetters }): Poison | undefined {
+    const [source] = deadLetters?.sources ?? [];
+    if (!deadLetters?.arrivals) return undefined;
+    if (!source?.minutes.length) return deadLetters.consumed ? undefined : { untilAt: undefined };
+    if (deadLetters.consumed && !hasRisen(source)) return undefined;
+
+    const fromAt = (deadLetters.arrivals.minutes[0]?.at ?? 0) - secondsToDlq(source.queue) - RECENT_MINUTES * MINUTE;
+    const surge = surgeIn(between(source.minutes, fromAt), source.queue.redrive?.maxReceives ?? 1);
+    if (!surge) return undefined;
+    const { minutes, hasStopped, hitMost, untilAt } = surge;
+    if (minutes.length >= RECENT_MINUTES) return { untilAt: hasStopped ? untilAt : undefined };
+    // For a few minutes, an outage dead-letters as bad messages do. But it spares none, and it passes.
+    const mostSucceed = !hitMost && isMost(mean(minutes, 'deleted'), mean(minutes, 'sent'));
+    const hasLasted = minutes.length >= MIN_MINUTES || secondsToDlq(source.queue) >= MIN_MINUTES * MINUTE;
+    return mostSucceed && hasLasted && !hasStopped ? { untilAt: undefined } : undefined;
+  },
+});
