@@ -71,7 +71,7 @@ function stallIn(context: Context, lambdas: readonly Lambda[], episode: Episode<
   const { minutes, startAt, untilAt } = episode;
   const flows = { received: sum(minutes, 'received'), deleted: sum(minutes, 'deleted'), sent: sum(minutes, 'sent') };
   // Back-pressure hands most messages back, and still works the queue down.
-  if (flows.received <= MIN_FAILURES || flows.deleted > flows.sent) return undefined;
+  if (flows.received <= MIN_FAILURES || isMost(flows.deleted, flows.sent)) return undefined;
 
   const before = latestWith(between(context.minutes, 0, startAt), RECENT_MINUTES, 'sent', RECENT_MINUTES);
   const keptUp = !isMost(sum(before, 'sent') - sum(before, 'deleted'), sum(before, 'sent'));
