@@ -78,7 +78,12 @@ function hidesFromAge({ queue }: Context, window: Minute[], messagesPerFailure: 
 
 /** Failures that succeed on a retry stay a level share of the traffic. Those that never do add up. */
 function pilesUp({ queue }: Context, since: Minute[], messagesPerFailure: number): boolean {
-  const [early = [], late = []] = partsOf(since.slice(1), 2);
+  // The live count is minutes ahead. What it has gained since the latest minute is failing too, up to as many again.
+  const live = since.slice(-1).map((last) => {
+    const gain = Math.min(2, ratio(queue.inFlight, last.inFlight));
+    return { ...last, received: last.deleted + failedIn(last) * gain };
+  });
+  const [early = [], late = []] = partsOf([...since.slice(1), ...live], 2);
   if (early.length < MIN_MINUTES || late.length * MINUTE < 2 * retrySeconds(queue)) return false;
   const traffic = Math.max(late.length / early.length, ratio(sum(late, 'sent'), sum(early, 'sent')));
   const [before, after] = [sum(early, failedIn) * traffic, sum(late, failedIn)];
