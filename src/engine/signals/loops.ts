@@ -1,11 +1,11 @@
 import { HOUR, MINUTE } from '../../output/durations.ts';
 import { beyondChance } from '../stats/chance.ts';
 import { isCurrent } from '../stats/episodes.ts';
-import { between, mean, median, partsOf, peak, ratio, sum } from '../stats/series.ts';
-import { AGE, type Age } from './age.ts';
-import { type Context, METRIC_LAG_SECONDS, MIN_MINUTES, MINUTES } from './context.ts';
+import { between, earliest, mean, median, partsOf, peak, ratio, sum } from '../stats/series.ts';
+import { AGE, type Age, MIN_CLIMB_SECONDS } from './age.ts';
+import { type Context, METRIC_LAG_SECONDS, MIN_MINUTES, MINUTES, USUAL_MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
-import { REPEATS, type Repeats } from './deliveries.ts';
+import { REDELIVERY_BALANCE, REPEATS, type Repeats, readRepeats } from './deliveries.ts';
 import { failedIn, isMost, SMALL_SHARE, surgeIn } from './failures.ts';
 import { deployedNear, LAMBDAS, type Lambda } from './lambdas.ts';
 import type { Minute } from './minutes.ts';
@@ -13,6 +13,7 @@ import { RECENT_MINUTES } from './preferences.ts';
 import { retrySeconds } from './queue.ts';
 import { isUsual, RECURRING, type Recurring } from './recurring.ts';
 import { STALL } from './stalls.ts';
+import { windowLengths } from './trends.ts';
 
 /** The same messages fail again and again, as opposed to different ones failing once each. */
 export interface Loop {
@@ -22,16 +23,18 @@ export interface Loop {
   growing: boolean;
 }
 
-/** A lock or a restart fails one message several times over, and has passed in a few minutes. */
-const MIN_LOOP_SECONDS = 6 * MINUTE;
 /** A timeout below this is outweighed by the consumer's own pace, so it cannot say how many messages loop. */
 const MIN_ROUND_SECONDS = 10;
 /** How seldom chance may fail one message that many times running, for it to be taken as bad. */
 const MAX_CHANCE = 0.001;
 /** Messages that fail together wait together, so one sample of the age is never worth more than a few. */
 const MAX_SIGHTINGS_PER_SAMPLE = 2.5;
-/** The second half of a steady rise from nothing has three times the first's. A level that drifts has far less. */
+/** A steady rise from nothing ends several times higher than it began. A level that drifts has far less. */
 const MIN_RISE = 1.5;
+/** A step up passes for a rise in two stages or three, and chance seldom climbs through four. */
+const PILE_STAGES = 4;
+/** For weights that rise evenly from nothing, this makes the mean of their squares equal to their mean. */
+const MAX_LEAN = 1.5;
 /** A pile begins with one message, so its start is where failures pass a very small share of their latest rate. */
 const ONSET_SHARE = 0.125;
 /** So few groups that one bad message at the head of each stops the whole queue. */
@@ -44,11 +47,11 @@ const areEnough = (repeats: Repeats, roundSeconds: number) =>
 /** The failed deliveries a minute, if the oldest message has been failing for longer than chance would have it. */
 function oldestKeepsFailing({ queue, minutes }: Context, repeats: Repeats | undefined, age: Age): number | undefined {
   const roundSeconds = Math.max(MIN_ROUND_SECONDS, retrySeconds(queue));
-  const isOld = age.seconds >= MIN_LOOP_SECONDS && age.climbSeconds >= Math.min(age.seconds / 2, HOUR);
+  const isOld = age.seconds >= MIN_CLIMB_SECONDS && age.climbSeconds >= Math.min(age.seconds / 2, HOUR);
   if (!isOld || age.waitsItsTurn || queue.depth === 0) return undefined;
 
   // On a busy queue one message's repeats are lost in the gauge's jitter. Given enough rounds, the counters show them.
-  const since = between(minutes, age.arrivedAt + METRIC_LAG_SECONDS).slice(-HOUR / MINUTE);
+  const since = between(minutes, age.arrivedAt + METRIC_LAG_SECONDS).slice(-USUAL_MINUTES);
   const rounds = (since.length * MINUTE) / roundSeconds;
   const counted = beyondChance(rounds, 0) && isMost(sum(since, failedIn), rounds) ? mean(since, failedIn) : undefined;
   const perMinute = repeats && areEnough(repeats, retrySeconds(queue)) ? repeats.perMinute : counted;
@@ -78,27 +81,32 @@ function hidesFromAge({ queue }: Context, window: Minute[], messagesPerFailure: 
 
 /** Failures that succeed on a retry stay a level share of the traffic. Those that never do add up. */
 function pilesUp({ queue }: Context, since: Minute[], messagesPerFailure: number): boolean {
-  // The live count is minutes ahead. What it has gained since the latest minute is failing too, up to as many again.
-  const live = since.slice(-1).map((last) => {
-    const gain = Math.min(2, ratio(queue.inFlight, last.inFlight));
-    return { ...last, received: last.deleted + failedIn(last) * gain };
-  });
-  const [early = [], late = []] = partsOf([...since.slice(1), ...live], 2);
-  if (early.length < MIN_MINUTES || late.length * MINUTE < 2 * retrySeconds(queue)) return false;
-  const traffic = Math.max(late.length / early.length, ratio(sum(late, 'sent'), sum(early, 'sent')));
-  const [before, after] = [sum(early, failedIn) * traffic, sum(late, failedIn)];
-  return after > MIN_RISE * before && beyondChance(after / messagesPerFailure, before / messagesPerFailure);
+  const whole = since.slice(1);
+  if (whole.length < 2 * MIN_MINUTES || whole.length * MINUTE < PILE_STAGES * retrySeconds(queue)) return false;
+  const stages = partsOf(whole, PILE_STAGES).map((stage) => mean(stage, failedIn));
+  // A minute says more of a rise the further it is from the middle. The weights keep each total's variance its own size.
+  const leanOf = (index: number) => (MAX_LEAN * (2 * index + 1 - whole.length)) / whole.length;
+  const lean = (side: number, of: (minute: Minute) => number) =>
+    whole.reduce((total, minute, index) => total + Math.max(0, side * leanOf(index)) * of(minute), 0);
+  const traffic = Math.max(
+    1,
+    ratio(
+      lean(1, ({ sent }) => sent),
+      lean(-1, ({ sent }) => sent),
+    ),
+  );
+  const [before, after] = [lean(-1, failedIn) * traffic, lean(1, failedIn)];
+  return (
+    stages.every((failed, index) => failed > (stages[index - 1] ?? 0)) &&
+    after > MIN_RISE * before &&
+    beyondChance(after / messagesPerFailure, before / messagesPerFailure)
+  );
 }
-
-/** The last `length` minutes, twice as many, and so on: many messages show soon, and a lone one in time. */
-const widening = (minutes: Minute[], length: number): Minute[][] =>
-  length > minutes.length ? [] : [minutes.slice(-length), ...widening(minutes, 2 * length)];
 
 /** The minutes since failures left their earlier level. */
 function sinceOnset(minutes: Minute[]): Minute[] {
-  const [earliest = []] = partsOf(minutes, 2 * MIN_MINUTES);
   const latest = mean(minutes.slice(-MIN_MINUTES), failedIn);
-  const usual = Math.max(0, Math.min(mean(earliest, failedIn), SMALL_SHARE * latest));
+  const usual = Math.max(0, Math.min(mean(earliest(minutes), failedIn), SMALL_SHARE * latest));
   const level = usual + ONSET_SHARE * (latest - usual);
   let excess = 0;
   const first = minutes.reduce((start, minute, index) => {
@@ -119,12 +127,25 @@ function shapeOf(context: Context, repeats: Repeats | undefined, lambdas: readon
   const hides =
     !context.queue.fifo &&
     roundSeconds >= MIN_ROUND_SECONDS &&
-    widening(since, MIN_MINUTES + 1).some((window) => hidesFromAge(context, window, messagesPerFailure));
+    windowLengths(MIN_MINUTES + 1, since.length).some((length) =>
+      hidesFromAge(context, since.slice(-length), messagesPerFailure),
+    );
   // Deliveries that fail by chance would have to fail far more often than not.
   const outnumbersTraffic =
-    since.length * MINUTE >= Math.max(MIN_LOOP_SECONDS, MIN_MINUTES * roundSeconds) &&
+    since.length * MINUTE >= Math.max(MIN_CLIMB_SECONDS, MIN_MINUTES * roundSeconds) &&
     beyondChance(sum(since, failedIn), 2 * Math.max(sum(since, 'deleted'), sum(since, 'sent')));
   return growing || hides || outnumbersTraffic ? { ...repeats, growing } : undefined;
+}
+
+/** A sign that has only just passed chance can dip below it again, so one from the last few minutes still counts. */
+function recentShape(
+  context: Context,
+  repeats: Repeats | undefined,
+  lambdas: readonly Lambda[],
+  back = 0,
+): ReturnType<typeof shapeOf> {
+  const shape = shapeOf({ ...context, minutes: context.minutes.slice(0, -back || undefined) }, repeats, lambdas);
+  return shape || back === MIN_MINUTES ? shape : recentShape(context, repeats, lambdas, back + 1);
 }
 
 const isAmidEpisodes = (recurring: Recurring | undefined, now: number) =>
@@ -146,7 +167,7 @@ export const LOOP = defineSignal({
     // Behind a backlog, the oldest message of a standard queue may only be waiting.
     const backlogged = !queue.fifo && beyondChance(median(latest, 'waiting'), mean(latest, 'received'));
     const oldest = backlogged ? undefined : oldestKeepsFailing(context, repeats, age);
-    const shape = shapeOf(context, repeats, lambdas);
+    const shape = recentShape(context, repeats ?? readRepeats(context, REDELIVERY_BALANCE), lambdas);
     const perMinute = oldest ?? shape?.perMinute;
     if (perMinute === undefined) return undefined;
     return {

@@ -1,6 +1,6 @@
 import { MINUTE } from '../../output/durations.ts';
 import { beyondChance } from '../stats/chance.ts';
-import { between, mean, partsOf, sum } from '../stats/series.ts';
+import { between, earliest, mean, sum } from '../stats/series.ts';
 import { MIN_MINUTES, MINUTES } from './context.ts';
 import { DEAD_LETTERS, type Source } from './dead-letters.ts';
 import { defineSignal } from './define.ts';
@@ -14,11 +14,11 @@ export interface Poison {
   untilAt: number | undefined;
 }
 
-/** Whether the last sixth of the window has had twice the failures of the first. */
+/** Whether the latest minutes have had twice the failures of the earliest. */
 function hasRisen({ minutes, queue }: Source): boolean {
-  const parts = partsOf(minutes, 6);
-  const messagesIn = (part: Source['minutes'] = []) => sum(part, failedIn) / (queue.redrive?.maxReceives ?? 1);
-  return beyondChance(messagesIn(parts.at(-1)), 2 * Math.max(0, messagesIn(parts[0])));
+  const messagesIn = (part: Source['minutes']) => Math.max(0, sum(part, failedIn)) / (queue.redrive?.maxReceives ?? 1);
+  const early = earliest(minutes);
+  return beyondChance(messagesIn(minutes.slice(-early.length)), 2 * messagesIn(early));
 }
 
 export const POISON = defineSignal({

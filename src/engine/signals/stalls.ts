@@ -4,7 +4,7 @@ import { type Episode, episodesOf, latestOf } from '../stats/episodes.ts';
 import { between, latestWith, mean, ratio, sum } from '../stats/series.ts';
 import { type Context, HOURS, METRIC_LAG_SECONDS, MIN_MINUTES, MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
-import { REPEAT_BALANCE, undeletedDeliveries, workSeconds } from './deliveries.ts';
+import { REDELIVERY_BALANCE, REPEAT_BALANCE, undeletedDeliveries, workSeconds } from './deliveries.ts';
 import { failedIn, isMost, MIN_FAILURES, SMALL_SHARE } from './failures.ts';
 import { type Hour, onsetByHour } from './hours.ts';
 import { deployedNear, LAMBDAS, type Lambda } from './lambdas.ts';
@@ -56,11 +56,14 @@ function isNoLongJob(
   untilAt: number,
 ) {
   const received = sum(minutes, 'received');
-  const repeats = totalOver(minutes, REPEAT_BALANCE, minutes.length);
+  const comeBack = [REPEAT_BALANCE, REDELIVERY_BALANCE].some((balance) => {
+    const { total, uncertainty } = totalOver(minutes, balance, minutes.length);
+    return total > uncertainty && total >= SMALL_SHARE * received;
+  });
   const usualSeconds = workSeconds(context, between(context.minutes, 0, startAt)) ?? Infinity;
   const errorsOf = ({ shared, minutes: own }: Lambda) => (shared ? 0 : sum(between(own, startAt, untilAt), 'errors'));
   return (
-    (repeats.total > repeats.uncertainty && repeats.total >= SMALL_SHARE * received) ||
+    comeBack ||
     (untilAt - startAt > OVERDUE_FACTOR * usualSeconds + METRIC_LAG_SECONDS && beyondChance(received, 0)) ||
     sum(lambdas, errorsOf) >= MIN_FAILURES
   );

@@ -8,7 +8,7 @@ import { defineRule } from '../rule.ts';
 
 /** List prices in us-east-1, for a million requests. */
 const DOLLARS_PER_MILLION = { standard: 0.4, fifo: 0.5 };
-const MINUTES_PER_MONTH = (30 * DAY) / MINUTE;
+const MONTH_SECONDS = 30 * DAY;
 /** About what a hundred idle long pollers cost. */
 const MIN_DOLLARS = 5;
 
@@ -28,7 +28,7 @@ export const shortPolling = defineRule({
 
   evaluate({ queue, minutes, enabledLambdas = [], isUnknown, now }) {
     const empties = mean(minutes.slice(-HOUR / MINUTE), 'emptyReceives');
-    const dollars = ((empties * MINUTES_PER_MONTH) / 1e6) * DOLLARS_PER_MILLION[queue.fifo ? 'fifo' : 'standard'];
+    const dollars = ((empties * MONTH_SECONDS) / MINUTE / 1e6) * DOLLARS_PER_MILLION[queue.fifo ? 'fifo' : 'standard'];
     if (dollars < MIN_DOLLARS || enabledLambdas.length > 0) return undefined;
     return {
       severity: 'advice',
