@@ -32,7 +32,7 @@ describe('errors', () => {
 
   test('the root cause is the new exception, and its consequences do not repeat it', () => {
     const { findings } = diagnosed(badDeploy(), logging([old, anError({ frame: 'price (index.mjs:42)' })]));
-    expect(findings[0].rootCause).toBe('TypeError: no sku, at price (index.mjs:42). New; 25% of the errors sampled.');
+    expect(findings[0].rootCause).toBe('TypeError: no sku, at price (index.mjs:42). New; 25% of the sample.');
     expect(findings[0].errors.map(({ message }) => message)).toEqual(['no sku', 'cache miss']);
     expect(findings.slice(1).filter(({ errors }) => errors)).toEqual([]);
   });
@@ -85,7 +85,7 @@ describe('changes', () => {
       'update-alias --function-name handler --name live --function-version 41',
       'resume',
     ]);
-    expect(finding.fix.at(-1).text).toContain('in the template');
+    expect(finding.fix.at(-1).text).toContain('CloudFormation template');
   });
 
   test('an earlier version that no event shows is not guessed', () => {

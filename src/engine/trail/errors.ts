@@ -20,12 +20,12 @@ export function likeliestFirst(errors: readonly LoggedError[]): LoggedError[] {
 
 const TRENDS = { new: 'New; ', risen: 'Far more common since the onset; ', usual: 'Not new; ' };
 
-/** `TypeError: no sku, at price (index.mjs:42). New; 98% of the errors sampled.` */
+/** `TypeError: no sku, at price (index.mjs:42). New; 98% of the sample.` */
 function describeError({ type, message, frame, cause, trend, share, count }: LoggedError): string {
   const what = [type, message.replace(/\.$/, '')].filter(Boolean).join(': ');
   const behind = cause ? ` Caused by ${cause.replace(/\.$/, '')}.` : '';
   // A share of a handful would claim more than is known.
-  const often = count < 10 ? `seen ${plural(count, 'time')}` : `${percent(share)} of the errors sampled`;
+  const often = count < 10 ? `seen ${plural(count, 'time')}` : `${percent(share)} of the sample`;
   const standing = trend ? TRENDS[trend] + often : often.replace(/^s/, 'S');
   return `${what}${frame ? `, at ${frame}` : ''}.${behind} ${standing}.`;
 }
@@ -46,9 +46,11 @@ export function wordsFor(finding: Finding, errors: readonly LoggedError[], isOfF
 
   const said = describeError(top);
   if (rule === 'function-failing' && top.kind !== 'logged') {
-    const title = `${top.functionName ?? 'the function'} ${top.kind === 'thrown' ? 'throws' : 'fails with'} ${top.type.replace(/^(?:[a-z]\w*\.)+/, '')}`;
+    const title = `${top.functionName ?? 'the function'} ${top.kind === 'thrown' ? 'throws' : 'crashes'}`;
     return { rootCause: said, ...(state === 'ongoing' && { title }) };
   }
+  // That rule can only list the candidates, and a new error settles it.
+  if (rule === 'received-not-deleted' && isFresh(top)) return { rootCause: said };
   const endsMost = top.kind !== 'logged' && top.share >= 0.5 && rule !== 'failures-swallowed';
   if (isFresh(top) || endsMost) return { rootCause: `${said} ${rootCause}` };
   // Healthy consumers log errors too.

@@ -25,7 +25,7 @@ const touches = ({ kind, id }: Change, { uuid, name, function: lambda }: Lambda)
     ? lambda?.roleArn?.endsWith(`/${id}`)
     : kind !== 'queue' && (id === uuid || id.split(':')[0] === name);
 
-const NAME_THE_GROUP = { text: "To see the consumer's errors here, name its log group with --log-group." };
+const NAME_THE_GROUP = { text: 'Add --log-group NAME to see its errors here.' };
 
 function withErrors(finding: Finding, clues: readonly Clue[], signals: Signals): Finding {
   const { snapshot, lambdas = [], loggedErrors = [], now } = signals;

@@ -54,7 +54,7 @@ function withoutEarlierValue({ kind, action, id, settings }: Change): Step | und
   const query = 'Versions[-5:].[Version,LastModified]';
   const aws = ['lambda', 'list-versions-by-function', '--function-name', name, '--query', query];
   if (kind === 'alias') return { text: 'Move the alias back to the version before. These are the latest:', aws };
-  if (action === 'UpdateFunctionCode') return { text: `Roll back: deploy the build of ${name} from before this one.` };
+  if (action === 'UpdateFunctionCode') return { text: 'Roll back: deploy the previous build.' };
   if (kind === 'role') return { text: "Put the role's policies back as they were." };
   const isEnvironment = settings.some((setting) => setting.name === 'environment');
   return isEnvironment
@@ -67,10 +67,9 @@ const settingOf = ({ aws = [] }: Step) =>
   `${aws[0]} ${aws[1]} ${aws.at(-2)} ${/^\w+(?==)/.exec(aws.at(-1) ?? '')?.[0]}`;
 
 const KEEPERS: Partial<Record<NonNullable<Change['via']>, string>> = {
-  Terraform: 'The change came through Terraform: fix it there too, or the next apply brings it back.',
-  Pulumi: 'The change came through Pulumi: fix it there too, or the next update brings it back.',
-  CloudFormation:
-    'The change came through CloudFormation: fix it in the template too, or a later deploy brings it back.',
+  Terraform: 'Fix it in Terraform too, or the next apply undoes this.',
+  Pulumi: 'Fix it in Pulumi too, or the next update undoes this.',
+  CloudFormation: 'Fix the CloudFormation template too, or a deploy undoes this.',
 };
 
 const newValueOf = ({ aws = [] }: Step) => Number(aws.at(-1)?.replace(/^\w+=/, ''));

@@ -25,7 +25,7 @@ export async function collect(job: ClueJob): Promise<Partial<Snapshot>> {
     const group = printable(source.group);
     const errors = await attempt(readErrors(aws, source, period, signal));
     // Lambda creates a function's group at its first invocation, and only if its role may.
-    const missing = { cause: 'not-found' as const, reason: `there is no log group ${group}` };
+    const missing = { cause: 'not-found' as const, reason: `no group ${group}` };
     const { region, functionName } = source;
     return { group, region, functionName, errors: whyMissing(errors)?.cause === 'not-found' ? { missing } : errors };
   }

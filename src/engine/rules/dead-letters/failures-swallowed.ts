@@ -44,7 +44,7 @@ export const failuresSwallowed = defineRule({
         severity: 'warning',
         confidence: 'likely',
         sinceAt: deployedAt,
-        symptom: `Since its deploy, ${caught.functionName} logs an error that it did not log before, and its messages are deleted all the same.`,
+        symptom: `${caught.functionName} logs a new error, and its messages are deleted all the same.`,
         rootCause: 'The handler catches it and reports success, so that work is neither retried nor dead-lettered.',
         confirm: logsOfConsumers(signals, deployedAt, 'The errors name the work that was lost:'),
         fix: [...fix, note('Have the producer send that work again: SQS no longer has it.')],

@@ -60,7 +60,7 @@ export const functionOutOfMemory = defineRule({
         consumer.label !== consumer.name &&
           note('Publish a version and point the trigger at it: the one that runs now keeps its memory.'),
         messagesPerError >= 1.5 && setBatchSize(consumer, Math.max(1, Math.floor(messagesPerError / 2))),
-        redriveBack(signals, 'Then send the dead letters back: nothing is wrong with them.'),
+        redriveBack(signals, 'Send the dead letters back: nothing is wrong with them.'),
       ],
     };
   },
