@@ -5,7 +5,7 @@ import { addTarget, admit, enableRule, showLink, showRule, subscribe } from '../
 import { upstreamIsCalm } from '../../screens/upstream.ts';
 import type { Queue } from '../../signals/queue.ts';
 import { type Feed, isDetached } from '../../signals/upstream/feeds.ts';
-import { between, sum } from '../../stats/series.ts';
+import { sum } from '../../stats/series.ts';
 import { note } from '../common.ts';
 import { type Confidence, defineRule, type Given } from '../rule.ts';
 import { labelsOf, SILENCE_EFFECTS } from './common.ts';
@@ -22,7 +22,7 @@ interface Cut {
 }
 
 /** A link that is down matters only if it fed the queue until sends fell: many are retired on purpose. */
-function cutOf(feed: Feed, { shortfalls, stop, counters, preferences }: Signals): Cut | undefined {
+function cutOf(feed: Feed, { shortfalls, stop, counters, preferences, queue }: Signals): Cut | undefined {
   const { link, minutes, kind, isNamed } = feed;
   if (link?.state === 'connected') return undefined;
   const current = shortfalls.filter((one) => one.feed === feed && one.endedAt === undefined && !one.recovering);
@@ -38,7 +38,8 @@ function cutOf(feed: Feed, { shortfalls, stop, counters, preferences }: Signals)
     return isNamed && link.others === 0 ? { ...cut, confidence: 'likely' } : undefined;
   }
   if (!link || (isDetached(feed) && !isNamed)) return undefined;
-  if (stop && between(minutes, 0, stop.sinceAt).length === 0)
+  // No series can show what it did before sends stopped: they are another account's, or do not go back that far.
+  if (stop && (feed.account !== queue.account || stop.sinceAt <= (minutes[0]?.at ?? 0)))
     return { feed, confidence: 'likely', sinceAt: stop.sinceAt };
   const isMissed = preferences.symptom === 'missing' && (link.state === 'unconfirmed' || sum(counters, 'sent') === 0);
   return isMissed ? { feed, confidence: 'likely' } : undefined;
