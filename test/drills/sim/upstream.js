@@ -29,7 +29,8 @@ export class Topic {
 
   send(traits) {
     this.count('NumberOfMessagesPublished');
-    for (const { queue, passes, failing } of this.subscriptions) {
+    for (const { queue, passes, failing, pending, dlq } of this.subscriptions) {
+      if (pending) continue;
       if (!this.world.ink.chance(passes)) {
         this.count('NumberOfNotificationsFilteredOut');
         this.count('NumberOfNotificationsFilteredOut-MessageAttributes');
@@ -38,6 +39,7 @@ export class Topic {
       this.count('NumberOfNotificationsFailed', Number(failing));
       this.count('NumberOfNotificationsDelivered', Number(!failing));
       if (!failing) queue?.send(traits);
+      else if (dlq) this.count('NumberOfNotificationsRedrivenToDlq');
     }
   }
 }

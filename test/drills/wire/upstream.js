@@ -14,8 +14,8 @@ export function snsApi(world) {
       'NotFound',
     );
   const all = () => world.topics.flatMap((topic) => topic.subscriptions);
-  const describe = ({ arn, queue }) => ({
-    SubscriptionArn: arn,
+  const describe = ({ arn, queue, pending }) => ({
+    SubscriptionArn: pending ? 'PendingConfirmation' : arn,
     Owner: world.account,
     TopicArn: arn.slice(0, arn.lastIndexOf(':')),
     Protocol: queue ? 'sqs' : 'https',
@@ -44,11 +44,12 @@ export function snsApi(world) {
         404,
         'NotFound',
       );
-      const { filter } = subscription;
+      const { filter, dlq } = subscription;
       return attributes({
         ...describe(subscription),
         PendingConfirmation: 'false',
         RawMessageDelivery: 'false',
+        RedrivePolicy: dlq && JSON.stringify({ deadLetterTargetArn: dlq.arn }),
         FilterPolicy: filter && JSON.stringify(filter),
         FilterPolicyScope: filter && 'MessageAttributes',
       });
@@ -93,16 +94,16 @@ export function eventsApi(world) {
   };
 }
 
-export function kmsApi(world) {
+export function kmsApi(world, { epoch }) {
   const keyOf = (reference) =>
     found(
-      world.keys.find(({ id, arn }) => reference === id || reference === arn),
+      world.keys.find(({ id, arn, alias }) => [id, arn, alias].includes(reference)),
       400,
       'NotFoundException',
     );
   return {
     DescribeKey({ KeyId }) {
-      const { id, arn, state } = keyOf(KeyId);
+      const { id, arn, state, deletionAt } = keyOf(KeyId);
       return {
         KeyMetadata: {
           KeyId: id,
@@ -110,6 +111,7 @@ export function kmsApi(world) {
           AWSAccountId: world.account,
           KeyManager: 'CUSTOMER',
           KeyState: state,
+          DeletionDate: deletionAt && epoch(deletionAt),
           Enabled: state === 'Enabled',
         },
       };
