@@ -81,7 +81,10 @@ export function analyse(snapshot: Snapshot, given: Preferences = {}): Analysis {
     findings,
     unchecked: [
       ...uncheckedOf(gaps, runs),
-      ...(origin?.unchecked ?? []).map(({ reason }) => ({ rules: [], reason: `for ${origin?.queue.name}, ${reason}` })),
+      ...(origin?.unchecked ?? []).map(({ reason }) => ({
+        rules: [],
+        reason: reason.replace(' (', ` of ${origin?.queue.name} (`),
+      })),
     ],
     ignored: ignored.map(({ rule }) => rule.id),
     notes: [

@@ -7,17 +7,21 @@ export interface Screen {
   paint: ChalkInstance;
 }
 
-/** Breaks plain text at spaces. A word that is too long, such as an ARN, keeps a line to itself. */
-export function wrap(text: string, width: number): string[] {
+/** As many words to a line as fit. One that is too long, such as an ARN, keeps a line to itself. */
+export function fill(words: readonly string[], width: number): string[] {
   const lines: string[] = [];
-  // A number stays on one line with its unit.
-  for (const word of text.split(/(?<!\d) | (?!(?:ms|s|min|h|d|UTC)\b)/)) {
+  for (const word of words) {
     const last = lines.at(-1);
     if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
     else lines.push(word);
   }
   return lines;
 }
+
+/** A space, unless it is inside a duration or a time: `1 h 35 min`, `01:42 UTC`. */
+const BREAK = / (?!(?<=\d )(?:ms|s|min|h|d|UTC)\b|(?<=\d (?:d|h|min) )\d+ (?:h|min|s)\b)/;
+
+export const wrap = (text: string, width: number): string[] => fill(text.split(BREAK), width);
 
 /** Lines under a hanging label. */
 export const labelled = (label: string, indent: number, lines: string[]): string[] =>

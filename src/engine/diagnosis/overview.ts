@@ -1,6 +1,5 @@
 import { parseArn } from '../../aws/address.ts';
 import type { Consumer } from '../signals/consumer.ts';
-import { CONSUMERS } from '../signals/consumers.ts';
 import type { Signals } from '../signals/signals.ts';
 
 /** A queue's figures at the moment of its diagnosis. One that is not known is absent, and never zero. */
@@ -18,7 +17,7 @@ export interface Numbers {
 
 /** What stands around a queue, as far as AWS shows it. A list that could not be read is absent, and never empty. */
 export interface Topology {
-  producers?: { kind: string; name: string }[] | undefined;
+  producers?: { kind: 'SNS' | 'EventBridge' | 'S3' | 'pipe'; name: string; arn: string }[] | undefined;
   /** The queues whose DLQ it is. */
   sources?: string[] | undefined;
   consumers?: (Omit<Consumer, 'logGroup'> & { batchSize?: number | undefined })[] | undefined;
@@ -40,10 +39,11 @@ export function numbersOf({ queue, age, flows, deadLetters }: Signals): Numbers 
   };
 }
 
-export function topologyOf({ queue, consumers = [], lambdas, deadLetters, alarms, read }: Signals): Topology {
+export function topologyOf({ queue, producers, consumers = [], lambdas, deadLetters, alarms }: Signals): Topology {
   const { redrive } = queue;
-  const areUnread = consumers.length === 0 && (!lambdas || read(CONSUMERS).unknown.length > 0);
+  const areUnread = consumers.length === 0 && !lambdas;
   return {
+    producers: producers?.map(({ kind, name, arn }) => ({ kind, name, arn })),
     sources: deadLetters?.dlq.arn === queue.arn ? deadLetters.sourceNames : undefined,
     consumers: areUnread
       ? undefined

@@ -118,7 +118,7 @@ function figure(plot: Plot, period: Period, marks: readonly Mark[]): Markup {
   );
   const drawing = lines.some(({ points }) => points.length > 0)
     ? html`<svg class="plot" height="${HEIGHT}" role="img" aria-label="${plot.title}">${grid}${timeAxis(period)}${markLines(marks, period)}
-<svg viewBox="0 0 100 100" preserveAspectRatio="none">${paths}</svg></svg>`
+<svg viewBox="0 0 100 100" preserveAspectRatio="none" aria-hidden="true">${paths}</svg></svg>`
     : html`<p class="faint">No data points.</p>`;
   return html`<figure><figcaption><b>${plot.title}</b>${lines.length > 1 && keys}</figcaption>${drawing}</figure>\n`;
 }

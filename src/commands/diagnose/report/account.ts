@@ -19,15 +19,16 @@ const MAX_SHORT_COMMAND = 95;
 /** One line of the screen. */
 const MAX_SEEN = 59;
 
-const ago = (at: number, now: number) => duration(Math.max(1, Math.round((now - at) / MINUTE)) * MINUTE);
-
-function whenOf({ symptom, state, sinceAt, endedAt }: Finding, now: number): string {
+/** The sentence that dates a symptom, less whatever the symptom has said. */
+function whenOf({ symptom, state, sinceAt, endedAt }: Finding, { takenAt: now, past }: Diagnosis): string {
   const began = sinceAt !== undefined && sinceAt !== endedAt && clockTime(sinceAt, now);
   if (endedAt !== undefined) {
     return ` ${began ? `It lasted from ${began} to` : 'That was at'} ${clockTime(endedAt, now)}.`;
   }
   if (!began || sinceAt === undefined || symptom.includes(began)) return '';
-  return ` ${state === 'ongoing' ? 'Since' : 'It began at'} ${began}, ${ago(sinceAt, now)} ago.`;
+  const elapsed = duration(Math.max(1, Math.round((now - sinceAt) / MINUTE)) * MINUTE);
+  const ago = symptom.includes(` ${elapsed}`) ? '' : `, ${elapsed} ${past ? 'earlier' : 'ago'}`;
+  return ` ${state === 'ongoing' ? 'Since' : 'It began at'} ${began}${ago}.`;
 }
 
 function changedOf({ changes = [], change }: Finding, now: number, verbose: boolean): string[] {
@@ -80,7 +81,7 @@ function accountOf(cause: Finding, consequences: Finding[], diagnosis: Diagnosis
     deadline && (verbose || deadline.at - now <= MAX_DEADLINE_SECONDS) ? [deadline.text] : [],
   );
   const facts = {
-    Symptom: [cause.symptom + whenOf(cause, now)],
+    Symptom: [cause.symptom + whenOf(cause, diagnosis)],
     'Root cause': [cause.rootCause],
     Changed: changedOf(cause, now, verbose),
     'Leads to': consequences.filter(isUnseen).map((finding) => `${finding.rule}: ${finding.symptom}`),

@@ -1,6 +1,5 @@
 import { checklistOf, FAILURE_PATHS } from '../../../engine/diagnosis/checklist.ts';
-import type { Diagnosis } from '../../../engine/diagnosis/types.ts';
-import { isoTime, MINUTE } from '../../../output/durations.ts';
+import { MINUTE } from '../../../output/durations.ts';
 import { codeBlock, html, type Markup } from '../../../output/html/markup.ts';
 import { page } from '../../../output/html/page.ts';
 import { type Mark, plots } from '../../../output/html/plots.ts';
@@ -9,7 +8,7 @@ import { type Account, accountsOf } from './account.ts';
 import { closingLines, exposureOf } from './closing.ts';
 import { figuresOf } from './numbers.ts';
 import { pathOf } from './path.ts';
-import { placeOf, type Report, type ReportOptions } from './report.ts';
+import { momentOf, placeOf, type Report, type ReportOptions, titleOf } from './report.ts';
 import { plotsOf, seriesOf } from './series.ts';
 import { formsOf, turnsOf } from './steps.ts';
 
@@ -73,18 +72,16 @@ function checklistLines({ signals, diagnosis }: Report): string[] {
   return [...items, `to test: ${FAILURE_PATHS.join('; ')}`];
 }
 
-const timeOf = ({ takenAt }: Diagnosis) => `${isoTime(takenAt).slice(0, 16).replace('T', ' ')} UTC`;
-
 export function renderHtml(report: Report, options: ReportOptions): string {
   const { diagnosis, signals } = report;
   const { status, queue, verdict, takenAt } = diagnosis;
   // The metrics lag, and a change of the last minutes still belongs on the plots.
   const period = { ...seriesOf(signals).period, untilAt: takenAt };
   const body = html`<header>
-<h1><span class="status ${status}">${status.toUpperCase()}</span> ${queue.name}</h1>
+<h1><span class="status ${status}">${status.toUpperCase()}</span> ${titleOf(diagnosis)}</h1>
 <p class="lead">${verdict}</p>
 ${!options.verbose && exposureOf(diagnosis).map((text) => html`<p>${text}</p>`)}
-<p class="faint">As of <time>${timeOf(diagnosis)}</time> (${placeOf(signals)}). All times are UTC.</p>
+<p class="faint">As of <time>${momentOf(diagnosis)}</time> (${placeOf(signals)}). All times are UTC.</p>
 <p>${pathOf(report).join(' → ')}</p>
 </header>
 <dl class="numbers">${figuresOf(report).map(({ label, value }) => html`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>
@@ -92,5 +89,5 @@ ${plots(plotsOf(signals), period, marksOf(report, period.fromAt))}
 ${accountsOf(diagnosis, options.verbose).map((account) => accountHtml(account, options))}
 ${listed('Notes', closingLines(diagnosis, options.verbose))}
 ${options.verbose && listed('Production checklist', checklistLines(report))}`;
-  return page(`${status.toUpperCase()}: ${queue.name}, ${timeOf(diagnosis)}`, body);
+  return page(`${status.toUpperCase()}: ${queue.name}, ${momentOf(diagnosis)}`, body);
 }

@@ -67,6 +67,8 @@ const numbers = z.object({
   inDlq: number,
 });
 
+const producer = z.object({ kind: z.enum(['SNS', 'EventBridge', 'S3', 'pipe']), name: z.string(), arn: z.string() });
+
 const consumer = z.object({
   kind: z.enum(['Lambda', 'ECS', 'pipe']),
   name: z.string(),
@@ -77,7 +79,7 @@ const consumer = z.object({
 
 /** A list that could not be read is absent. */
 const topology = z.object({
-  producers: z.optional(z.array(z.object({ kind: z.string(), name: z.string() }))),
+  producers: z.optional(z.array(producer)),
   sources: z.optional(z.array(z.string())),
   consumers: z.optional(z.array(consumer)),
   dlq: z.optional(z.object({ name: z.string(), arn: z.string(), maxReceives: z.number() })),
@@ -107,6 +109,8 @@ export const diagnosisSchema = z.object({
   schemaVersion: z.literal(1),
   queue: z.object({ name: z.string(), arn: z.string(), url: z.string() }),
   takenAt: z.iso.datetime(),
+  /** With `--at`: when the moment of `takenAt` was looked back on, and the settings that no record shows for it. */
+  past: z.optional(z.object({ readAt: z.iso.datetime(), assumed: z.array(z.string()) })),
   status: z.enum(['ok', 'warning', 'critical', 'unknown']),
   verdict: z.string(),
   numbers: z.optional(numbers),

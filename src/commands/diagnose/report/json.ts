@@ -42,12 +42,13 @@ function findingJson(finding: Finding, invocation: Invocation) {
 }
 
 export function diagnosisJson(diagnosis: Diagnosis, invocation: Invocation): DiagnosisJson {
-  const { queue, status, verdict, numbers, topology, unchecked, ignored, notes } = diagnosis;
+  const { queue, past, status, verdict, numbers, topology, unchecked, ignored, notes } = diagnosis;
   const findings = diagnosis.findings.map((finding) => findingJson(finding, invocation));
   return {
     schemaVersion: 1,
     queue,
     takenAt: isoTime(diagnosis.takenAt),
+    past: past && { readAt: isoTime(past.readAt), assumed: past.assumed },
     status,
     verdict,
     numbers,

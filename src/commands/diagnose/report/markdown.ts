@@ -6,7 +6,7 @@ import { type Account, accountsOf } from './account.ts';
 import { closingLines, exposureOf } from './closing.ts';
 import { figureLines } from './numbers.ts';
 import { pathOf } from './path.ts';
-import { placeOf, type Report, type ReportOptions } from './report.ts';
+import { placeOf, type Report, type ReportOptions, titleOf } from './report.ts';
 import { formsOf, turnsOf } from './steps.ts';
 
 const WIDTH = 100;
@@ -37,7 +37,7 @@ function accountBlocks({ heading, facts, confirm, fix }: Account, options: Repor
 
 export function renderMarkdown(report: Report, options: ReportOptions): string {
   const { diagnosis, signals } = report;
-  const { status, queue, verdict, takenAt } = diagnosis;
+  const { status, verdict, takenAt } = diagnosis;
   const checklist = () => [
     '### Production checklist',
     checklistOf(signals, diagnosis)
@@ -46,7 +46,7 @@ export function renderMarkdown(report: Report, options: ReportOptions): string {
     `Failure paths to test: ${FAILURE_PATHS.join('; ')}.`,
   ];
   const blocks = [
-    `## ${status.toUpperCase()}: ${plainMarkdown(queue.name)}`,
+    `## ${status.toUpperCase()}: ${plainMarkdown(titleOf(diagnosis))}`,
     `**${plainMarkdown(verdict)}**`,
     ...(options.verbose ? [] : exposureOf(diagnosis).map(plainMarkdown)),
     `As of ${isoTime(takenAt)} (${plainMarkdown(placeOf(signals))}): ${plainMarkdown(pathOf(report).join(' → '))}`,

@@ -70,7 +70,8 @@ export function figureLines(report: Report, columns: number, unicode: boolean): 
   const sideBySide = left.lines.map((line, index) => `${line}   ${right.lines[index]}`);
   const { width, lines } =
     (sideBySide[0]?.length ?? 0) <= columns ? { width: left.width, lines: sideBySide } : cells(figures);
-  const ago = `${duration(snapshot.minutes.points * MINUTE)} ago`;
-  const axis = `${' '.repeat(width + 2)}${ago} ${'now'.padStart(SPARKLINE_WIDTH - ago.length - 1)}`;
+  const [before, end] = report.diagnosis.past ? ['before', 'then'] : ['ago', 'now'];
+  const start = `${duration(snapshot.minutes.points * MINUTE)} ${before}`;
+  const axis = `${' '.repeat(width + 2)}${start} ${end.padStart(SPARKLINE_WIDTH - start.length - 1)}`;
   return [minutes?.length ? axis : '', ...lines.map((line) => line.trimEnd())];
 }

@@ -1,8 +1,10 @@
 import { type Analysis, analyse } from '../../../engine/analyse.ts';
+import type { Diagnosis } from '../../../engine/diagnosis/types.ts';
 import type { Preferences } from '../../../engine/signals/preferences.ts';
 import type { Signals } from '../../../engine/signals/signals.ts';
 import { whyMissing } from '../../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../../evidence/snapshot/schema.ts';
+import { isoTime } from '../../../output/durations.ts';
 import { UserError } from '../../../output/errors.ts';
 import type { Invocation } from '../../../output/shell.ts';
 
@@ -29,3 +31,10 @@ export function reportOf(snapshot: Snapshot, preferences: Preferences): Report {
 
 export const placeOf = ({ queue }: Signals): string =>
   `${queue.fifo ? 'FIFO' : 'standard'}, ${queue.region}, account ${queue.account}`;
+
+/** `2026-03-12 02:40 UTC`. */
+export const momentOf = ({ takenAt }: Diagnosis): string => `${isoTime(takenAt).slice(0, 16).replace('T', ' ')} UTC`;
+
+/** The queue's name and, lest it be taken for the present, the past moment that was judged. */
+export const titleOf = (diagnosis: Diagnosis): string =>
+  `${diagnosis.queue.name}${diagnosis.past ? ` at ${momentOf(diagnosis)}` : ''}`;

@@ -8,8 +8,10 @@ export interface Sample {
   value: number;
 }
 
+type Drawn = Pick<Signals, 'snapshot' | 'queue' | 'minutes'>;
+
 /** What the report draws, as sparklines or as plots. A minute with no data has no sample. */
-export function seriesOf({ snapshot, queue, minutes = [] }: Signals) {
+export function seriesOf({ snapshot, queue, minutes = [] }: Drawn) {
   const { startAt, points } = snapshot.minutes;
   const samplesOf = (name: 'waiting' | 'inFlight' | 'delayed' | 'ageSeconds' | 'sent' | 'received' | 'deleted') =>
     minutes.map((minute): Sample => ({ at: minute.at, value: minute[name] }));
@@ -31,7 +33,7 @@ export function seriesOf({ snapshot, queue, minutes = [] }: Signals) {
   };
 }
 
-export function plotsOf(signals: Signals): Plot[] {
+export function plotsOf(signals: Drawn): Plot[] {
   const { waiting, inFlight, delayed, oldest, sent, received, deleted, inDlq } = seriesOf(signals);
   const plot = (title: string, lines: Record<string, Sample[]>, unit: Plot['unit'] = 'count'): Plot => ({
     title,

@@ -1,13 +1,13 @@
 import { checklistOf, FAILURE_PATHS } from '../../../engine/diagnosis/checklist.ts';
 import type { Status } from '../../../engine/diagnosis/types.ts';
 import { printable } from '../../../output/printable.ts';
-import { labelled, type Screen, wrap } from '../../../output/screen.ts';
+import { fill, labelled, type Screen, wrap } from '../../../output/screen.ts';
 import type { Step } from '../../../steps/step.ts';
 import { type Account, accountsOf } from './account.ts';
 import { closingLines, exposureOf } from './closing.ts';
 import { figureLines } from './numbers.ts';
 import { pathOf } from './path.ts';
-import { placeOf, type Report, type ReportOptions } from './report.ts';
+import { momentOf, placeOf, type Report, type ReportOptions, titleOf } from './report.ts';
 import { formsOf, turnsOf } from './steps.ts';
 
 export interface TextOptions extends ReportOptions {
@@ -29,6 +29,13 @@ export function badge(status: Status, { paint }: Screen): string {
 
 const prose = (text: string, width: number) => (text ? wrap(printable(text), width) : []);
 const indented = (lines: string[]) => lines.map((line) => line && `  ${line}`);
+
+/** Parts with a sign between them. A line breaks inside a part only if that part is too long for any line. */
+const chain = (parts: readonly string[], sign: string, width: number) =>
+  fill(
+    parts.flatMap((part, index) => prose(index > 0 ? `${sign} ${part}` : part, width)),
+    width,
+  );
 
 function commandLines(step: Step, width: number, options: TextOptions, stress = (line: string) => line): string[] {
   const { shells, hcl = [] } = formsOf(step, width, options);
@@ -56,7 +63,7 @@ function accountLines({ heading, facts, confirm, fix }: Account, options: TextOp
   const width = columns - INDENT;
   const row = (label: string, lines: string[]) => labelled(`  ${label}`, INDENT, lines);
   return [
-    ...prose(heading.join(unicode ? ' · ' : ' | '), columns).map((line) => paint.bold(line)),
+    ...chain(heading, unicode ? '·' : '|', columns).map((line) => paint.bold(line)),
     ...facts.flatMap(({ label, sentences }) => {
       const lines = sentences.flatMap((text) => prose(text, width));
       return row(label, label === 'Deadline' ? lines.map((line) => paint.bold(line)) : lines);
@@ -69,27 +76,18 @@ function accountLines({ heading, facts, confirm, fix }: Account, options: TextOp
   ];
 }
 
-/** One line if it can be, by leaving out the settings. Otherwise it breaks between stages. */
+/** One line if it can be, by leaving out the settings. */
 function pathLines(report: Report, { screen: { columns, unicode }, verbose }: TextOptions): string[] {
-  const arrow = unicode ? '→' : '->';
-  const width = columns - 2;
-  const inDetail = verbose || pathOf(report).join(` ${arrow} `).length <= width;
-  const lines: string[] = [];
-  for (const stage of pathOf(report, inDetail).map(printable)) {
-    const last = lines.pop();
-    const joined = last === undefined ? stage : `${last} ${arrow} ${stage}`;
-    if (last === undefined || joined.length <= width) lines.push(...wrap(joined, width));
-    else lines.push(last, ...wrap(`${arrow} ${stage}`, width));
-  }
-  return lines;
+  const linesOf = (inDetail: boolean) => chain(pathOf(report, inDetail), unicode ? '→' : '->', columns - 2);
+  return linesOf(verbose || linesOf(true).length === 1);
 }
 
 function headLines(report: Report, options: TextOptions): string[] {
   const { diagnosis, signals } = report;
   const { screen, verbose } = options;
   const { columns, paint, unicode } = screen;
-  const { status, queue, verdict } = diagnosis;
-  const [name, place] = [printable(queue.name), `(${printable(placeOf(signals))})`];
+  const { status, verdict } = diagnosis;
+  const [name, place] = [printable(titleOf(diagnosis)), `(${printable(placeOf(signals))})`];
   const title = `${badge(status, screen)}  ${paint.bold(name)}`;
   const [axis, ...figures] = figureLines(report, columns - 2, unicode);
   return [
@@ -110,14 +108,15 @@ function checklistLines({ signals, diagnosis }: Report, { columns, paint }: Scre
   ];
 }
 
-/** The status, the verdict and the first step's command. A later one may be safe only after the steps before it. */
-function recapLines({ diagnosis: { status, verdict } }: Report, first: Step | undefined, options: TextOptions) {
-  const { screen } = options;
-  const [opening = '', ...rest] = prose(`${status}  ${verdict}`, screen.columns);
-  const isIncident = status === 'critical' || status === 'warning';
-  const [command = []] = first && isIncident ? formsOf(first, screen.columns - 2, options).shells : [];
-  const bold = (lines: string[]) => lines.map((line) => screen.paint.bold(line));
-  return [badge(status, screen) + opening.slice(status.length), ...rest, ...indented(bold(command))];
+/** The status, the verdict and the first step. A later step's command may be safe only after those before it. */
+function recapLines({ diagnosis }: Report, first: Step | undefined, options: TextOptions): string[] {
+  const { status, verdict, past } = diagnosis;
+  const { columns, paint } = options.screen;
+  const [opening = '', ...rest] = prose(`${status}  ${past ? `At ${momentOf(diagnosis)}: ` : ''}${verdict}`, columns);
+  const recap = [badge(status, options.screen) + opening.slice(status.length), ...rest];
+  if (!first || status === 'ok' || status === 'unknown') return recap;
+  const [action = prose(first.text, columns - 2)] = formsOf(first, columns - 2, options).shells;
+  return [...recap, ...indented(action.map((line) => paint.bold(line)))];
 }
 
 export function renderText(report: Report, options: TextOptions): string {
