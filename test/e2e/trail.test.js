@@ -139,7 +139,9 @@ test('a consumer that AWS cannot see is read by its tag, or by the flag, which g
 test('a log group that does not exist is named', async () => {
   const { aws, run } = await incident({ lambda: null });
   aws.intercept('FilterLogEvents', awsError('ResourceNotFoundException'));
-  expect((await run('--log-group', '/eks/typo')).stdout.replace(/\s+/g, ' ')).toContain('no group /eks/typo');
+  expect((await run('--log-group', '/eks/typo', '--verbose')).stdout.replace(/\s+/g, ' ')).toContain(
+    'no group /eks/typo',
+  );
 });
 
 test('--quick and check search neither source', async () => {

@@ -88,6 +88,21 @@ describe('changes', () => {
     expect(finding.fix.at(-1).text).toContain('CloudFormation template');
   });
 
+  test('an earlier setting reaches an alias through a new version', () => {
+    const lowered = aChange(61, {
+      action: 'UpdateFunctionConfiguration',
+      settings: [{ name: 'memorySize', from: '512', to: '128' }],
+    });
+    const steps = commands(first(badDeploy(60, { name: 'handler:live' }), changed([lowered])));
+    expect(steps.slice(0, 5).map((step) => step.split(' ')[0])).toEqual([
+      'pause',
+      'update-function-configuration',
+      'wait',
+      'update-alias',
+      'resume',
+    ]);
+  });
+
   test('an earlier version that no event shows is not guessed', () => {
     expect(commands(first(badDeploy(), changed([moved(61, { to: '43' })])))[1]).toMatch(/^list-versions-by-function/);
   });

@@ -73,7 +73,7 @@ function withChanges(finding: Finding, clues: readonly Clue[], signals: Signals)
   };
   if (finding.state !== 'ongoing') return blamed;
   const title = isDeploy ? `${finding.title} since its deploy` : finding.title;
-  return { ...blamed, title, fix: withWayBack(finding.fix, top, { queue, lambda }) };
+  return { ...blamed, title, fix: withWayBack(finding.fix, top, { queue, lambda, several: lambdas.length > 1 }) };
 }
 
 /** Gives each root cause what the trail shows of it: the exception, the change, and the way back from that change. */

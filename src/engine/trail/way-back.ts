@@ -1,7 +1,8 @@
 import type { QueueAddress } from '../../aws/address.ts';
 import type { Change } from '../../evidence/changes/schema.ts';
+import { type Limit, setConcurrency } from '../../steps/concurrency.ts';
 import { resource } from '../../steps/hcl.ts';
-import { setBatchSize, setMaximumConcurrency, setReservedConcurrency } from '../../steps/lambda.ts';
+import { rollOut, setBatchSize } from '../../steps/lambda.ts';
 import { setRetention, setVisibility } from '../../steps/queue.ts';
 import type { Step } from '../../steps/step.ts';
 import type { Lambda } from '../signals/lambdas.ts';
@@ -10,13 +11,29 @@ interface Scene {
   queue: QueueAddress;
   /** The function that the change was made to, if it was made to one. */
   lambda: Lambda | undefined;
+  /** The queue has other triggers. */
+  several: boolean;
 }
 
-export const configureFunction = (name: string, flag: string, argument: string, value: number, text: string): Step => ({
-  text,
-  aws: ['lambda', 'update-function-configuration', '--function-name', name, flag, String(value)],
-  terraform: resource('aws_lambda_function', name, { [argument]: value }),
-});
+const FUNCTION_SETTINGS = { memory: ['--memory-size', 'memory_size'], timeout: ['--timeout', 'timeout'] } as const;
+
+export function configureFunction(
+  name: string,
+  setting: keyof typeof FUNCTION_SETTINGS,
+  value: number,
+  text: string,
+): Step {
+  const [flag, argument] = FUNCTION_SETTINGS[setting];
+  return {
+    text,
+    sets: { [`${setting} of ${name}`]: value },
+    aws: ['lambda', 'update-function-configuration', '--function-name', name, flag, String(value)],
+    terraform: resource('aws_lambda_function', name, { [argument]: value }),
+  };
+}
+
+const limit = ({ queue, lambda, several }: Scene, limits: { cap?: Limit; reserved?: Limit }) =>
+  lambda && setConcurrency(queue, lambda, limits, several);
 
 function updateService(id: string, flag: string, value: string, text: string): Step {
   const [cluster = '', service = ''] = id.split('/');
@@ -36,16 +53,14 @@ const RESTORE: Record<string, (from: string, id: string, scene: Scene) => Step |
   functionVersion: (from, id) => moveAlias(id, from),
   taskDefinition: (from, id) => updateService(id, '--task-definition', from, `Roll back to ${from}.`),
   desiredCount: (from, id) => updateService(id, '--desired-count', from, `Put the desired count back to ${from}.`),
-  memorySize: (from, id) =>
-    configureFunction(id, '--memory-size', 'memory_size', Number(from), `Put the memory back to ${from} MB.`),
-  timeout: (from, id) =>
-    configureFunction(id, '--timeout', 'timeout', Number(from), `Put the timeout back to ${from} s.`),
+  memorySize: (from, id) => configureFunction(id, 'memory', Number(from), `Put the memory back to ${from} MB.`),
+  timeout: (from, id) => configureFunction(id, 'timeout', Number(from), `Put the timeout back to ${from} s.`),
   VisibilityTimeout: (from, _, { queue }) => setVisibility(queue, Number(from)),
   MessageRetentionPeriod: (from, _, { queue }) => setRetention(queue, Number(from)),
   batchSize: (from, _, { lambda }) =>
     lambda && { ...setBatchSize(lambda, Number(from)), text: `Put the batch size back to ${from}.` },
-  maximumConcurrency: (from, _, { lambda }) => lambda && setMaximumConcurrency(lambda, Number(from)),
-  reservedConcurrentExecutions: (from, _, { lambda }) => lambda && setReservedConcurrency(lambda, Number(from)),
+  maximumConcurrency: (from, _, scene) => limit(scene, { cap: Number(from) }),
+  reservedConcurrentExecutions: (from, _, scene) => limit(scene, { reserved: Number(from) }),
 };
 
 /** Lambda keeps no earlier code of `$LATEST`, so only a published version or the pipeline has it. */
@@ -66,6 +81,9 @@ function withoutEarlierValue({ kind, action, id, settings }: Change): Step | und
 const settingOf = ({ aws = [] }: Step) =>
   `${aws[0]} ${aws[1]} ${aws.at(-2)} ${/^\w+(?==)/.exec(aws.at(-1) ?? '')?.[0]}`;
 
+const setTheSame = (a: Step, b: Step) =>
+  settingOf(a) === settingOf(b) || Object.keys(a.sets ?? {}).some((setting) => setting in (b.sets ?? {}));
+
 const KEEPERS: Partial<Record<NonNullable<Change['via']>, string>> = {
   Terraform: 'Fix it in Terraform too, or the next apply undoes this.',
   Pulumi: 'Fix it in Pulumi too, or the next update undoes this.',
@@ -78,11 +96,11 @@ const newValueOf = ({ aws = [] }: Step) => Number(aws.at(-1)?.replace(/^\w+=/, '
 export function withWayBack(fix: readonly Step[], change: Change, scene: Scene): Step[] {
   let steps = [...fix];
   function add(step: Step, changedTo?: string) {
-    const rival = step.aws && steps.find((other) => settingOf(other) === settingOf(step));
+    const rival = step.aws && steps.find((other) => setTheSame(other, step));
     if (rival) {
       // The rule's own value comes from the traffic. The earlier one is known to have worked, and stands if it goes further.
       const reach = (one: Step) => Math.abs(newValueOf(one) - Number(changedTo));
-      if (!(reach(rival) > reach(step))) steps = steps.with(steps.indexOf(rival), step);
+      if (!rival.awsThen && !(reach(rival) > reach(step))) steps = steps.with(steps.indexOf(rival), step);
       return;
     }
     steps = steps.filter(({ text, aws }) => aws || !text.startsWith('Roll back'));
@@ -96,6 +114,10 @@ export function withWayBack(fix: readonly Step[], change: Change, scene: Scene):
     return step ? [{ step, to }] : [];
   });
   for (const { step, to } of restored) add(step, to);
+  const configured = steps.findLastIndex(({ aws }) => aws?.[1] === 'update-function-configuration');
+  if (scene.lambda && configured >= 0 && !steps.some(({ awsThen }) => awsThen?.[1] === 'publish-version')) {
+    steps.splice(configured + 1, 0, ...rollOut(scene.lambda));
+  }
   const inWords = restored.length === 0 && withoutEarlierValue(change);
   if (inWords) add(inWords);
   const keeper = change.via && KEEPERS[change.via];

@@ -1,10 +1,11 @@
 import { count, percent } from '../../../output/words.ts';
-import { setBatchSize } from '../../../steps/lambda.ts';
+import { rollOut, setBatchSize } from '../../../steps/lambda.ts';
 import { tailLogs } from '../../../steps/look.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
+import { MIN_BATCH } from '../../signals/invocations.ts';
 import { sum } from '../../stats/series.ts';
 import { configureFunction } from '../../trail/way-back.ts';
-import { courseOf, noneSince, note, redriveBack } from '../common.ts';
+import { courseOf, noneSince, redriveBack, tense } from '../common.ts';
 import { defineRule, FAILURE_EFFECTS } from '../rule.ts';
 
 /** The most that Lambda gives a function. */
@@ -15,6 +16,7 @@ export const functionOutOfMemory = defineRule({
   category: 'stuck',
   effect: 'Messages fail and come back',
   cause: 'the function runs out of memory',
+  past: { effect: 'Messages failed and came back', cause: 'the function ran out of memory' },
   sign: 'Invocations fail, and its logs show that most of those ran out of memory. A warning; critical when most invocations do.',
   notThis: 'A rare kill that a retry absorbs, or a few kills among other errors.',
   confirm: 'Runtime.OutOfMemory in the logs',
@@ -48,18 +50,19 @@ export const functionOutOfMemory = defineRule({
     const moreMb = Math.min(MAX_MEMORY_MB, 2 * (memoryMb ?? 0));
     const raise = `Raise the memory to ${count(moreMb)} MB.`;
     return {
-      ...courseOf(errors, share > 0.5 ? 'critical' : 'warning'),
+      ...courseOf(errors, errors.mostFail ? 'critical' : 'warning'),
+      ...(errors.isUsual && { severity: 'advice', affectsMessages: true }),
       ...(!consumer.enabled && { endedAt: errors.untilAt }),
       confidence: consumer.shared ? 'likely' : 'confirmed',
-      symptom: `${percent(share)} of invocations ${errors.state === 'over' ? 'were' : 'are'} killed, and their messages are delivered again.${noneSince(errors, now)}`,
-      rootCause: `${consumer.name} runs out of ${memoryMb ? `its ${count(memoryMb)} MB of ` : ''}memory.`,
+      symptom: `${percent(share)} of invocations ${tense(errors, 'are', 'were')} killed.${noneSince(errors, now)}`,
+      rootCause: `${consumer.name} ${tense(errors, 'runs', 'ran')} out of ${memoryMb ? `its ${count(memoryMb)} MB of ` : ''}memory.`,
       evidence: { errorShare: [share, 'share'], memoryMb: [memoryMb, 'count'] },
       confirm: [tailLogs(consumer, { sinceAt: errors.sinceAt, now }, 'Each REPORT line has the memory that was used:')],
       fix: [
-        moreMb > (memoryMb ?? 0) && configureFunction(consumer.name, '--memory-size', 'memory_size', moreMb, raise),
-        consumer.label !== consumer.name &&
-          note('Publish a version and point the trigger at it: the one that runs now keeps its memory.'),
-        messagesPerError >= 1.5 && setBatchSize(consumer, Math.max(1, Math.floor(messagesPerError / 2))),
+        ...(moreMb > (memoryMb ?? 0)
+          ? [configureFunction(consumer.name, 'memory', moreMb, raise), ...rollOut(consumer)]
+          : []),
+        messagesPerError >= MIN_BATCH && setBatchSize(consumer, Math.max(1, Math.floor(messagesPerError / 2))),
         redriveBack(signals, 'Send the dead letters back: nothing is wrong with them.'),
       ],
     };
