@@ -2,11 +2,12 @@ import { edge } from './cases/edge.js';
 import { extra } from './cases/extra.js';
 import { failures } from './cases/failures.js';
 import { field } from './cases/field.js';
+import { flows } from './cases/flows.js';
 import { healthy } from './cases/healthy.js';
 import { incidents } from './cases/incidents.js';
 import { trail } from './cases/trail.js';
 
-export const SETS = { playbook: { ...incidents, ...healthy }, field, failures, trail, edge, extra };
+export const SETS = { playbook: { ...incidents, ...healthy }, field, failures, trail, edge, flows, extra };
 export const CASES = Object.assign({}, ...Object.values(SETS));
 
 /** The names of the cases that these sets and cases stand for. */

@@ -30,7 +30,9 @@ export const MIN_WAITING = 10;
 /** A bulk load arrives in a few minutes. A shortfall adds to the backlog early, midway and late. */
 const PARTS = 3;
 /** Each part adds at least this share of its due, which allows for traffic that ebbs and flows. */
-const MIN_PART_SHARE = 0.2;
+const MIN_PART_SHARE = 0.4;
+/** Growth has ended once it is below this share of its rate. As much at either end of it is not yet, or no longer, typical. */
+const LEVEL_SHARE = 0.2;
 /** The age dips between one message's expiry and the next. */
 const AT_RETENTION_SHARE = 0.97;
 const WAITING_BALANCE: Balance = { of: ({ waitingGrowth }) => waitingGrowth };
@@ -48,12 +50,12 @@ function hasLevelled(window: Minute[]): boolean {
   const levels = cumulative(window, shortfall);
   const top = Math.max(...levels);
   const reached = (share: number) => levels.findIndex((level) => level >= share * top);
-  const growing = levels.slice(reached(MIN_PART_SHARE), reached(1 - MIN_PART_SHARE) + 1);
+  const growing = levels.slice(reached(LEVEL_SHARE), reached(1 - LEVEL_SHARE) + 1);
   return windowLengths(MIN_MINUTES, growing.length / 2).some((length) => {
     const latest = window.slice(-length);
     const slowest = Math.min(...growing.slice(length).map((level, index) => level - (growing[index] ?? 0)));
     return (
-      sum(latest, shortfall) < MIN_PART_SHARE * mean(window, shortfall) * length &&
+      sum(latest, shortfall) < LEVEL_SHARE * mean(window, shortfall) * length &&
       (slowest === Infinity || beyondChance(slowest + sum(latest, 'deleted'), sum(latest, arrivals)))
     );
   });
@@ -61,17 +63,24 @@ function hasLevelled(window: Minute[]): boolean {
 
 function growsThroughout(minutes: Minute[], length: number): boolean {
   const window = minutes.slice(-length);
+  const due = sum(window, shortfall) / PARTS;
+  const grows = (part: Minute[]) => sum(part, 'deleted') > 0 && sum(part, shortfall) > MIN_PART_SHARE * due;
+  if (!partsOf(window, PARTS).every(grows)) return false;
+  // Messages that are dead-lettered, delayed or in flight are not deleted either, but they make no backlog.
   const { total, uncertainty } = totalOver(minutes, WAITING_BALANCE, length);
-  if (total <= Math.max(uncertainty, scatterOf(sum(window, 'sent'))) || sum(window, shortfall) < total / 2)
-    return false;
-  const grows = (part: Minute[]) =>
-    sum(part, 'deleted') > 0 && sum(part, 'waitingGrowth') > (MIN_PART_SHARE * total) / PARTS;
-  return partsOf(window, PARTS).every(grows) && !hasLevelled(window);
+  return total > Math.max(uncertainty, scatterOf(sum(window, 'sent'))) && !hasLevelled(window);
+}
+
+/** The fewest of the latest minutes that show growth. Batches fall evenly into the parts of only some lengths. */
+function growthMinutes(minutes: Minute[]): number | undefined {
+  for (let length = TREND_MINUTES; length <= minutes.length; length += PARTS)
+    if (growsThroughout(minutes, length)) return length;
+  return undefined;
 }
 
 function readGrowth({ minutes, hours = [], queue }: Context, age: Age): Growth | undefined {
-  if (queue.waiting < MIN_WAITING || age.isUsualPeak || minutes.length < TREND_MINUTES) return undefined;
-  const length = windowLengths(TREND_MINUTES, minutes.length).find((each) => growsThroughout(minutes, each));
+  if (queue.waiting < MIN_WAITING || age.isUsualPeak) return undefined;
+  const length = growthMinutes(minutes);
   const window = minutes.slice(-(length ?? USUAL_MINUTES));
   // Once messages expire as fast as the surplus arrives, the backlog stops growing and is no better.
   const overflowing =

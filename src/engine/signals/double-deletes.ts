@@ -51,7 +51,7 @@ function doublesIn(context: Context, minutes: Minute[], deadLetters: DeadLetters
   const inflow = deadLetters?.arrivals && !deadLetters.shared ? deadLetters.inflow.of : () => 0;
   const balance: Balance = {
     of: (minute) => (minute.afterGap ? 0 : inflow(minute) - minute.undeleted),
-    flow: ({ deleted, sent }) => deleted - sent,
+    flow: (minute) => minute.deleted + inflow(minute) - minute.sent,
     gauge: ({ depth }) => depth,
   };
   const least = (window: Minute[]) => {
@@ -68,7 +68,9 @@ function doublesIn(context: Context, minutes: Minute[], deadLetters: DeadLetters
       oneStep,
       inPassing,
     );
-    return byChance + REDRIVE_MARGIN * redrivenInto(context, window, deadLetters);
+    // The DLQ's readings are stale too, so its first arrivals may have left this queue before the window.
+    const leftBefore = Math.max(0, sum(window.slice(0, MIN_MINUTES), inflow));
+    return byChance + leftBefore + REDRIVE_MARGIN * redrivenInto(context, window, deadLetters);
   };
   const trend = ongoing(minutes, balance, { recentMinutes: context.recentMinutes, least });
   if (!trend || sum(trend.minutes, (minute) => minute.deleted + inflow(minute)) < trend.total) return undefined;
@@ -80,10 +82,11 @@ function readDoubleDeletes(context: Context, deadLetters: DeadLetters | undefine
   const { minutes, hours = [], recentMinutes } = context;
   const current = doublesIn(context, minutes, deadLetters);
   if (current) {
-    const surplus = ({ deleted, sent }: Hour) => deleted - sent;
-    return { ...current, sinceAt: current.sinceAt ?? onsetByHour(hours, surplus, (current.perMinute * HOUR) / MINUTE) };
+    const byHour = ({ deleted, sent }: Hour) => deleted - sent;
+    return { ...current, sinceAt: current.sinceAt ?? onsetByHour(hours, byHour, (current.perMinute * HOUR) / MINUTE) };
   }
-  if (sum(minutes, REDELIVERY_BALANCE.of) < MIN_PAST_DOUBLES) return undefined;
+  const surplus = sum(minutes, (minute) => (deadLetters?.inflow.of(minute) ?? 0) - minute.undeleted);
+  if (Math.min(surplus, sum(minutes, REDELIVERY_BALANCE.of)) < MIN_PAST_DOUBLES) return undefined;
   for (let length = minutes.length - recentMinutes; length >= recentMinutes; length -= recentMinutes) {
     const past = doublesIn(context, minutes.slice(0, length), deadLetters);
     if (past && past.total >= MIN_PAST_DOUBLES) return { ...past, endedAt: minutes[length]?.at ?? context.now };

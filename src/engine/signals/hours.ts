@@ -38,8 +38,7 @@ export const WEEK = 7 * DAY;
 export const secondsIn = (hours: readonly Hour[]): number => hours.length * HOUR;
 
 /** The same time of day on each of the seven days before. */
-export const sameTimeEarlier = (at: number): number[] =>
-  Array.from({ length: WEEK / DAY }, (_, day) => at - (day + 1) * DAY);
+const sameTimeEarlier = (at: number): number[] => Array.from({ length: WEEK / DAY }, (_, day) => at - (day + 1) * DAY);
 
 /**
  * Whether a silence has run through a time of day that is usually active: on the same day last week, and on

@@ -45,7 +45,8 @@ function unexplainedAt(minutes: Minute[], index: number): number {
   const unseenMinutes = (fall.at - before.at) / MINUTE + 2 - spread.length;
   if (fall.afterGap && !knownPace) return 0;
   const deleted = sum(spread, 'deleted') + 2 * unseenMinutes * peak(around, 'deleted');
-  return Math.min(before.depth - fall.depth - deleted, missingAcross(around));
+  // The second reading may even be the older one, and so lack the sends of the minute in which their spreads overlap.
+  return Math.min(before.depth - fall.depth - deleted - before.sent, missingAcross(around));
 }
 
 function readDrop({ minutes, queue, now }: Context, deadLetters: DeadLetters | undefined): Drop | undefined {

@@ -3,7 +3,7 @@ import { beyondChance } from '../stats/chance.ts';
 import { between, earliest, mean, partsOf, peak, quantile, runsOf, sum, trailing } from '../stats/series.ts';
 import { COUNTERS, type Context, HOURS, MIN_MINUTES, MINUTES, TREND_MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
-import { type Hour, missedUsualHour, sameTimeEarlier, secondsIn, WEEK } from './hours.ts';
+import { type Hour, missedUsualHour, secondsIn, WEEK } from './hours.ts';
 import type { Minute } from './minutes.ts';
 
 /** Steady sends have fallen to zero. */
@@ -97,15 +97,16 @@ function usualRate({ minutes, hours = [] }: Context): (at: number) => number {
         : partsOf(earliest(minutes), 2).map((part) => mean(part, attempts));
     return () => Math.min(first, second);
   }
-  const byTime = new Map(hours.map((hour) => [hour.at, perMinute(hour)]));
-  const on = (at: number) => {
-    const days = sameTimeEarlier(at).flatMap((earlier) => byTime.get(earlier) ?? []);
-    return Math.min(quantile(days, 0.5), byTime.get(at - WEEK) ?? Infinity);
-  };
+  const rates = hours.map(perMinute);
+  const usual = Array.from({ length: hours.length + 2 }, (_, index) => {
+    const days: number[] = [];
+    for (let earlier = index - DAY / HOUR; earlier >= 0; earlier -= DAY / HOUR) days.push(rates[earlier] ?? 0);
+    return Math.min(quantile(days, 0.5), rates[index - WEEK / HOUR] ?? Infinity);
+  });
   // The usual start or stop may fall anywhere in an hour.
   return (at) => {
-    const hourAt = at - ((at - (hours[0]?.at ?? 0)) % HOUR);
-    return Math.min(on(hourAt - HOUR), on(hourAt), on(hourAt + HOUR));
+    const index = Math.min(hours.length, Math.floor((at - (hours[0]?.at ?? 0)) / HOUR));
+    return Math.min(usual[index - 1] ?? 0, usual[index] ?? 0, usual[index + 1] ?? 0);
   };
 }
 
@@ -124,7 +125,7 @@ function readFall(context: Context): Fall | undefined {
     ...minutes.map((minute) => rowOf(minute, 1)),
   ].map((row) => {
     deficit = Math.max(0, deficit + FALLEN_SHARE * row.usual - row.sent);
-    return { ...row, deficit };
+    return Object.assign(row, { deficit });
   });
   const dips = runsOf(rows, (row) => row.deficit > 0);
   const dip = deficit > 0 ? (dips.pop() ?? []) : [];

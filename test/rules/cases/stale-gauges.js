@@ -52,7 +52,7 @@ export default {
           severity: 'warning',
           state: 'recovering',
           effect: 'Messages were processed twice',
-          says: 'were delivered again',
+          says: 'were delivered twice',
           steady: false,
         },
       ],
@@ -99,6 +99,9 @@ export default {
       'a reading that repeats, and then catches up': drain(22, 60_000).but(
         staleGauges((minutesAgo) => ({ 9: 1, 8: 2 })[minutesAgo] ?? 0),
       ),
+      'two readings out of order, as a backlog builds': aQueue()
+        .since(10, UNPOLLED)
+        .but(staleGauges((minutesAgo) => ({ 7: 2 })[minutesAgo] ?? 0)),
       'a blip of three on an idle queue': aQueue()
         .usually({ sent: 0, inFlight: 0 })
         .but(blip('waiting', 3, 20, 21, 22, 23)),

@@ -1,26 +1,30 @@
 import { clockTime, duration } from '../../../output/durations.ts';
 import { percent, perMinute } from '../../../output/words.ts';
+import { OWN_VISIBILITY } from '../../../steps/consumers.ts';
 import { LOG_RECEIVE_COUNT, showFunctionMetric, showQueueMetric } from '../../../steps/look.ts';
 import { diagnoseQueue, explain } from '../../../steps/messages.ts';
 import { setVisibility } from '../../../steps/queue.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import type { Overrun } from '../../signals/overrun.ts';
-import { logsOfConsumers, note } from '../common.ts';
+import { note } from '../common.ts';
+import { roomForRetries } from '../fixes.ts';
 import type { Given } from '../rule.ts';
 import { defineRule, FAILURE_EFFECTS, type Observation } from '../rule.ts';
 
 const NEEDS = ['isParked', 'proposedVisibility'] as const;
-const USES = ['overrun', 'lambdas', 'consumers'] as const;
+const USES = ['overrun', 'lambdas'] as const;
 type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
 
 function fixes(signals: Signals): Observation['fix'] {
   const { queue, lambdas = [] } = signals;
   const seconds = signals.proposedVisibility;
+  const isLambda = lambdas.some(({ enabled }) => enabled);
   return [
-    seconds !== undefined && seconds > queue.visibilitySeconds
-      ? setVisibility(queue, seconds)
-      : note('Give the consumer a longer timeout. Pass --processing-time to get a value.'),
-    lambdas.length === 0 && explain('For uneven work, extend the timeout while working.', 'heartbeat'),
+    ...(seconds !== undefined && seconds > queue.visibilitySeconds
+      ? [...roomForRetries(queue, queue.redrive?.maxReceives ?? 1, seconds), setVisibility(queue, seconds)]
+      : [note('Give the consumer a longer timeout. Pass --processing-time to get a value.')]),
+    !isLambda && OWN_VISIBILITY,
+    !isLambda && explain('For uneven work, extend the timeout while working.', 'heartbeat'),
     explain('Make the work idempotent: SQS can always deliver twice.', 'idempotency'),
   ];
 }
@@ -85,7 +89,7 @@ export const visibilityTooShort = defineRule({
   explains: [...FAILURE_EFFECTS, 'received-not-deleted'],
 
   evaluate(signals) {
-    const { queue, overrun, consumers = [], now } = signals;
+    const { queue, overrun, now } = signals;
     if (!overrun) return risk(signals);
     const { trend, consumer, workSeconds, confidence, endedAt, changedAt } = overrun;
 
@@ -99,7 +103,7 @@ export const visibilityTooShort = defineRule({
       sinceAt: trend.sinceAt,
       endedAt,
       recovering: trend.recovering,
-      symptom: `About ${percent(trend.share)} of messages (${perMinute(trend.perMinute)}) ${isPast ? 'were' : 'are'} delivered again while being worked on.`,
+      symptom: `${percent(trend.share)} of messages (${perMinute(trend.perMinute)}) ${isPast ? 'were' : 'are'} delivered twice.`,
       rootCause: rootCauseOf(overrun, signals, isPast),
       evidence: {
         duplicates: [trend.perMinute, 'per-minute'],
@@ -112,8 +116,7 @@ export const visibilityTooShort = defineRule({
         consumer
           ? showFunctionMetric('The slowest invocations, in ms:', consumer, 'maxDurationMs', period)
           : showQueueMetric('Receives rose above sends:', queue, 'received', period),
-        ...logsOfConsumers(signals, trend.sinceAt, LOG_RECEIVE_COUNT.text),
-        !consumers.some(({ enabled }) => enabled) ? LOG_RECEIVE_COUNT : undefined,
+        LOG_RECEIVE_COUNT,
       ],
       fix: [
         ...(isFixed ? [!endedAt && diagnoseQueue('Watch the duplicates stop.', queue, '--watch')] : fixes(signals)),

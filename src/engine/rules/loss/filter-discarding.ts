@@ -1,4 +1,5 @@
 import { count, plural } from '../../../output/words.ts';
+import { resume } from '../../../steps/lambda.ts';
 import { showMapping, tailLogs } from '../../../steps/look.ts';
 import { noFilter } from '../../screens/settings.ts';
 import { hasUnseenRival, mayDiscard, readCollapse } from '../../signals/filters.ts';
@@ -10,7 +11,7 @@ export const filterDiscarding = defineRule({
   id: 'filter-discarding',
   category: 'loss',
   effect: 'Messages are being deleted unprocessed',
-  cause: "a mapping's filter discards messages",
+  cause: 'a filter discards them',
   sign: 'Critical: invocations for each delete have collapsed, or the filter shares its queue with another consumer. Advice for a lone filter that has always dropped its share.',
   confirm: "the mapping's FilterCriteria against a real message",
   fix: 'correct the pattern; one queue for each consumer',
@@ -45,12 +46,13 @@ export const filterDiscarding = defineRule({
           usualInvocations: [expected, 'count'],
         },
         confirm: [
-          showMapping('Set FilterCriteria beside a real message:', consumer),
+          showMapping('Compare its filter with a real message:', consumer),
           tailLogs(consumer, { sinceAt, now }, 'The invocations stop:'),
         ],
         fix: [
           pauseTrigger(signals, consumer),
           note('Correct the pattern, or the producer. A body that is not JSON never matches a JSON pattern.'),
+          resume(queue, consumer, signals.lambdas.length > 1),
           note('Have the producer send the lost messages again.'),
         ],
       };

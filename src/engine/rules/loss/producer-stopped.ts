@@ -3,12 +3,13 @@ import { perMinute } from '../../../output/words.ts';
 import { showAttributes, showQueueMetric, whoCalled } from '../../../steps/look.ts';
 import { producerIsCalm } from '../../screens/producer.ts';
 import { readGrants, sendingServices } from '../../signals/policy.ts';
+import { silentPublishers } from '../../signals/upstream/publishers.ts';
 import { sum } from '../../stats/series.ts';
 import { note } from '../common.ts';
 import { defineRule, type Given, type Observation } from '../rule.ts';
 
 const NEEDS = ['counters', 'hours', 'stop', 'lastSendAt', 'role'] as const;
-const USES = ['fall'] as const;
+const USES = ['fall', 'feeds'] as const;
 type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
 
 const LOOK_UPSTREAM = note(
@@ -25,7 +26,7 @@ function neverSent({ queue, counters, hours, lastSendAt, now }: Signals): Observ
     confidence: 'likely',
     affectsMessages: true,
     headline: { effect: 'No messages arrive', cause: 'nothing sends to this queue' },
-    symptom: `No send is on record${sinceAt === queue.createdAt ? ' since the queue was created' : ''}, in ${duration(now - sinceAt)}.`,
+    symptom: `Nothing has been sent in the ${duration(now - sinceAt)} ${sinceAt === queue.createdAt ? 'since the queue was created' : 'on record'}.`,
     rootCause: admitsServices
       ? 'The producer sends elsewhere, or is refused. A refused send leaves no trace here.'
       : "The producer sends elsewhere, or is refused: the queue's policy admits none of SNS, S3 and EventBridge.",
@@ -69,9 +70,9 @@ export const producerStopped = defineRule({
     if (role !== 'work') return undefined;
     if (!stop) return preferences.symptom === 'missing' ? (neverSent(signals) ?? fallen(signals)) : undefined;
     const { sinceAt, sign } = stop;
+    const silentFeed = silentPublishers(signals.feeds ?? [], sinceAt);
     const rootCause = {
-      'usually-busy':
-        'This time of day had sends on each of the last seven days, so the fault is upstream of the queue.',
+      'usually-busy': 'The fault is upstream: this hour had sends on each of the last 7 days.',
       'queue-changed':
         'Sends stopped just as the queue was changed, so its policy or key may now turn the producer away.',
       unknown: 'It may be a quiet hour: there is less than a week of history to tell.',
@@ -82,15 +83,15 @@ export const producerStopped = defineRule({
       affectsMessages: true,
       sinceAt,
       symptom: `Nothing has been sent for ${duration(now - sinceAt)}, after a steady ${perMinute(stop.earlierPerMinute)}.`,
-      rootCause: rootCause[sign ?? 'unknown'],
-      evidence: { earlierSent: [stop.earlierPerMinute, 'per-minute'], silence: [now - sinceAt, 'seconds'] },
+      rootCause: silentFeed ?? rootCause[sign ?? 'unknown'],
+      evidence: { earlierSent: [stop.earlierPerMinute, 'per-minute'], noSendFor: [now - sinceAt, 'seconds'] },
       confirm: [
         showQueueMetric('Sends stopped:', queue, 'sent', { sinceAt, now }),
         sign === 'queue-changed'
           ? whoCalled('What was changed:', 'SetQueueAttributes', queue.modifiedAt ?? sinceAt)
           : undefined,
       ],
-      fix: [LOOK_UPSTREAM],
+      fix: [silentFeed ? note('Look at the publisher: its log and its last deploy.') : LOOK_UPSTREAM],
     };
   },
 });

@@ -5,6 +5,7 @@ import { explain } from '../../../steps/messages.ts';
 import { MAX_VISIBILITY_SECONDS } from '../../../steps/queue.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import { GAUGE_SPREAD_SECONDS } from '../../signals/minutes.ts';
+import { beyondChance } from '../../stats/chance.ts';
 import { note, when } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
@@ -55,7 +56,7 @@ export const heldInFlight = defineRule({
         at: returnAt,
         text: `They start to return ${when(returnAt, now)}${byTimeout ? '' : ' at the latest'}.`,
       },
-      symptom: `About ${plural(messages, 'message has', 'messages have')} been in flight for up to ${duration(age.seconds)}${harm}.`,
+      symptom: `${beyondChance(messages, 0) ? 'About ' : ''}${plural(messages, 'message has', 'messages have')} been in flight for up to ${duration(age.seconds)}${harm}.`,
       rootCause: mayBeHarmless ? `${cause} A long job, or the wait for a retry, looks the same.` : cause,
       evidence: {
         held: [messages, 'messages'],

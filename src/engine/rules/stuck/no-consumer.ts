@@ -1,5 +1,6 @@
 import { duration, MINUTE } from '../../../output/durations.ts';
-import { plural } from '../../../output/words.ts';
+import { count } from '../../../output/words.ts';
+import { FIND_THE_WORKERS } from '../../../steps/consumers.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import { workSeconds } from '../../signals/deliveries.ts';
@@ -11,7 +12,7 @@ import type { Given } from '../rule.ts';
 import { BACKLOG_EFFECTS, defineRule, type Observation } from '../rule.ts';
 
 const NEEDS = ['minutes', 'hours', 'neglected', 'polling', 'age', 'isParked'] as const;
-const USES = ['enabledLambdas', 'expiry'] as const;
+const USES = ['enabledLambdas', 'consumers', 'expiry'] as const;
 type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
 
 /** With messages in flight, the workers may all be busy. They are not, if they have taken this many times too long. */
@@ -30,7 +31,9 @@ function workersAreBusy(signals: Signals, silence: Silence): boolean {
 }
 
 const waitingOf = ({ queue, age }: Signals) =>
-  `${plural(queue.waiting, 'message waits', 'messages wait')}, the oldest for ${duration(age.seconds)}.`;
+  queue.waiting === 1
+    ? `1 message has waited ${duration(age.seconds)}.`
+    : `${count(queue.waiting)} messages wait, the oldest for ${duration(age.seconds)}.`;
 
 /** A silence that the consumer's own past accounts for. That does not overrule someone who says that it is stuck. */
 function usualSilence(signals: Signals): Observation | undefined {
@@ -52,7 +55,7 @@ function usualSilence(signals: Signals): Observation | undefined {
     rootCause: onSchedule
       ? `The consumer runs on a schedule, with pauses of ${duration(pauseSeconds)}, and is not overdue.`
       : rootCause[onDemand ?? 'starting'],
-    evidence: { waiting: [queue.waiting, 'messages'], silence: [silence.seconds, 'seconds'] },
+    evidence: { waiting: [queue.waiting, 'messages'], noReceiveFor: [silence.seconds, 'seconds'] },
     confirm: [showQueueMetric('Its runs:', queue, 'received', { sinceAt: silence.sinceAt, now })],
     fix: [
       note('Start the consumer.'),
@@ -112,12 +115,15 @@ export const noConsumer = defineRule({
       rootCause: `There has been no receive, not even an empty one, for ${silence.sinceAt === undefined ? 'at least ' : ''}${duration(silence.seconds)}.${overdue}`,
       evidence: {
         waiting: [queue.waiting, 'messages'],
-        silence: [silence.seconds, 'seconds'],
+        noReceiveFor: [silence.seconds, 'seconds'],
         usualPause: [polling.pauseSeconds, 'seconds'],
       },
-      confirm: [showQueueMetric('Receives stopped:', queue, 'received', { sinceAt: silence.sinceAt, now })],
+      confirm: [
+        showQueueMetric('Receives stopped:', queue, 'received', { sinceAt: silence.sinceAt, now }),
+        signals.consumers?.some(({ enabled }) => enabled) ? undefined : FIND_THE_WORKERS,
+      ],
       fix: [
-        note('Restart the consumer. It may be up but wedged, or polling another queue.'),
+        note('Restart the consumer: it may be wedged, or on another queue.'),
         note(`Look in its log for AccessDenied on sqs:ReceiveMessage${queue.kmsKeyId ? ' or kms:Decrypt' : ''}.`),
       ],
     };

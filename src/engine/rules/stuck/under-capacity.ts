@@ -20,10 +20,14 @@ const FACTOR_STEP = 0.1;
 
 const roundedUp = (factor: number) => amount(Math.ceil(factor / FACTOR_STEP) * FACTOR_STEP);
 
-function whatChanged({ sentPerMinute, deletedPerMinute, usualSentPerMinute: usual }: Growth): string {
+const hasSlowed = ({ deletedPerMinute, usualSentPerMinute = 0 }: Growth) =>
+  deletedPerMinute < usualSentPerMinute / CHANGE_FACTOR;
+
+function whatChanged(growth: Growth): string {
+  const { sentPerMinute, usualSentPerMinute: usual } = growth;
   if (usual === undefined) return 'It has been so for as far back as the data goes.';
   const rose = sentPerMinute > CHANGE_FACTOR * usual;
-  const slowed = deletedPerMinute < usual / CHANGE_FACTOR;
+  const slowed = hasSlowed(growth);
   if (!rose && !slowed) return `Little has changed from ${perMinute(usual)}: there was no room to spare.`;
   const change = rose ? `Arrivals rose${slowed ? ' and the consumer slowed' : ''}` : 'The consumer slowed';
   return `${change} from ${perMinute(usual)}.`;
@@ -97,13 +101,16 @@ export const underCapacity = defineRule({
       },
       confirm: [
         showQueueMetric('The backlog:', queue, 'waiting', { sinceAt: growth.sinceAt, now }),
-        ...logsOfConsumers(signals, growth.sinceAt, 'Whether the function has got slower:'),
+        ...logsOfConsumers(signals, growth.sinceAt, 'Whether it has got slower:').map((step) => ({
+          ...step,
+          verbose: true as const,
+        })),
       ],
       fix: [
+        hasSlowed(growth) && note('Find what slowed the consumer: more may only load it more.'),
         note(
-          `Add capacity: ${roundedUp(growth.sentPerMinute / growth.deletedPerMinute)} times today's keeps up, and ${roundedUp(factor)} times clears the backlog in an hour.`,
+          `Add capacity: ${roundedUp(growth.sentPerMinute / growth.deletedPerMinute)} times keeps up; ${roundedUp(factor)} times clears it in an hour.`,
         ),
-        note('If a dependency has got slow, fix that first: more consumers would only load it more.'),
       ],
     };
   },
