@@ -54,9 +54,9 @@ export function readCollapse(consumer: Lambda, { hours = [] }: Pick<Context, 'ho
     ),
   );
 
-  // Lambda's series can run minutes behind the queue's. An edit of the mapping is a likelier reason.
-  const isPrompt = countsEvents || modifiedAt > (minutes.at(-TREND_MINUTES)?.at ?? Infinity);
-  const lengths = [isPrompt ? MIN_MINUTES : 2 * MIN_MINUTES, TREND_MINUTES];
+  // Lambda's series can run minutes behind the queue's. After an edit of the mapping, that is less likely.
+  const isEdited = modifiedAt > (minutes.at(-TREND_MINUTES)?.at ?? Infinity);
+  const lengths = [countsEvents ? 2 : isEdited ? MIN_MINUTES : 2 * MIN_MINUTES, TREND_MINUTES];
   const windows =
     usual > 0
       ? lengths.map((length) => latestWith(minutes, length, 'deleted', EXPECTED_INVOCATIONS / usual))

@@ -74,9 +74,9 @@ export default {
       'two runs a day, at uneven hours': polledWhen(aWeekOldQueue(), (ago) => [600, 780].includes(ago % 1440)),
       'a weekly run': polledWhen(aWeekOldQueue({ retentionSeconds: 14 * 24 * HOUR }), runsAt(3 * 1440)),
       'a consumer that is starting from zero': fromZero(9),
-      'workers that have been busy for three minutes': aQueue({ visibilitySeconds: HOUR })
+      'workers that have been busy for two minutes': aQueue({ visibilitySeconds: HOUR })
         .usually({ sent: 600, inFlight: 3 })
-        .since(5, { deleted: 0, empties: 0 }),
+        .since(4, { deleted: 0, empties: 0 }),
       'workers busy for twelve times their usual minute': aQueue({ visibilitySeconds: HOUR })
         .usually({ sent: 3, inFlight: 3 })
         .since(14, { deleted: 0, empties: 0 }),

@@ -1,8 +1,9 @@
 import { duration, MINUTE } from '../../../output/durations.ts';
-import { count } from '../../../output/words.ts';
+import { plural } from '../../../output/words.ts';
 import { FIND_THE_WORKERS } from '../../../steps/consumers.ts';
 import { showQueueMetric } from '../../../steps/look.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
+import { MIN_MINUTES } from '../../signals/context.ts';
 import { workSeconds } from '../../signals/deliveries.ts';
 import { GAUGE_SPREAD_SECONDS } from '../../signals/minutes.ts';
 import type { Silence } from '../../signals/polling.ts';
@@ -17,8 +18,6 @@ type Signals = Given<(typeof NEEDS)[number], (typeof USES)[number]>;
 
 /** With messages in flight, the workers may all be busy. They are not, if they have taken this many times too long. */
 const WEDGED_FACTOR = 20;
-/** Even quick work stalls for a few minutes, on a slow dependency. */
-const MIN_WEDGED_SECONDS = 5 * MINUTE;
 
 function workersAreBusy(signals: Signals, silence: Silence): boolean {
   const { queue, minutes, age, preferences } = signals;
@@ -26,21 +25,23 @@ function workersAreBusy(signals: Signals, silence: Silence): boolean {
   const usualSeconds = preferences.processingSeconds ?? workSeconds(signals, between(minutes, 0, silence.sinceAt ?? 0));
   // In flight past the timeout with no new receive takes a live heartbeat.
   const hasHeartbeat = silence.seconds > queue.visibilitySeconds + GAUGE_SPREAD_SECONDS;
-  const wedgedSeconds = Math.max(MIN_WEDGED_SECONDS, WEDGED_FACTOR * (usualSeconds ?? Infinity));
+  const wedgedSeconds = Math.max(MIN_MINUTES * MINUTE, WEDGED_FACTOR * (usualSeconds ?? Infinity));
   return hasHeartbeat || age.isUsualPeak || silence.seconds < wedgedSeconds;
 }
 
-const waitingOf = ({ queue, age }: Signals) =>
-  queue.waiting === 1
-    ? `1 message has waited ${duration(age.seconds)}.`
-    : `${count(queue.waiting)} messages wait, the oldest for ${duration(age.seconds)}.`;
+function waitingOf({ queue, age }: Signals): string {
+  // The live count runs ahead of the age metric.
+  const oldest = age.seconds > 0 ? `, ${queue.waiting === 1 ? '' : 'the oldest '}for ${duration(age.seconds)}` : '';
+  return `${plural(queue.waiting, 'message waits', 'messages wait')}${oldest}.`;
+}
 
 /** A silence that the consumer's own past accounts for. That does not overrule someone who says that it is stuck. */
 function usualSilence(signals: Signals): Observation | undefined {
-  const { polling, queue, preferences, isParked, now } = signals;
+  const { polling, queue, preferences, isParked, enabledLambdas = [], now } = signals;
   const { silence, unattended, onSchedule, onDemand, pauseSeconds = 0 } = polling;
-  if (!silence || !unattended || isParked || queue.inFlight > 0) return undefined;
-  if (preferences.symptom !== 'stuck' && (onSchedule || onDemand !== 'usual-wait')) return undefined;
+  if (!silence || queue.waiting === 0 || queue.inFlight > 0 || isParked || enabledLambdas.length > 0) return undefined;
+  const isReported = preferences.symptom === 'stuck' && (onSchedule || onDemand !== undefined);
+  if (!isReported && !(unattended && onDemand === 'usual-wait')) return undefined;
   const rootCause = {
     starting: 'Polling stopped while the queue was empty, so the consumer may scale to zero, and still be starting.',
     'usual-wait': 'Messages have waited this long before. The consumer runs now and then, on no schedule.',
