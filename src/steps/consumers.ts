@@ -7,14 +7,25 @@ interface Service {
 
 const update = ({ cluster, name }: Service) => ['ecs', 'update-service', '--cluster', cluster, '--service', name];
 
+const describe = ({ cluster, name }: Service, query: string) => [
+  ...['ecs', 'describe-services', '--cluster', cluster, '--services', name],
+  ...['--query', `services[0].${query}`],
+];
+
 const scale = ({ cluster, name }: Service) => [
   ...['application-autoscaling', 'register-scalable-target', '--service-namespace', 'ecs'],
   ...['--scalable-dimension', 'ecs:service:DesiredCount', '--resource-id', `service/${cluster}/${name}`],
 ];
 
-export const showService = ({ cluster, name }: Service, text: string, query: string): Step => ({
-  text,
-  aws: ['ecs', 'describe-services', '--cluster', cluster, '--services', name, '--query', `services[0].${query}`],
+export const showEvents = (service: Service): Step => ({
+  text: 'Its latest events:',
+  aws: describe(service, 'events[:5].message'),
+});
+
+export const showCounts = (service: Service): Step => ({
+  text: 'Its counts:',
+  verbose: true,
+  aws: describe(service, '[status,desiredCount,runningCount]'),
 });
 
 export const setDesiredCount = (service: Service, tasks: number, text: string): Step => ({
@@ -40,6 +51,7 @@ export const resumeScaling = (service: Service): Step => ({
 /** The query keeps the target's parameters off the screen. */
 export const showPipe = (name: string): Step => ({
   text: 'Its state:',
+  verbose: true,
   aws: ['pipes', 'describe-pipe', '--name', name, '--query', '[CurrentState,StateReason]'],
 });
 

@@ -19,11 +19,16 @@ export function showLink(producer: ProducerAddress, queue: QueueAddress): Step {
     kind === 'topic'
       ? ['sns', 'list-subscriptions-by-topic', '--topic-arn', arn, '--query', "Subscriptions[?Protocol=='sqs']"]
       : ['events', 'list-targets-by-rule', '--rule', name, ...busOf(producer), '--query', 'Targets[].Arn'];
-  return { text: kind === 'topic' ? 'Its queues:' : 'Its targets:', aws: [...aws, ...regionOf(producer, queue)] };
+  return {
+    text: kind === 'topic' ? 'Its queues:' : 'Its targets:',
+    verbose: true,
+    aws: [...aws, ...regionOf(producer, queue)],
+  };
 }
 
 export const showRule = (rule: ProducerAddress, queue: QueueAddress): Step => ({
   text: 'Its state:',
+  verbose: true,
   aws: ['events', 'describe-rule', '--name', rule.name, ...busOf(rule), ...regionOf(rule, queue)],
 });
 
@@ -33,7 +38,7 @@ export const showFilter = (topic: ProducerAddress, queue: QueueAddress, subscrip
 });
 
 export const removeFilter = (topic: ProducerAddress, queue: QueueAddress, subscriptionArn: string): Step => ({
-  text: 'Remove the filter, if the consumer can take all that is published.',
+  text: 'Remove it, if the consumer can take every message.',
   or: true,
   aws: [
     ...['sns', 'set-subscription-attributes', '--subscription-arn', subscriptionArn],
@@ -56,7 +61,7 @@ export const enableRule = (rule: ProducerAddress, queue: QueueAddress): Step => 
 
 /** EventBridge takes an id of up to 64 characters. A FIFO queue needs a group, which only its owner can choose. */
 export const addTarget = (rule: ProducerAddress, queue: QueueAddress & { fifo: boolean }): Step => ({
-  text: `Make the queue a target again, with any input transformer${queue.fifo ? ' and the message group' : ''} that it had.`,
+  text: `Target the queue again, with any input${queue.fifo ? ' and group' : ''} it had.`,
   aws: [
     ...['events', 'put-targets', '--rule', rule.name, ...busOf(rule), '--targets'],
     `Id=${queue.name.slice(0, 64)},Arn=${queue.arn}${queue.fifo ? `,SqsParameters={MessageGroupId=${rule.name}}` : ''}`,
@@ -76,7 +81,7 @@ export function admit(queue: Queue, producers: ProducerAddress[]): Step {
   const Statement = [...statementsOf(queue.policy), ...grants];
   const Policy = JSON.stringify({ Version: '2012-10-17', ...parseFields(queue.policy?.trim() ?? ''), Statement });
   return {
-    text: `Add ${producers.length > 1 ? 'them' : 'it'} to the queue's policy. This keeps the other statements.`,
+    text: `Add ${producers.length > 1 ? 'them' : 'it'} to the policy, beside the other statements.`,
     aws: ['sqs', 'set-queue-attributes', '--queue-url', queue.url, '--attributes', JSON.stringify({ Policy })],
   };
 }

@@ -1,8 +1,11 @@
+import { parseArn } from '../../aws/address.ts';
 import type { Key } from '../../evidence/key/schema.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import { defineSignal } from './define.ts';
 
 export interface QueueKey extends Key {
+  /** The shortest way to name it in a command: its id, or its ARN where it is another account's. */
+  id: string;
   /** The services that its policy does not admit. Absent where that could not be read. */
   refuses: string[] | undefined;
 }
@@ -12,8 +15,11 @@ export const KEY = defineSignal({
   about: "the state of the queue's KMS key, and whom its policy admits",
   needs: ['keyState'],
   uses: ['keyPolicy'],
-  read({ snapshot }): QueueKey | undefined {
+  read({ snapshot, queue }): QueueKey | undefined {
     const key = dataOf(snapshot.key);
-    return key && { ...key, refuses: dataOf(snapshot.keyRefuses) };
+    if (!key) return undefined;
+    const { account, resource } = parseArn(key.arn);
+    const id = account === queue.account ? resource.replace(/^key\//, '') : key.arn;
+    return { ...key, id, refuses: dataOf(snapshot.keyRefuses) };
   },
 });

@@ -19,6 +19,8 @@ export interface TrailOptions extends Hints {
   preferences: Preferences;
   /** `no-search` leaves out the search for clues, as `check` does. `quick` leaves out the whole trail. */
   depth?: 'full' | 'no-search' | 'quick' | undefined;
+  /** How long the trail may take, where nobody has been paged. */
+  seconds?: number | undefined;
   /** For a past moment: takes out of the causes what has changed since. */
   revise?: ((snapshot: Snapshot) => Promise<Snapshot>) | undefined;
 }
@@ -41,7 +43,7 @@ async function followTrail(aws: Aws, queue: LocatedQueue, snapshot: Snapshot, fi
 
   // On Node 20, a signal that only `AbortSignal.any` refers to can be collected before it fires.
   const timeUp = new AbortController();
-  const timer = setTimeout(() => timeUp.abort(), TRAIL_SECONDS * 1000);
+  const timer = setTimeout(() => timeUp.abort(), (options.seconds ?? TRAIL_SECONDS) * 1000);
   const signal = AbortSignal.any([timeUp.signal, ...(options.signal ? [options.signal] : [])]);
   const windowSeconds = snapshot.minutes.points * MINUTE;
   const { jobFor } = collector(aws, { ...options, signal, windowSeconds, takenAt: snapshot.takenAt });

@@ -195,7 +195,7 @@ export default {
           .since(60, UNPOLLED)
           .since(58, { sent: 0 })
           .but(withKey({ state: 'Disabled' })),
-        { severity: 'critical', confidence: 'confirmed', since: 60, aws: `kms enable-key --key-id ${KEY_ARN}` },
+        { severity: 'critical', confidence: 'confirmed', since: 60, aws: 'kms enable-key --key-id 00000000-' },
       ],
       'pending deletion, with nothing waiting': [
         aQueue(encrypted)

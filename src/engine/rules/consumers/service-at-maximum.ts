@@ -1,5 +1,5 @@
 import { count, perMinute, plural } from '../../../output/words.ts';
-import { resumeScaling, setScalingLimit, showService } from '../../../steps/consumers.ts';
+import { resumeScaling, setScalingLimit, showCounts } from '../../../steps/consumers.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import { capacityFactor } from '../../signals/backlog.ts';
 import type { Service } from '../../signals/services.ts';
@@ -57,9 +57,9 @@ export const serviceAtMaximum = defineRule({
         maximumTasks: [scaling.maximum, 'count'],
         neededTasks: [needed, 'count'],
       },
-      confirm: [showService(service, 'Its counts:', '[desiredCount,runningCount]')],
+      confirm: [showCounts(service)],
       fix: [
-        note('Check first that what the tasks call can take more: the limit may protect it.'),
+        note('Check first that the limit protects nothing downstream.'),
         scaling.isSuspended && resumeScaling(service),
         needed > scaling.maximum &&
           setScalingLimit(service, 'max', needed, `Allow ${needed} tasks, which would clear the backlog in an hour.`),

@@ -1,6 +1,6 @@
 import type { StoppedTask } from '../../../evidence/ecs/schema.ts';
 import { count, plural } from '../../../output/words.ts';
-import { deployDefinition, showService } from '../../../steps/consumers.ts';
+import { deployDefinition, showEvents } from '../../../steps/consumers.ts';
 import { tailLogs } from '../../../steps/look.ts';
 import type { Step } from '../../../steps/step.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
@@ -98,22 +98,18 @@ export const serviceCrashing = defineRule({
       sinceAt,
       headline: {
         effect: signals.neglected ? 'Messages are not being processed' : 'Messages are held up',
-        cause: `the tasks of ${name} ${hasRun ? 'keep stopping' : 'cannot start'}`,
+        cause: `${name} ${hasRun ? 'keeps crashing' : 'cannot start'}`,
       },
       deadline: firstExpiry(signals),
       symptom: `${harm.symptom} ${running} of ${plural(desired, 'task')} ${running === 1 ? 'runs' : 'run'}.`,
-      rootCause: `The tasks of the ECS service ${name} ${what.replace(/\.$/, '')}.`,
+      rootCause: `The tasks of ${name} ${what.replace(/\.$/, '')}.`,
       evidence: {
         waiting: [queue.waiting, 'messages'],
         desiredTasks: [desired, 'count'],
         runningTasks: [running, 'count'],
         failedTasks: [crash.tasks.length || service.failedTasks, 'count'],
       },
-      confirm: [
-        hasRun && logGroup
-          ? tailLogs(service, { sinceAt, now }, 'Its log:')
-          : showService(service, 'Its latest events:', 'events[:5].message'),
-      ],
+      confirm: [hasRun && logGroup ? tailLogs(service, { sinceAt, now }, 'Its log:') : showEvents(service)],
       fix: [rollBack(service, sinceAt, signals) ?? note(fix)],
     };
   },

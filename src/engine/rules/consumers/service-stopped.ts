@@ -1,6 +1,6 @@
 import { count, plural } from '../../../output/words.ts';
 import { enableAlarmActions } from '../../../steps/alarms.ts';
-import { resumeScaling, setDesiredCount, setScalingLimit, showService } from '../../../steps/consumers.ts';
+import { resumeScaling, setDesiredCount, setScalingLimit, showCounts } from '../../../steps/consumers.ts';
 import type { Step } from '../../../steps/step.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import { beganTogether, MAX_EVENTS, type Service } from '../../signals/services.ts';
@@ -28,12 +28,7 @@ function scalingOf(service: Service, { alarms = [], queue }: Signals): [why: str
     return [' Its scaling maximum is 0.', setScalingLimit(service, 'max', 1, 'Raise the maximum, to 1 at least.')];
   if (scaling.isSuspended) return [' Its scale-out is suspended.', resumeScaling(service)];
   const scalers = alarms.filter(({ scales, comparison }) => scales?.includes(label) && !comparison?.startsWith('Less'));
-  const keepOne = setScalingLimit(
-    service,
-    'min',
-    1,
-    'Keep one task running, or have its scaling start one for any message.',
-  );
+  const keepOne = setScalingLimit(service, 'min', 1, 'Keep one task running, or scale out on a single message.');
   const [first] = scalers.toSorted((a, b) => (a.threshold ?? 0) - (b.threshold ?? 0));
   if (first && scalers.every(({ actionsEnabled }) => !actionsEnabled))
     return [` The actions of the alarm ${first.name} are off.`, enableAlarmActions(first.name)];
@@ -80,10 +75,17 @@ export const serviceStopped = defineRule({
       deadline: firstExpiry(signals),
       rootCause: `The ECS service ${name} ${isDeleted ? 'has been deleted.' : `wants 0 tasks.${why}`}`,
       evidence: { waiting: [queue.waiting, 'messages'], desiredTasks: [0, 'count'] },
-      confirm: [showService(service, 'Its counts:', '[status,desiredCount,runningCount]')],
+      confirm: [showCounts(service)],
       fix: isDeleted
         ? [note(`Create it again, from ${service.definition}.`)]
-        : [fix ?? setDesiredCount(service, tasks, `Once you know why it is stopped, start ${plural(tasks, 'task')}.`)],
+        : [
+            fix ??
+              setDesiredCount(
+                service,
+                tasks,
+                `Once you know why, start ${plural(tasks, 'task')}, or as many as it had.`,
+              ),
+          ],
     };
   },
 });

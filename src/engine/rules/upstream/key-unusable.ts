@@ -10,7 +10,7 @@ import { BACKLOG_EFFECTS, defineRule } from '../rule.ts';
 import { SILENCE_EFFECTS } from './common.ts';
 
 /** KMS's states in which a key can neither make nor decrypt a data key. */
-const UNUSABLE: Record<string, [words: string, fix: (arn: string, queue: Queue) => Step]> = {
+const UNUSABLE: Record<string, [words: string, fix: (id: string, queue: Queue) => Step]> = {
   Disabled: ['is disabled', enableKey],
   PendingDeletion: ['is pending deletion', rescueKey],
   PendingReplicaDeletion: ['is pending deletion', rescueKey],
@@ -18,9 +18,9 @@ const UNUSABLE: Record<string, [words: string, fix: (arn: string, queue: Queue) 
   Unavailable: ['is in a key store that is disconnected', () => note('Connect the key store again.')],
   NotFound: [
     'does not exist',
-    (arn, queue) =>
-      arn.includes('alias/')
-        ? note(`Create ${arn.replace(/^.*:/, '')} again, for the key that it named.`)
+    (id, queue) =>
+      id.includes('alias/')
+        ? note(`Create ${id} again, for the key that it named.`)
         : {
             ...encryptWithSqsKey(queue),
             text: 'Give the queue another key. What the old one encrypted cannot be read.',
@@ -31,7 +31,7 @@ const UNUSABLE: Record<string, [words: string, fix: (arn: string, queue: Queue) 
 export const keyUnusable = defineRule({
   id: 'key-unusable',
   category: 'loss',
-  effect: 'Messages can be neither sent nor received',
+  effect: 'Nothing can be sent or received',
   cause: "the queue's KMS key cannot be used",
   sign: "Critical: the queue's KMS key is disabled, pending deletion or gone.",
   confirm: "the key's KeyState",
@@ -53,21 +53,21 @@ export const keyUnusable = defineRule({
     const [words, fix] = (key && Object.hasOwn(UNUSABLE, key.state) && UNUSABLE[key.state]) || [];
     if (!key || !fix) return undefined;
     const onsets = [stop?.sinceAt ?? dip?.sinceAt, polling?.silence?.sinceAt].filter((at) => at !== undefined);
-    const { arn, deletionAt } = key;
+    const { id, deletionAt } = key;
     const stranded = queue.depth > 0 ? ` ${plural(queue.depth, 'message')} cannot be read.` : '';
     return {
       severity: 'critical',
       confidence: 'confirmed',
       sinceAt: onsets.length > 0 ? Math.min(...onsets) : undefined,
-      headline: { effect: 'Messages can be neither sent nor received', cause: `the queue's KMS key ${words}` },
+      headline: { effect: 'Nothing can be sent or received', cause: `the KMS key ${words}` },
       deadline: deletionAt
         ? { at: deletionAt, text: `The key is deleted ${when(deletionAt, now)}, and all that it encrypted with it.` }
         : firstExpiry(signals),
       symptom: `SQS refuses each client once its cached data key runs out.${stranded}`,
-      rootCause: `The key ${arn.replace(/^.*:(key\/)?/, '')} ${words}${deletionAt ? `, which is ${when(deletionAt, now)}` : ''}.`,
+      rootCause: `The key ${id} ${words}${deletionAt ? `, due ${when(deletionAt, now)}` : ''}.`,
       evidence: { waiting: [queue.waiting, 'messages'] },
-      confirm: [showKey(arn)],
-      fix: [fix(arn, queue), note('Have the producers send again what was refused.')],
+      confirm: [showKey(id)],
+      fix: [fix(id, queue), note('Have the producers send again what was refused.')],
     };
   },
 });

@@ -49,7 +49,7 @@ function remedyFor(feed: Feed, queue: Queue): [cause: string, fix: Step] {
   const { kind, label, link } = feed;
   const again =
     kind === 'topic'
-      ? subscribe(feed, queue, 'Subscribe it again, then put back any filter, raw delivery or DLQ that it had.')
+      ? subscribe(feed, queue, 'Subscribe again, with any filter or raw delivery it had.')
       : addTarget(feed, queue);
   const role = kind === 'topic' ? 'subscribed to' : 'a target of';
   switch (link?.state) {
@@ -99,7 +99,7 @@ export const upstreamDisconnected = defineRule({
       confidence,
       sinceAt,
       headline: { effect: 'Messages do not arrive', cause: `${feed.name} no longer feeds the queue` },
-      symptom: `Nothing comes from ${labelsOf(cuts)}.${missed > 0 ? ` About ${count(missed)} messages were missed.` : ''}`,
+      symptom: `${missed > 0 ? `About ${count(missed)} messages have not come` : 'Nothing comes'} from ${labelsOf(cuts)}.`,
       rootCause,
       evidence: { missed: [missed || undefined, 'messages'] },
       confirm: [feed.link?.state === 'disabled' ? showRule(feed, queue) : showLink(feed, queue)],

@@ -63,7 +63,7 @@ function remedyFor(feed: Feed, all: Shortfall[], signals: Signals): [cause: stri
     case 'key-policy':
       return [
         `The policy of the queue's key does not admit ${service}.`,
-        showKeyPolicy(`Allow ${service} kms:GenerateDataKey and kms:Decrypt in this policy.`, key?.arn ?? ''),
+        showKeyPolicy(`Allow ${service} kms:GenerateDataKey and kms:Decrypt in this policy.`, key?.id ?? ''),
       ];
     case 'no-group-id':
       return ['The target has no message group, which a FIFO queue needs.', note("Set the target's MessageGroupId.")];
@@ -82,9 +82,9 @@ function remedyFor(feed: Feed, all: Shortfall[], signals: Signals): [cause: stri
 export const upstreamFailing = defineRule({
   id: 'upstream-failing',
   category: 'loss',
-  effect: 'Messages are lost before they arrive',
+  effect: 'Messages are being lost',
   cause: 'a topic or rule cannot deliver here',
-  past: { effect: 'Messages were lost before they arrived', cause: 'a topic or rule could not deliver here' },
+  past: { effect: 'Messages were lost', cause: 'a topic or rule could not deliver here' },
   sign: "Critical: an SNS topic's or EventBridge rule's deliveries fail, and this queue's sends fell by as much, or its settings refuse them. They are dropped unless the subscription or target has a DLQ.",
   notThis: 'Another subscriber that is failing.',
   confirm: "NumberOfNotificationsFailed or FailedInvocations; the queue's policy and its key's",
@@ -124,17 +124,16 @@ export const upstreamFailing = defineRule({
       headline: isPast
         ? undefined
         : {
-            effect: lost > 0 ? 'Messages are lost before they arrive' : 'Messages do not arrive',
+            effect: lost > 0 ? 'Messages are being lost' : 'Messages do not arrive',
             cause: `${feed.name} cannot deliver here`,
           },
       symptom: `${worst.sinceAt === undefined ? 'At least ' : ''}${plural(failed, 'delivery', 'deliveries')} from ${labelsOf(all)} failed, and ${fate}.`,
       rootCause: cause,
       evidence: { failed: [failed, 'messages'], lost: [lost, 'messages'] },
-      confirm: [showAttributes('Who may send:', queue, 'Policy', 'KmsMasterKeyId')],
+      confirm: [{ ...showAttributes('Who may send:', queue, 'Policy', 'KmsMasterKeyId'), verbose: true }],
       fix: [
         ...fix,
-        kept > 0 &&
-          note(`Replay the messages in ${dlqName ?? 'that DLQ'}. SQS cannot redrive a ${feed.kind}'s dead letters.`),
+        kept > 0 && note(`Replay the messages in ${dlqName ?? 'that DLQ'}. SQS cannot redrive them.`),
         lost > 0 && note('Have the publisher send the lost messages again.'),
       ],
     };

@@ -28,9 +28,9 @@ function filteredAllAlong(feed: Feed, sinceAt: number): Shortfall[] {
 export const upstreamFiltering = defineRule({
   id: 'upstream-filtering',
   category: 'loss',
-  effect: 'Messages are dropped before they arrive',
+  effect: 'Messages are being dropped',
   cause: "the subscription's filter rejects them",
-  past: { effect: 'Messages were dropped before they arrived', cause: "the subscription's filter rejected them" },
+  past: { effect: 'Messages were dropped', cause: "the subscription's filter rejected them" },
   sign: "A warning: the share of an SNS topic's messages that is filtered out rose as this queue's sends fell.",
   notThis: "A filter that always dropped its share, or a neighbour's filter.",
   confirm: "NumberOfNotificationsFilteredOut; the subscription's FilterPolicy",
@@ -62,20 +62,24 @@ export const upstreamFiltering = defineRule({
       ...courseOf(worst, 'warning'),
       confidence: isAlone(feed) ? 'confirmed' : 'likely',
       affectsMessages: true,
-      symptom: `${sentence(labelsOf(all))} filtered out ${count(dropped)} more messages than usual, ${percent(share)} of those published. They are not kept.`,
+      symptom: `${sentence(labelsOf(all))} filtered out ${count(dropped)} messages more than usual, ${percent(share)} of all.`,
       rootCause: isPublisher
         ? `The publisher stopped sending ${read}, so the filter${shown} cannot match.`
         : isCurrent
-          ? `The subscription's filter${shown} no longer matches what is published.`
+          ? `The subscription's filter${shown} rejects them.`
           : 'The filter did not match what was published, and does again.',
       evidence: { filteredOut: [dropped, 'messages'], share: [share, 'share'] },
-      confirm: [subscriptionArn ? showFilter(feed, queue, subscriptionArn) : showLink(feed, queue)],
+      confirm: [
+        subscriptionArn
+          ? { ...showFilter(feed, queue, subscriptionArn), ...(shown && { verbose: true }) }
+          : showLink(feed, queue),
+      ],
       fix: [
         isCurrent &&
           note(
             isPublisher
               ? `Have the publisher send ${read} again.`
-              : 'Correct the filter, or what the publisher sends. A new filter takes up to 15 min.',
+              : 'Correct the filter, which takes up to 15 min to apply.',
           ),
         isCurrent && subscriptionArn ? removeFilter(feed, queue, subscriptionArn) : undefined,
         note('Have the publisher send the dropped messages again.'),
