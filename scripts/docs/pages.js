@@ -1,6 +1,7 @@
 import { toJSONSchema } from 'zod/mini';
 import { checkSchema } from '../../src/commands/check/json-schema.ts';
 import { diagnosisSchema } from '../../src/commands/diagnose/report/json-schema.ts';
+import { timelineSchema } from '../../src/commands/timeline/json-schema.ts';
 import { snapshotSchema } from '../../src/evidence/snapshot/schema.ts';
 import { guardedOutputSchema, historyOutputSchema, journalLineSchema } from '../../src/guard/schema.ts';
 import { archiveLineSchema } from '../../src/messages/archive/format.ts';
@@ -10,6 +11,7 @@ import { playbookPage } from './playbook.js';
 const SCHEMAS = {
   diagnosis: diagnosisSchema,
   check: checkSchema,
+  timeline: timelineSchema,
   guarded: guardedOutputSchema,
   history: historyOutputSchema,
   snapshot: snapshotSchema,

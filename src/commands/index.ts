@@ -15,6 +15,7 @@ import { resume } from './resume/command.ts';
 import { setConcurrency } from './set-concurrency/command.ts';
 import { setRetention } from './set-retention/command.ts';
 import { setVisibility } from './set-visibility/command.ts';
+import { timeline } from './timeline/command.ts';
 
 /** In the order of the help. */
 export const COMMANDS: readonly Definition[] = [
@@ -22,6 +23,7 @@ export const COMMANDS: readonly Definition[] = [
   demo,
   explain,
   check,
+  timeline,
   permissions,
   redrive,
   pause,

@@ -4,13 +4,14 @@ import { iamAction } from '../../src/aws/operations.ts';
 import { parseReference } from '../../src/aws/reference.ts';
 import { pastSnapshot } from '../../src/commands/diagnose/past.ts';
 import { locateQueueOrAlarm } from '../../src/commands/diagnose/target.ts';
+import { timelineOf } from '../../src/commands/timeline/build.ts';
 import { snapshotOf } from '../../src/evidence/collect/one.ts';
 
 /** Calls are answered at once, so only a machine that stalls could reach it. */
 const TIMEOUT_SECONDS = 600;
 
-/** The snapshot that `diagnose NAME --save` would write, with `send` in the place of the SDK's clients. */
-export async function collect(name, { at, ...options }, { region, now, send }) {
+/** The account, with `send` in the place of the SDK's clients, and the queue of that name in it. */
+async function reach(name, { region, now, send }) {
   async function read(operation, input) {
     try {
       return send(iamAction(operation).split(':')[0], operation, input);
@@ -19,7 +20,19 @@ export async function collect(name, { at, ...options }, { region, now, send }) {
     }
   }
   const aws = { region, timeoutSeconds: TIMEOUT_SECONDS, now: () => now * 1000, read };
-  const queue = await locateQueueOrAlarm(aws, parseReference(name));
+  return { aws, queue: await locateQueueOrAlarm(aws, parseReference(name)) };
+}
+
+/** What `timeline NAME --json` would print, given these entries of the journal. */
+export async function timeline(name, { seconds, entries = [] }, account) {
+  const { aws, queue } = await reach(name, account);
+  const journal = { data: { entries, skipped: 0 } };
+  return (await timelineOf(aws, queue, { seconds, follow: { preferences: {} }, journal })).timeline;
+}
+
+/** The snapshot that `diagnose NAME --save` would write. */
+export async function collect(name, { at, ...options }, account) {
+  const { aws, queue } = await reach(name, account);
   const wanted = { allAlarms: true, follow: { preferences: options } };
   return at ? (await pastSnapshot(aws, queue, String(at), wanted)).snapshot : snapshotOf(aws, queue, wanted);
 }

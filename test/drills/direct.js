@@ -19,13 +19,25 @@ function optionsOf(args) {
   return { symptom, at: at && Date.parse(at) / 1000 };
 }
 
+/** The world's APIs at its present minute. `epoch` turns a time of the story into epoch seconds. */
+export function accountOf(world) {
+  const now = endOf(world) - world.duration + world.now;
+  const { meter, epoch, answer } = openAccount(world, () => now);
+  return { meter, epoch, account: { region: world.region, now, send: likeTheSdk(answer) } };
+}
+
+/** The timeline of the whole story, unless `options` has fewer `seconds`. */
+export async function timelineDirectly({ world, expected }, options) {
+  const { timeline } = await importSource('test/drills/collector.js');
+  return timeline(expected.queue.name, { seconds: world.now, ...options }, accountOf(world).account);
+}
+
 /** The snapshot of the story's queue at the world's present minute, with the options to analyse it by. */
 export async function takeSnapshot({ world, expected }) {
   const { collect } = await importSource('test/drills/collector.js');
-  const now = endOf(world) - world.duration + world.now;
-  const { meter, epoch, answer } = openAccount(world, () => now);
+  const { meter, epoch, account } = accountOf(world);
   const options = optionsOf(argsOf(expected, epoch));
-  const snapshot = await collect(expected.queue.name, options, { region: world.region, now, send: likeTheSdk(answer) });
+  const snapshot = await collect(expected.queue.name, options, account);
   return { snapshot: JSON.parse(JSON.stringify(snapshot)), options, meter };
 }
 

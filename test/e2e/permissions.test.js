@@ -13,6 +13,7 @@ const test = testOn('local-aws-sqs');
 const RUNS = {
   diagnose: ['diagnose orders', 'diagnose ordres'],
   check: ['check orders', 'check --all'],
+  timeline: ['timeline orders --since 1h'],
   explain: ['explain'],
   demo: ['demo'],
   permissions: [],

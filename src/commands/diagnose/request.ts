@@ -4,6 +4,8 @@ import { ruleIdOf } from '../../cli/rule-ids.ts';
 import type { Preferences, Symptom } from '../../engine/signals/preferences.ts';
 import { deadlineOf, snapshotOf } from '../../evidence/collect/one.ts';
 import { USUAL_WINDOW_SECONDS } from '../../evidence/collect/snapshots.ts';
+import { CONSUMER_FORM, serviceNamed } from '../../evidence/ecs/reference.ts';
+import { UserError } from '../../output/errors.ts';
 import { momentTyped } from './moment.ts';
 import { locateQueueOrAlarm } from './target.ts';
 
@@ -26,9 +28,9 @@ export function preferencesOf({ symptom, processingTime, maxAge, ignore = [] }: 
   return { symptom, processingSeconds: processingTime, maxAgeSeconds: maxAge, ignore: ignore.map(ruleIdOf) };
 }
 
-/** Finds the queue behind what was typed, and takes its snapshot. `again` takes another. */
-export async function snapshotFromAws(typed: string, request: DiagnoseRequest & AwsOptions) {
-  const { logGroup, consumer, quick, since = 0, at, verbose } = request;
+/** Signs in, and finds the queue behind what was typed. */
+export async function reach(typed: string, request: DiagnoseRequest & AwsOptions) {
+  const { logGroup, consumer, quick, at } = request;
   const follow = {
     preferences: preferencesOf(request),
     logGroup,
@@ -36,11 +38,21 @@ export async function snapshotFromAws(typed: string, request: DiagnoseRequest & 
     depth: quick ? ('quick' as const) : undefined,
   };
   const reference = parseReference(typed);
+  if (consumer !== undefined && !serviceNamed(consumer)) {
+    const hint = `Name the ECS service as ${CONSUMER_FORM}, or by its ARN. For any other consumer, give its --log-group.`;
+    throw new UserError(`--consumer cannot be "${consumer}".`, hint);
+  }
   // A time that cannot be read is refused before the sign-in. What it means depends on AWS's clock.
   if (at !== undefined) momentTyped(at, Date.now() / 1000);
   const aws = await connect({ ...request, region: reference.region ?? request.region });
   const signal = deadlineOf(aws);
-  const queue = await locateQueueOrAlarm(aws, reference, { signal });
+  return { aws, follow, signal, queue: await locateQueueOrAlarm(aws, reference, { signal }) };
+}
+
+/** Takes the snapshot of the queue behind what was typed. `again` takes another. */
+export async function snapshotFromAws(typed: string, request: DiagnoseRequest & AwsOptions) {
+  const { since = 0, at, verbose } = request;
+  const { aws, follow, signal, queue } = await reach(typed, request);
   const wanted = { follow, windowSeconds: Math.max(USUAL_WINDOW_SECONDS, since), allAlarms: verbose };
   return {
     ...(at === undefined

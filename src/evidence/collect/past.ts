@@ -1,9 +1,11 @@
 import type { LocatedQueue } from '../../aws/locate.ts';
 import type { Aws } from '../../aws/session.ts';
 import { MINUTE } from '../../output/durations.ts';
+import { resourcesPastTheEdge } from '../changes/edge.ts';
 import { type Ledger, readLedger, unreadLedger } from '../changes/ledger.ts';
 import { resourcesOf } from '../changes/resources.ts';
 import { asOf, MINUTES_KEPT_SECONDS } from '../past/as-of.ts';
+import { EDGE_ASPECTS, rewindEdge } from '../past/edge.ts';
 import { REWOUND_ASPECTS, rewind } from '../past/rewind.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
@@ -14,6 +16,9 @@ import { deepen, type TrailOptions } from './trail.ts';
 
 /** The reads take a moment, during which the oldest minute ages. */
 export const KEPT_SECONDS = MINUTES_KEPT_SECONDS - 3 * MINUTE;
+
+/** Nobody is being paged for what is past, and its trail also asks what has changed since. */
+const TRAIL_SECONDS = 10;
 
 export const QUICK_LEDGER: Ledger = unreadLedger({ cause: 'skipped', reason: 'left out by --quick' });
 
@@ -27,6 +32,8 @@ export function ledgerResourcesOf(snapshot: Snapshot) {
 export interface PastOptions {
   windowSeconds?: number | undefined;
   follow: TrailOptions;
+  /** Its first stage, where that has been read already. */
+  first?: Snapshot;
 }
 
 /** The snapshot that would have been taken at a past moment, as nearly as it can be had today. */
@@ -34,7 +41,7 @@ export async function snapshotAt(
   aws: Aws,
   queue: LocatedQueue,
   at: number,
-  { windowSeconds = USUAL_WINDOW_SECONDS, follow }: PastOptions,
+  { windowSeconds = USUAL_WINDOW_SECONDS, follow, first }: PastOptions,
 ): Promise<Snapshot> {
   const readAt = Math.floor(aws.now() / 1000);
   const then = asOf(aws, at);
@@ -48,5 +55,18 @@ export async function snapshotAt(
     const isWanted = follow.depth !== 'quick' && dataOf(today.queue.metrics);
     return rewind(today, isWanted ? await readLedger(aws, scope, deadlineOf(aws)) : QUICK_LEDGER, readAt);
   }
-  return deepen(then, queue, await takeThen(queue), takeThen, { ...follow, ...shared });
+  async function revise(snapshot: Snapshot): Promise<Snapshot> {
+    const scope = {
+      resources: resourcesPastTheEdge(snapshot),
+      aspects: EDGE_ASPECTS,
+      fromAt: snapshot.minutes.startAt,
+    };
+    return rewindEdge(snapshot, await readLedger(aws, scope, deadlineOf(aws)));
+  }
+  return deepen(then, queue, first ?? (await takeThen(queue)), takeThen, {
+    ...follow,
+    ...shared,
+    revise,
+    seconds: TRAIL_SECONDS,
+  });
 }

@@ -2,15 +2,13 @@ import { parseFunctionArn } from '../../aws/address.ts';
 import type { Aspect } from '../changes/aspects.ts';
 import { dataOf, mapPart } from '../snapshot/part.ts';
 import type { ConsumerRecord, LambdaFunction, Mapping, Snapshot } from '../snapshot/schema.ts';
-import { type Moment, numberThen, type ResourceRecord } from './moment.ts';
+import { type Moment, numberThen, type ResourceRecord, unknown } from './moment.ts';
 
 /** What the queue's own series show of its consumers at the moment. */
 interface Activity {
   wasPolled: boolean;
   wasReceivedFrom: boolean;
 }
-
-const unknown = (reason: string) => ({ missing: { cause: 'skipped' as const, reason } });
 
 /** Terraform and the console send `enabled` with every update, so a later `true` does not show that it was off. */
 function wasEnabled(record: ResourceRecord, today: Mapping, { wasPolled }: Activity): boolean | undefined {

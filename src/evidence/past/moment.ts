@@ -11,6 +11,9 @@ const FRESH_MINUTES = 15;
 /** Enough to show what a consumer was doing, and too few to reach back past a change that the metrics could show. */
 const LATEST_MINUTES = 3;
 
+/** In place of a part that cannot be had for the moment. The series still show any harm. */
+export const unknown = (reason: string) => ({ missing: { cause: 'skipped' as const, reason } });
+
 /** A past moment, with what shows how things stood then, and a list of what had to be assumed about it. */
 export function momentOf(at: number, minutes: Span, ledger: Ledger) {
   const settings: PastSetting[] = [];

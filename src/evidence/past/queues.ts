@@ -3,7 +3,7 @@ import { aspectsChanged } from '../changes/actions.ts';
 import type { Aspect } from '../changes/aspects.ts';
 import { dataOf, mapPart, whyMissing } from '../snapshot/part.ts';
 import type { Attributes, Missing, MoveTask, Neighbour, QueueRecord, Snapshot } from '../snapshot/schema.ts';
-import { type Moment, numberThen } from './moment.ts';
+import { type Moment, numberThen, unknown } from './moment.ts';
 
 const MAX_RETENTION_SECONDS = 14 * DAY;
 /** All that `ListMessageMoveTasks` gives. */
@@ -17,7 +17,6 @@ const UNRECORDED: [Aspect, string][] = [
 ];
 
 const NO_POINTS: Missing = { cause: 'not-found', reason: 'CloudWatch has no data points for the 15 minutes before' };
-const skipped = (reason: string) => ({ missing: { cause: 'skipped' as const, reason } });
 
 function settingsThen(moment: Moment, { name, metrics }: Neighbour, today: Attributes): Attributes {
   const { modifiedAt, createdAt = 0 } = today;
@@ -53,7 +52,7 @@ function neighbourThen<Queue extends Neighbour>(moment: Moment, queue: Queue): Q
   const series = dataOf(metrics);
   if (whyMissing(attributes)?.cause === 'not-found') {
     if (moment.reading(series?.waiting) !== undefined)
-      return { ...queue, attributes: skipped(`${name} has been deleted since`) };
+      return { ...queue, attributes: unknown(`${name} has been deleted since`) };
     moment.note('guessed', `that ${name} was already gone`, 'redrive');
   }
   if ('missing' in attributes) return queue;
@@ -86,7 +85,7 @@ function queueThen(moment: Moment, queue: QueueRecord): QueueRecord {
     ...neighbourThen(moment, queue),
     moveTasks:
       listed.length >= MAX_TASKS_LISTED && begun(listed).length === 0
-        ? skipped('SQS lists only the latest ten')
+        ? unknown('SQS lists only the latest ten')
         : mapPart(queue.moveTasks, (tasks) => begun(tasks).map((task) => taskThen(moment, task, queue))),
   };
 }

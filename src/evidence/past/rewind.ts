@@ -5,6 +5,7 @@ import { mapPart } from '../snapshot/part.ts';
 import type { Points, Snapshot, Span } from '../snapshot/schema.ts';
 import { lambdasThen } from './lambdas.ts';
 import { momentOf } from './moment.ts';
+import { pipesThen } from './pipes.ts';
 import { queuesThen } from './queues.ts';
 
 /** The changes that `rewind` undoes, or must know of. */
@@ -18,10 +19,11 @@ export function rewind(snapshot: Snapshot, ledger: Ledger, readAt: number): Snap
   const moment = momentOf(snapshot.takenAt, snapshot.minutes, ledger);
   const queues = queuesThen(moment, snapshot);
   const consumers = lambdasThen(moment, snapshot);
+  const pipes = pipesThen(moment, snapshot);
   moment.note('today', 'the tags');
   moment.note('today', 'which alarms there were');
   const alarms = mapPart(snapshot.alarms, (all) => all.map((alarm) => ({ ...alarm, state: 'UNKNOWN' })));
-  return { ...snapshot, ...queues, consumers, alarms, past: { readAt, settings: moment.settings } };
+  return { ...snapshot, ...queues, consumers, pipes, alarms, past: { readAt, settings: moment.settings } };
 }
 
 const isSeries = (value: unknown): value is Points =>

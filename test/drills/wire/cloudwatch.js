@@ -7,6 +7,11 @@ const MAX_DATAPOINTS = 100_800;
 
 const invalid = (message) => new AwsError(400, 'ValidationError', message, 'ValidationError');
 const alarmName = ({ name, queue, metric }) => name ?? `${queue.name}-${metric}`;
+const metricOf = ({ name }, MetricName) => ({
+  Namespace: 'AWS/SQS',
+  MetricName,
+  Dimensions: [{ Name: 'QueueName', Value: name }],
+});
 const dimensionsOf = (list = []) => Object.fromEntries(list.map(({ Name, Value }) => [Name, Value]));
 
 /** Metrics (plain ones, no expressions) and alarms. */
@@ -94,6 +99,18 @@ export function cloudWatchApi(world, { epoch, meter }) {
       const { items, next } = page(wanted, NextToken, Math.min(MaxRecords, 100));
       return { MetricAlarms: items.map(describeAlarm), CompositeAlarms: [], NextToken: next };
     },
+    DescribeAlarmHistory({ AlarmName, StartDate, EndDate, MaxRecords = 50, NextToken }) {
+      const alarm = world.alarms.find((one) => alarmName(one) === AlarmName);
+      const items = [];
+      for (let at = Math.ceil(StartDate / 60) * 60; alarm && at <= EndDate; at += 60) {
+        const [oldState, newState] = [at - 60, at].map((time) => ({ stateValue: stateAt(alarm, time) }));
+        if (oldState.stateValue === newState.stateValue) continue;
+        const HistoryData = JSON.stringify({ version: '1.0', oldState, newState });
+        items.unshift({ AlarmName, Timestamp: at, HistoryItemType: 'StateUpdate', HistoryData });
+      }
+      const { items: AlarmHistoryItems, next } = page(items, NextToken, Math.min(MaxRecords, 100));
+      return { AlarmHistoryItems, NextToken: next };
+    },
     DescribeAlarmsForMetric({ MetricName, Dimensions }) {
       const { QueueName } = dimensionsOf(Dimensions);
       const found = world.alarms.filter(
@@ -103,16 +120,20 @@ export function cloudWatchApi(world, { epoch, meter }) {
     },
   };
 
+  function stateAt({ queue, metric, statistic: Stat, threshold }, at) {
+    const [latest] = datapoints({ Metric: metricOf(queue, metric), Period: 300, Stat }, at - 480, at);
+    return latest === undefined ? 'INSUFFICIENT_DATA' : latest[1] > threshold ? 'ALARM' : 'OK';
+  }
+
   function describeAlarm({ name, queue, metric, statistic: stat, threshold, actions, actionArn, math }) {
-    const Metric = { Namespace: 'AWS/SQS', MetricName: metric, Dimensions: [{ Name: 'QueueName', Value: queue.name }] };
-    const [latest] = datapoints({ Metric, Period: 300, Stat: stat }, epoch(world.now - 480), epoch(world.now));
+    const Metric = metricOf(queue, metric);
     const AlarmName = alarmName({ name, queue, metric });
     return {
       AlarmName,
       AlarmArn: world.arn('cloudwatch', `alarm:${AlarmName}`),
       ActionsEnabled: true,
       AlarmActions: actions ? [actionArn ?? world.arn('sns', 'on-call')] : [],
-      StateValue: latest === undefined ? 'INSUFFICIENT_DATA' : latest[1] > threshold ? 'ALARM' : 'OK',
+      StateValue: stateAt({ queue, metric, statistic: stat, threshold }, epoch(world.now)),
       Threshold: threshold,
       ComparisonOperator: 'GreaterThanThreshold',
       EvaluationPeriods: 1,

@@ -1,6 +1,6 @@
 // What the SDK does to a call and its reply, for a caller that goes without the SDK and the network.
 
-const TIME_FIELDS = /^(Timestamps|EventTime|LastModified|LastModifiedTime|createdAt|stoppedAt|DeletionDate)$/;
+const TIME_FIELDS = /^(Timestamps?|EventTime|LastModified|LastModifiedTime|createdAt|stoppedAt|DeletionDate)$/;
 
 function toWire(key, value) {
   return this[key] instanceof Date ? this[key].getTime() / 1000 : value;

@@ -1,0 +1,53 @@
+import type { LocatedQueue } from '../../aws/locate.ts';
+import type { Aws } from '../../aws/session.ts';
+import { totalsOf } from '../../engine/timeline/totals.ts';
+import type { TrailOptions } from '../../evidence/collect/trail.ts';
+import { dataOf } from '../../evidence/snapshot/part.ts';
+import type { Part } from '../../evidence/snapshot/schema.ts';
+import type { readHistory } from '../../guard/history.ts';
+import { isoTime } from '../../output/durations.ts';
+import { plural } from '../../output/words.ts';
+import { eventsOf } from './events.ts';
+import { notesOn, uncheckedIn } from './gaps.ts';
+import { entriesAbout, replaysIn } from './journal.ts';
+import type { Timeline } from './json-schema.ts';
+import { readSpan } from './read.ts';
+
+interface Request {
+  seconds: number;
+  follow: TrailOptions;
+  journal: Part<Awaited<ReturnType<typeof readHistory>>>;
+}
+
+function journalGaps(journal: Request['journal']): string[] {
+  if ('missing' in journal) return [`this machine's journal (${journal.missing.reason})`];
+  const { skipped } = journal.data;
+  return skipped > 0 ? [`${plural(skipped, 'line')} of this machine's journal (damaged, or from a later release)`] : [];
+}
+
+/** A queue's timeline, with the series of its whole span. `isBlind`: evidence that could hide harm is missing. */
+export async function timelineOf(aws: Aws, typed: LocatedQueue, { seconds, follow, journal }: Request) {
+  const read = await readSpan(aws, typed, seconds, follow);
+  const { whole, fromAt, now, incidents } = read;
+  const { queue, status, verdict, blind } = now.diagnosis;
+  const isDlq = now.signals.deadLetters?.dlq.arn === queue.arn;
+  const entries = entriesAbout(dataOf(journal)?.entries ?? [], whole, fromAt);
+  const totals = totalsOf(whole, { fromAt, isDlq, incidents, ...replaysIn(entries) });
+  const { deadLettered = null, replayed = null, bounced = null, lost = null } = totals;
+  const timeline: Timeline = {
+    schemaVersion: 1,
+    queue,
+    from: isoTime(fromAt),
+    until: isoTime(whole.takenAt),
+    status,
+    verdict,
+    events: eventsOf(read, isDlq, totals, entries),
+    totals: { deadLettered, replayed, bounced, lost },
+    unchecked: [...uncheckedIn(read), ...journalGaps(journal)].map((reason) => ({ reason })),
+    notes: [
+      ...(queue.name === typed.name ? [] : [`${typed.name} is the DLQ of ${queue.name}, so this covers both.`]),
+      ...notesOn(read, isDlq, totals),
+    ],
+  };
+  return { timeline, series: { snapshot: whole, queue: now.signals.queue }, isBlind: blind !== undefined };
+}

@@ -1,0 +1,33 @@
+import { parseArn } from '../../aws/address.ts';
+import type { Movement } from '../../engine/timeline/dlq-ledger.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import type { HistoryEntry } from '../../guard/schema.ts';
+
+const secondsOf = (time: string) => Math.floor(Date.parse(time) / 1000);
+
+export const startOf = ({ startedAt }: HistoryEntry): number => secondsOf(startedAt);
+
+/** What this machine did to the queue or its DLQ, oldest first. A peek is told only if someone gave a reason for it. */
+export function entriesAbout(all: HistoryEntry[], { queue, dlq }: Snapshot, fromAt: number): HistoryEntry[] {
+  const { account, region } = parseArn(queue.arn);
+  const isAbout = (entry: HistoryEntry) =>
+    [queue.arn, dlq?.arn].includes(entry.plan.queue.arn) ||
+    (entry.plan.account === account && entry.plan.region === region && entry.plan.destinations?.includes(queue.name));
+  return all
+    .filter((entry) => startOf(entry) >= fromAt && isAbout(entry) && (entry.plan.action !== 'peek' || entry.reason))
+    .reverse();
+}
+
+function movementOf(entry: HistoryEntry, messages = 0): Movement {
+  return { fromAt: startOf(entry), untilAt: secondsOf(entry.endedAt ?? entry.startedAt), messages };
+}
+
+/** The replays that were made by sending. SQS itself lists those that a move task made. */
+export const replaysIn = (entries: HistoryEntry[]) => ({
+  redrives: entries
+    .filter(({ plan, counts }) => plan.action === 'redrive' && counts.deleted !== undefined)
+    .map((entry) => movementOf(entry, entry.counts.moved)),
+  restores: entries
+    .filter(({ plan }) => plan.action === 'restore')
+    .map((entry) => movementOf(entry, entry.counts.restored)),
+});

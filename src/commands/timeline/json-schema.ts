@@ -1,0 +1,47 @@
+import * as z from 'zod/mini';
+
+const text = z.optional(z.string());
+const time = z.iso.datetime();
+/** An estimate from CloudWatch's series. Null when they could not be read. */
+const total = z.nullable(z.number());
+
+const event = z.object({
+  at: time,
+  /** `messages`: a replay or a loss at the DLQ. `journal`: a command that was run on this machine. */
+  kind: z.enum(['onset', 'end', 'change', 'alarm', 'messages', 'journal']),
+  text: z.string(),
+  /** An onset's root cause, or what came of a command. */
+  detail: text,
+  /** Of an onset or an end. */
+  rule: text,
+  severity: z.optional(z.enum(['critical', 'warning', 'advice'])),
+  confidence: z.optional(z.enum(['confirmed', 'likely', 'possible'])),
+  /** Of a change: the call, and who made it. Of the journal: the command, and its `--reason`. */
+  action: text,
+  who: text,
+  reason: text,
+  /** What was changed, the alarm, or the queue that a finding is about. */
+  resource: text,
+  /** Of an alarm. */
+  state: text,
+});
+
+/** What `timeline --json` prints. */
+export const timelineSchema = z.object({
+  schemaVersion: z.literal(1),
+  queue: z.object({ name: z.string(), arn: z.string(), url: z.string() }),
+  from: time,
+  until: time,
+  /** As `diagnose --quick` would give them at `until`. */
+  status: z.enum(['ok', 'warning', 'critical', 'unknown']),
+  verdict: z.string(),
+  /** Oldest first. */
+  events: z.array(event),
+  totals: z.object({ deadLettered: total, replayed: total, bounced: total, lost: total }),
+  /** What could not be read, so that its events may be missing. */
+  unchecked: z.array(z.object({ reason: z.string() })),
+  notes: z.array(z.string()),
+});
+
+export type Timeline = z.infer<typeof timelineSchema>;
+export type TimelineEvent = z.infer<typeof event>;

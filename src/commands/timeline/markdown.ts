@@ -1,0 +1,40 @@
+import { plainMarkdown } from '../../output/markdown.ts';
+import type { Timeline } from './json-schema.ts';
+import {
+  closingLines,
+  dayOf,
+  detailsOf,
+  minuteOf,
+  nothingIn,
+  placeOf,
+  spanOf,
+  TOTALS_ARE,
+  totalRows,
+} from './words.ts';
+
+function table(head: string[], rows: string[][]): string {
+  const line = (cells: string[]) => `| ${cells.join(' | ')} |`;
+  return [line(head), line(head.map(() => '---')), ...rows.map((row) => line(row.map(plainMarkdown)))].join('\n');
+}
+
+export function timelineMarkdown(timeline: Timeline): string {
+  const { queue, events, status, verdict } = timeline;
+  const rows = events.map((event) => [
+    `${dayOf(event.at)} ${minuteOf(event.at)}`,
+    event.kind,
+    [event.text, ...detailsOf(event)].join(' '),
+  ]);
+  const totals = totalRows(timeline);
+  return [
+    `## Timeline of ${plainMarkdown(queue.name)}`,
+    plainMarkdown(`${placeOf(timeline)}. ${spanOf(timeline)}`),
+    rows.length > 0 ? table(['UTC', 'Event', 'What happened'], rows) : nothingIn(timeline),
+    table(
+      totals.map(([name]) => name),
+      [totals.map(([, value]) => value)],
+    ),
+    TOTALS_ARE,
+    ...closingLines(timeline).map(plainMarkdown),
+    `**Now ${status}.** ${plainMarkdown(verdict)}`,
+  ].join('\n\n');
+}

@@ -1,0 +1,119 @@
+import { siblingOf } from '../../aws/address.ts';
+import type { LocatedQueue } from '../../aws/locate.ts';
+import type { Aws } from '../../aws/session.ts';
+import { analyse } from '../../engine/analyse.ts';
+import { bySeverity } from '../../engine/diagnosis/rank.ts';
+import type { Finding } from '../../engine/diagnosis/types.ts';
+import { RULES } from '../../engine/rules/index.ts';
+import { beganIn, type Incident, incidentsOver, STEP_SECONDS } from '../../engine/timeline/incidents.ts';
+import { readAlarmChanges } from '../../evidence/alarms/history.ts';
+import { ASPECTS, type Aspect } from '../../evidence/changes/aspects.ts';
+import { type Ledger, readLedger } from '../../evidence/changes/ledger.ts';
+import { attempt } from '../../evidence/collect/attempt.ts';
+import { deadlineOf } from '../../evidence/collect/one.ts';
+import { KEPT_SECONDS, ledgerResourcesOf, QUICK_LEDGER, snapshotAt } from '../../evidence/collect/past.ts';
+import { collector, HISTORY_SECONDS, USUAL_WINDOW_SECONDS } from '../../evidence/collect/snapshots.ts';
+import type { TrailOptions } from '../../evidence/collect/trail.ts';
+import { cutAt, REWOUND_ASPECTS, rewind } from '../../evidence/past/rewind.ts';
+import { dataOf, whyMissing } from '../../evidence/snapshot/part.ts';
+import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import { HOUR, MINUTE } from '../../output/durations.ts';
+import { UserError } from '../../output/errors.ts';
+import { reportOf } from '../diagnose/report/report.ts';
+
+/** The trail of each takes up to five seconds. */
+export const MAX_EXPLAINED = 3;
+
+/** These are always listed. The rest, such as a role's policies, cost seconds and are read only for an incident that they could explain. */
+const USUAL_ASPECTS: readonly Aspect[] = [...REWOUND_ASPECTS, 'purge', 'move', 'pipe'];
+
+/** One snapshot of the whole span, with the window and the history that its first moment needs. */
+async function takeWhole(aws: Aws, queue: LocatedQueue, seconds: number): Promise<Snapshot> {
+  const windowSeconds = Math.min(KEPT_SECONDS, seconds + USUAL_WINDOW_SECONDS);
+  const historySeconds = seconds + HISTORY_SECONDS + HOUR;
+  const whole = await collector(aws, { windowSeconds, historySeconds, signal: deadlineOf(aws) }).take(queue);
+  const missing = whyMissing(whole.queue.attributes) ?? whyMissing(whole.queue.metrics);
+  if (!missing) return whole;
+  throw new UserError(
+    `What happened to ${queue.name} is unknown (${missing.reason}).`,
+    'For what this machine did to it, run: sqs-triage history',
+  );
+}
+
+/** The diagnosis of a DLQ's only source covers the DLQ, and has the causes. */
+async function takeWithSource(aws: Aws, typed: LocatedQueue, seconds: number) {
+  const whole = await takeWhole(aws, typed, seconds);
+  const [only, ...others] = dataOf(whole.queue.sourceNames) ?? [];
+  if (!only || others.length > 0 || dataOf(whole.consumers)?.length) return { queue: typed, whole };
+  const queue = { ...typed, ...siblingOf(only, whole.queue) };
+  return { queue, whole: await takeWhole(aws, queue, seconds) };
+}
+
+/** The trail may show a cause behind the finding, or a better account of it. */
+function causeIn(findings: Finding[], incident: Incident, all: readonly Incident[]): Finding {
+  const { rule } = incident.finding;
+  const index = findings.findIndex((one) => one.rule === rule);
+  const own = findings[index];
+  const cause = index < 0 ? findings[0] : findings.slice(0, index + 1).findLast(({ causedBy }) => !causedBy);
+  const isNew = cause?.severity !== 'advice' && !all.some(({ finding }) => finding.rule === cause?.rule);
+  return (isNew && !incident.hasLost ? cause : own) ?? incident.finding;
+}
+
+/** All that AWS can tell of a queue's last `seconds`. */
+export async function readSpan(aws: Aws, typed: LocatedQueue, seconds: number, follow: TrailOptions) {
+  const { queue, whole } = await takeWithSource(aws, typed, seconds);
+  const { takenAt } = whole;
+  const fromAt = Math.floor((takenAt - seconds) / MINUTE) * MINUTE;
+  const isQuick = follow.depth === 'quick';
+  const changesOf = async (snapshots: Snapshot[], aspects: readonly Aspect[]): Promise<Ledger> => {
+    const scope = { resources: snapshots.flatMap(ledgerResourcesOf), aspects, fromAt: whole.minutes.startAt };
+    return isQuick ? QUICK_LEDGER : readLedger(aws, scope, deadlineOf(aws));
+  };
+  const signal = deadlineOf(aws);
+  const [ledger, ...alarms] = await Promise.all([
+    changesOf([whole], USUAL_ASPECTS),
+    ...(dataOf(whole.alarms) ?? []).map(({ name }) =>
+      attempt(readAlarmChanges(aws, name, [fromAt, takenAt], { signal })),
+    ),
+  ]);
+
+  function snapshotThen(at: number): Snapshot {
+    const cut = cutAt(whole, at, USUAL_WINDOW_SECONDS, HISTORY_SECONDS);
+    return at === takenAt ? cut : rewind(cut, ledger, takenAt);
+  }
+  const assumed = new Set<string>();
+  function diagnoseAt(at: number) {
+    const snapshot = snapshotThen(at);
+    for (const { name, basis } of snapshot.past?.settings ?? []) if (basis === 'guessed') assumed.add(name);
+    return analyse(snapshot, follow.preferences).diagnosis;
+  }
+  const times = Array.from(
+    { length: Math.ceil((takenAt - fromAt) / STEP_SECONDS) },
+    (_, n) => fromAt + n * STEP_SECONDS,
+  );
+  const incidents = incidentsOver([...times, takenAt], diagnoseAt);
+
+  // The trail of an incident is also that of the dead letters that it left.
+  const isAftermath = (one: Incident) =>
+    one.finding.rule === 'dead-letters-waiting' && incidents.some((other) => other !== one && beganIn(one, other));
+  const serious = incidents.filter((one) => one.finding.severity !== 'advice' && !isAftermath(one));
+  const explained: Snapshot[] = [];
+  const worst = serious.toReversed().sort((a, b) => bySeverity(a.finding, b.finding));
+  for (const incident of isQuick ? [] : worst.slice(0, MAX_EXPLAINED)) {
+    const snapshot = await snapshotAt(aws, queue, incident.worstAt, { follow, first: snapshotThen(incident.worstAt) });
+    incident.finding = causeIn(analyse(snapshot, follow.preferences).diagnosis.findings, incident, incidents);
+    explained.push(snapshot);
+  }
+  const clues = RULES.flatMap(({ id, clues = [] }) =>
+    serious.some(({ finding }) => finding.rule === id) ? clues : [],
+  );
+  const others = ASPECTS.filter((aspect) => clues.includes(aspect) && !USUAL_ASPECTS.includes(aspect));
+  const ledgers = explained.length > 0 ? [ledger, await changesOf(explained, others)] : [ledger];
+
+  const now = reportOf(snapshotThen(takenAt), follow.preferences);
+  const trails = explained.map((snapshot) => analyse(snapshot, follow.preferences).diagnosis);
+  const unexplained = isQuick ? 0 : serious.length - explained.length;
+  return { whole, fromAt, now, incidents, ledgers, alarms, trails, unexplained, assumed: [...assumed] };
+}
+
+export type SpanRead = Awaited<ReturnType<typeof readSpan>>;

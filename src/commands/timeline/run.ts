@@ -1,0 +1,30 @@
+import { EXIT_FAILED } from '../../cli/exit-codes.ts';
+import { formatOf } from '../../cli/format.ts';
+import type { CommonOptions } from '../../cli/options.ts';
+import { print, screenOf, withSpinner } from '../../cli/terminal.ts';
+import { attempt } from '../../evidence/collect/attempt.ts';
+import { readHistory } from '../../guard/history.ts';
+import { printableJson } from '../../output/printable.ts';
+import { type DiagnoseRequest, reach } from '../diagnose/request.ts';
+import { timelineOf } from './build.ts';
+import { timelineMarkdown } from './markdown.ts';
+import { timelineText } from './text.ts';
+
+interface TimelineOptions extends CommonOptions, DiagnoseRequest {
+  since: number;
+  format?: 'text' | 'json' | 'markdown' | 'html';
+}
+
+/** It exits 0 whatever happened to the queue, unless evidence that could hide harm is missing. */
+export async function run([typed = '']: string[], options: TimelineOptions): Promise<number> {
+  const format = formatOf(options);
+  const { timeline, series, isBlind } = await withSpinner('Reading what happened', options, async () => {
+    const { aws, queue, follow } = await reach(typed, options);
+    return timelineOf(aws, queue, { seconds: options.since, follow, journal: await attempt(readHistory()) });
+  });
+  if (format === 'json') print(printableJson(timeline));
+  else if (format === 'markdown') print(timelineMarkdown(timeline));
+  else if (format === 'html') print((await import('./html.ts')).timelineHtml(timeline, series));
+  else print(timelineText(timeline, screenOf(options)));
+  return isBlind ? EXIT_FAILED : 0;
+}

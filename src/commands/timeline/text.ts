@@ -1,0 +1,55 @@
+import { printable } from '../../output/printable.ts';
+import { labelled, type Screen, wrap } from '../../output/screen.ts';
+import type { Timeline, TimelineEvent } from './json-schema.ts';
+import {
+  closingLines,
+  dayOf,
+  detailsOf,
+  minuteOf,
+  nothingIn,
+  placeOf,
+  spanOf,
+  TOTALS_ARE,
+  totalRows,
+} from './words.ts';
+
+/** Past the time and the longest kind. */
+const INDENT = 19;
+
+const COLOURS = {
+  onset: 'red',
+  end: 'green',
+  change: 'cyan',
+  alarm: 'yellow',
+  messages: 'blue',
+  journal: 'magenta',
+} as const;
+
+function eventLines(event: TimelineEvent, { columns, paint }: Screen): string[] {
+  const { at, kind, text } = event;
+  const prose = (sentence: string) => wrap(printable(sentence), columns - INDENT);
+  const [first = '', ...rest] = [...prose(text), ...detailsOf(event).flatMap(prose)];
+  const label = `  ${minuteOf(at)}  ${paint[COLOURS[kind]](kind.padEnd(INDENT - 9))}`;
+  return [label + first, ...labelled('', INDENT, rest)];
+}
+
+export function timelineText(timeline: Timeline, screen: Screen): string {
+  const { queue, events, status, verdict } = timeline;
+  const { columns, paint } = screen;
+  const prose = (text: string) => wrap(printable(text), columns);
+  const totals = totalRows(timeline).map(([name, value]) => `${name} ${value}`);
+  return [
+    ...prose(`Timeline of ${queue.name} (${placeOf(timeline)})`).map((line) => paint.bold(line)),
+    spanOf(timeline),
+    ...(events.length === 0 ? ['', nothingIn(timeline)] : []),
+    ...events.flatMap((event, index) => [
+      ...(dayOf(event.at) === dayOf(events[index - 1]?.at ?? '') ? [] : ['', paint.bold(dayOf(event.at))]),
+      ...eventLines(event, screen),
+    ]),
+    '',
+    ...prose(`Totals: ${totals.join(', ')}.`).map((line) => paint.bold(line)),
+    ...prose(TOTALS_ARE).map((line) => paint.dim(line)),
+    ...closingLines(timeline).flatMap(prose),
+    ...prose(`Now ${status}. ${verdict}`),
+  ].join('\n');
+}

@@ -1,0 +1,94 @@
+import type { MoveTask, Span } from '../../evidence/snapshot/schema.ts';
+import { MINUTE } from '../../output/durations.ts';
+import type { QueueSeries } from '../signals/minutes.ts';
+import { latestEndOf } from '../signals/redrives.ts';
+import { peak, quantile, sum } from '../stats/series.ts';
+
+/** Some messages that moved between two times. */
+export interface Movement {
+  fromAt: number;
+  untilAt: number;
+  messages: number;
+}
+
+/** What came into a DLQ in each minute of its series, and what left it with no delete and no listed move task. */
+export interface DlqLedger {
+  arrivals: number[];
+  falls: Movement[];
+  /** By how much its highest count may be off. */
+  jitter: number;
+}
+
+/** A median of five takes out a blip of two minutes, such as a peek makes, and keeps every step. */
+const REACH = 2;
+/** A count is approximate, by about a fifth of its square root. */
+const JITTER = 0.8;
+
+/** A DLQ that has published nothing yet was empty and asleep. */
+function levelsOf({ waiting = [], inFlight = [] }: QueueSeries, points: number): number[] {
+  const first = waiting.findIndex((value) => value !== null);
+  let level = first >= 0 && first <= 2 * REACH ? (waiting[first] ?? 0) : 0;
+  const raw = Array.from({ length: points }, (_, index) => {
+    const point = waiting[index];
+    if (typeof point === 'number') level = point + (inFlight[index] ?? 0);
+    return level;
+  });
+  return raw.map((_, index) => quantile(raw.slice(Math.max(0, index - REACH), index + REACH + 1), 0.5));
+}
+
+/** The minutes in which move tasks may have run, as ranges that do not overlap. */
+function rangesOf(tasks: readonly MoveTask[], { startAt, points }: Span) {
+  const indexOf = (at: number) => Math.min(points - 1, Math.floor((at - startAt) / MINUTE));
+  const ranges: { first: number; last: number; moved: number }[] = [];
+  for (const task of tasks.toSorted((a, b) => a.startedAt - b.startedAt)) {
+    const first = Math.max(1, indexOf(task.startedAt) - 1);
+    const last = indexOf(latestEndOf(task, startAt + points * MINUTE) + REACH * MINUTE);
+    const before = ranges.at(-1);
+    if (task.startedAt < startAt) continue;
+    if (!before || first > before.last) ranges.push({ first, last, moved: task.moved });
+    else Object.assign(before, { last: Math.max(last, before.last), moved: before.moved + task.moved });
+  }
+  return ranges;
+}
+
+/**
+ * Neither a dead letter's arrival nor a move task shows in a DLQ's counters. So what arrived is its growth, plus what was
+ * deleted or moved out, less what was sent straight to it.
+ */
+export function dlqLedgerOf(series: QueueSeries, tasks: readonly MoveTask[], span: Span): DlqLedger {
+  const levels = levelsOf(series, span.points);
+  const deleted = (index: number) => series.deleted?.[index] ?? 0;
+  const net = levels.map(
+    (level, index) => level - (levels[index - 1] ?? level) + deleted(index) - (series.sent?.[index] ?? 0),
+  );
+  for (const { first, last, moved } of rangesOf(tasks, span)) {
+    const indexes = Array.from({ length: last + 1 - first }, (_, offset) => first + offset);
+    // AWS does not say whether a task's messages count as deleted.
+    const total = sum(indexes, (index) => net[index] ?? 0) + Math.max(0, moved - sum(indexes, deleted));
+    net.fill(total / indexes.length, first, last + 1);
+  }
+  // A gauge and a counter can show one message a minute or two apart.
+  let running = 0;
+  const rough = net.map((value) => (running += value));
+  const totals = rough.map((_, index) => quantile(rough.slice(Math.max(0, index - REACH), index + REACH + 1), 0.5));
+
+  const arrivals = levels.map(() => 0);
+  const falls: Movement[] = [];
+  const atOf = (index: number) => span.startAt + index * MINUTE;
+  let [mark, markIndex, fall] = [totals[0] ?? 0, 0, undefined as Movement | undefined];
+  totals.forEach((total, index) => {
+    const jitter = JITTER * Math.sqrt(Math.max(levels[index] ?? 0, levels[markIndex] ?? 0));
+    if (total < mark - (fall ? 0 : jitter)) {
+      const isNew = !fall || atOf(index) - fall.untilAt > 15 * MINUTE;
+      if (isNew && fall && total >= mark - jitter) return;
+      if (isNew) falls.push({ fromAt: atOf(index - 1), untilAt: 0, messages: 0 });
+      fall = falls.at(-1) as Movement;
+      Object.assign(fall, { untilAt: atOf(index), messages: fall.messages + mark - total });
+    } else if (total > mark + (fall ? jitter : 0)) {
+      arrivals[index] = total - mark;
+      fall = undefined;
+    } else return;
+    [mark, markIndex] = [total, index];
+  });
+  return { arrivals, falls, jitter: JITTER * Math.sqrt(peak(levels, (level: number) => level)) };
+}
