@@ -42,13 +42,13 @@ describe.concurrent('diagnose, through the SDK and an emulator', () => {
     expect([saved.code, saved.json.findings, aws.calls]).toEqual([2, live.json.findings, []]);
   });
 
-  test("takes the region from the queue's ARN, for all three services", async ({ aws, cli, orders }) => {
+  test("takes the region from the queue's ARN, for every service", async ({ aws, cli, orders }) => {
     const { stdout } = await cli(['diagnose', ` "${orders.arn}" `, '--region', 'us-east-2'], {
       env: { AWS_REGION: undefined },
     });
     expect(stdout).toMatch(/^OK +orders .*eu-west-1/);
     const reached = new Set(aws.calls.map(({ service, region }) => `${service} ${region}`));
-    expect(reached).toEqual(new Set(['sqs eu-west-1', 'cloudwatch eu-west-1', 'lambda eu-west-1']));
+    expect(reached).toEqual(new Set(['sqs eu-west-1', 'cloudwatch eu-west-1', 'lambda eu-west-1', 'pipes eu-west-1']));
   });
 
   test.for([

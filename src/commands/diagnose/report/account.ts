@@ -16,6 +16,8 @@ export interface Account {
 const MAX_DEADLINE_SECONDS = 3 * DAY;
 /** Two lines of the screen, with the region. */
 const MAX_SHORT_COMMAND = 95;
+/** Words as few as these, such as `Its state:`, say no more than their command does. */
+const MAX_CAPTION = 30;
 /** One line of the screen. */
 const MAX_SEEN = 59;
 
@@ -57,21 +59,25 @@ function seenOf({ evidence }: Finding): Step[] {
 
 const wordsOf = ({ command, aws }: Step) => (command ?? aws)?.join(' ');
 
-/** The steps that are only words, and one command: a short one, if there is a choice. */
+const isShort = (step: Step) => (wordsOf(step)?.length ?? 0) <= MAX_SHORT_COMMAND;
+
+/** What was seen, and one short command. A long one is shown only where there is still doubt, or nothing else. */
 function briefConfirm(finding: Finding): Step[] {
   const steps = finding.confirm.filter(({ verbose }) => !verbose);
-  const commands = steps.filter(wordsOf);
-  const chosen = commands.find((step) => (wordsOf(step)?.length ?? 0) <= MAX_SHORT_COMMAND) ?? commands[0];
-  const kept = steps.filter((step) => step === chosen || !wordsOf(step));
-  // The rule's own proof would only have fetched a series again, so the figures stand in for it.
-  if (!chosen) return finding.confirm[0]?.verbose || kept.length === 0 ? [...seenOf(finding), ...kept] : kept;
-  // Its words would only announce the exception that stands above it.
-  const isSaid = Boolean(finding.errors?.length) && chosen.aws?.[0] === 'logs';
-  return kept.map((step) => (step === chosen && isSaid ? { ...step, text: '' } : step));
+  const [commands, notes] = [steps.filter(wordsOf), steps.filter((step) => !wordsOf(step))];
+  const [first] = finding.confirm;
+  const opensWithWords = first !== undefined && notes.includes(first);
+  const seen = opensWithWords ? notes : [...seenOf(finding), ...notes];
+  const chosen = commands.find(isShort) ?? (finding.confidence === 'confirmed' && seen[0] ? undefined : commands[0]);
+  if (!chosen) return seen;
+  const isCaption = chosen.text.endsWith(':') && chosen.text.length <= MAX_CAPTION;
+  const isErrorShown = Boolean(finding.errors?.length) && chosen.aws?.[0] === 'logs';
+  return [...(opensWithWords ? [first] : []), isCaption || isErrorShown ? { ...chosen, text: '' } : chosen];
 }
 
-/** The figures show a backlog or a DLQ that fills, but not a message that is lost or handled twice. */
-const isUnseen = ({ category }: Finding) => category === 'loss' || category === 'duplicates';
+/** The figures show a backlog, a DLQ that fills and sends that stop, but not a message that is lost or handled twice. */
+const isUnseen = ({ rule, category }: Finding) =>
+  (category === 'loss' && rule !== 'producer-stopped') || category === 'duplicates';
 
 function accountOf(cause: Finding, consequences: Finding[], diagnosis: Diagnosis, verbose: boolean): Account {
   const { rule, category, severity, confidence, state, subject, causedBy } = cause;

@@ -15,20 +15,34 @@ function overLine({ rule, sinceAt, endedAt = 0, change }: Finding, { takenAt: no
   return `Over ${past ? 'by then' : 'now'}: ${rule}, ${from}${until}${change ? `; ${change}` : ''}.`;
 }
 
-/** All that is missing, in one sentence. What is denied goes together, and reasons give way when they are many. */
-function notChecked(unchecked: readonly Unchecked[]): string {
-  const gaps = unchecked.map(({ reason }) => {
-    const [, what = reason, why = ''] = reason.match(/^(.*?) \((.*)\)$/s) ?? [];
-    return { names: what.split(/, | and /), why, reason };
+interface Gap {
+  names: string[];
+  why: string;
+}
+
+/** `logs and changes of orders (needs a permission)`. Whose they are is left to `--verbose`. */
+function gapOf({ reason }: Unchecked): Gap {
+  const [, what = reason, why = ''] = reason.match(/^(.*?)(?: of \S+)? \((.*)\)$/s) ?? [];
+  return { names: what.split(/, | and /), why };
+}
+
+/** Gaps with one reason go together, and so do all that lack a permission. */
+function describe(gaps: readonly Gap[]): string {
+  const kindOf = ({ why }: Gap) => (why.startsWith('needs ') ? 'needs ' : why);
+  const groups = [...new Set(gaps.map(kindOf))].map((kind) => {
+    const group = gaps.filter((gap) => kindOf(gap) === kind);
+    const details = new Set(group.map(({ why }) => why.slice(kind.length)));
+    return `${list([...new Set(group.flatMap(({ names }) => names))])} (${kind}${[...details].join(', ')})`;
   });
-  const namesOf = (some: typeof gaps) => [...new Set(some.flatMap(({ names }) => names))];
-  const denied = gaps.filter(({ why }) => why.startsWith('needs '));
-  const actions = [...new Set(denied.map(({ why }) => why.slice('needs '.length)))].join(', ');
-  const inFull = [
-    ...(denied.length > 0 ? [`${list(namesOf(denied))} (needs ${actions})`] : []),
-    ...gaps.filter((gap) => !denied.includes(gap)).map(({ reason }) => reason),
-  ].join('; ');
-  return gaps.length === 1 || inFull.length <= MAX_NOT_CHECKED ? inFull : `${list(namesOf(gaps))} (--verbose says why)`;
+  return groups.join('; ');
+}
+
+/** Reasons give way when they are many, but not that of the logs: it may be a group's name that was mistyped. */
+function notChecked(unchecked: readonly Unchecked[]): string {
+  const gaps = unchecked.map(gapOf);
+  const inFull = describe(gaps);
+  if (gaps.length === 1 || inFull.length <= MAX_NOT_CHECKED) return inFull;
+  return describe(gaps.map((gap) => (gap.names.includes('logs') ? gap : { ...gap, why: '--verbose says why' })));
 }
 
 function uncheckedLines(unchecked: readonly Unchecked[], verbose: boolean): string[] {
@@ -38,17 +52,20 @@ function uncheckedLines(unchecked: readonly Unchecked[], verbose: boolean): stri
   );
 }
 
-/** The lines that close a report: what was folded away, ignored, or not seen. */
-export function closingLines(diagnosis: Diagnosis, verbose = false): string[] {
+/** The lines that close a report: what was folded away, ignored, or not seen. Risks are the first to give way. */
+export function closingLines(diagnosis: Diagnosis, verbose = false, hasRoom = true): string[] {
   const { status, findings, past, ignored, unchecked, notes, topology } = diagnosis;
   const advice = verbose ? [] : findings.filter(({ severity }) => severity === 'advice');
-  const risks = advice.flatMap(({ rule, endedAt }) => (endedAt === undefined && status !== 'critical' ? [rule] : []));
+  const risks = advice.flatMap(({ rule, endedAt }) => (endedAt === undefined ? [rule] : []));
   // An alarm is news only where no finding accounts for it.
   const isNews = verbose || status === 'ok' || status === 'unknown';
   const firing = (topology?.alarms ?? []).flatMap(({ name, state }) => (isNews && state === 'ALARM' ? [name] : []));
   return [
     ...advice.filter(({ endedAt }) => endedAt !== undefined).map((finding) => overLine(finding, diagnosis)),
-    risks.length > 0 && `${plural(risks.length, 'risk')} (see --verbose): ${risks.join(', ')}`,
+    risks.length > 0 &&
+      hasRoom &&
+      status !== 'critical' &&
+      `${plural(risks.length, 'risk')} (see --verbose): ${risks.join(', ')}`,
     firing.length > 0 && `In ALARM ${past ? 'then' : 'now'}: ${firing.join(', ')}`,
     ignored.length > 0 && `${ignored.length} ignored: ${ignored.join(', ')}`,
     ...uncheckedLines(unchecked, verbose),

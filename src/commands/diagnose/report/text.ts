@@ -119,21 +119,29 @@ function recapLines({ diagnosis }: Report, first: Step | undefined, options: Tex
   return [...recap, ...indented(action.map((line) => paint.bold(line)))];
 }
 
-export function renderText(report: Report, options: TextOptions): string {
+function bodyLines(report: Report, accounts: Account[], options: TextOptions, hasRoom: boolean): string[] {
   const { screen, verbose } = options;
-  const accounts = accountsOf(report.diagnosis, verbose);
-  const closing = closingLines(report.diagnosis, verbose).flatMap((line) => {
+  const closing = closingLines(report.diagnosis, verbose, hasRoom).flatMap((line) => {
     const [opening = '', ...rest] = prose(line, screen.columns);
     return [opening, ...indented(prose(rest.join(' '), screen.columns - 2))];
   });
-  const lines = [
-    ...headLines(report, options),
-    ...accounts.flatMap((account) => ['', ...accountLines(account, options)]),
-    // An incident has no line to spare.
-    ...(closing.length > 0 && (verbose || accounts.length === 0) ? [''] : []),
-    ...closing,
-    ...(verbose ? ['', ...checklistLines(report, screen)] : []),
+  const sections = [
+    headLines(report, options),
+    accounts.flatMap((account, index) => [...(index > 0 ? [''] : []), ...accountLines(account, options)]),
+    closing,
+    verbose ? checklistLines(report, screen) : [],
   ];
+  return sections
+    .filter((lines) => lines.length > 0)
+    .flatMap((lines, index) => (index > 0 && hasRoom ? ['', ...lines] : lines));
+}
+
+/** An incident that would scroll gives up its blank lines and its risks. A report that still would ends with a recap. */
+export function renderText(report: Report, options: TextOptions): string {
+  const accounts = accountsOf(report.diagnosis, options.verbose);
+  const roomy = bodyLines(report, accounts, options, true);
+  const isTight = roomy.length > MAX_LINES && accounts.length > 0 && !options.verbose;
+  const lines = isTight ? bodyLines(report, accounts, options, false) : roomy;
   const recap = lines.length > MAX_LINES ? ['', ...recapLines(report, accounts[0]?.fix[0], options)] : [];
   return [...lines, ...recap].join('\n');
 }
