@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { expect, vi } from 'vitest';
 import { archiveLine } from '../../src/messages/archive/format.ts';
+import { KeySet, keyOf } from '../../src/messages/archive/keys.ts';
 import { readArchive } from '../../src/messages/archive/reader.ts';
 import { surveyArchive } from '../../src/messages/archive/survey.ts';
 import { createArchive } from '../../src/messages/archive/writer.ts';
@@ -50,9 +51,9 @@ test.for([
   ['a pass through jq', LINES.map((line) => JSON.stringify({ group: null, ...JSON.parse(line) })).join('\n')],
   ['every line twice', V1 + V1],
 ])('the same archive is known with %s', async ([, content], { home }) => {
-  const { keys, fingerprint } = await surveyArchive(fixture('archive-v1.jsonl'));
+  const { fingerprint } = await surveyArchive(fixture('archive-v1.jsonl'));
 
-  expect(await surveyArchive(saved(home, content))).toMatchObject({ keys, fingerprint });
+  expect(await surveyArchive(saved(home, content))).toMatchObject({ keys: { size: 3 }, fingerprint });
 });
 
 test('a file cut at any byte of its last line gives the lines before it', async ({ home }) => {
@@ -121,4 +122,17 @@ test('a file that exists is never opened, and an empty archive is not left behin
 
   expect(readFileSync(join(home, 'a.jsonl'), 'utf8')).toBe('mine');
   expect(existsSync(join(home, 'empty.jsonl'))).toBe(false);
+});
+
+test('a set of keys keeps each once as it grows, and a subset takes only those', () => {
+  const all = Array.from({ length: 20_000 }, (_, n) => keyOf({ id: 'a', body: String(n % 15_000) }));
+  const keys = new KeySet();
+  expect(all.filter((key) => keys.add(key))).toEqual(all.slice(0, 15_000));
+
+  const some = keys.subset();
+  const stranger = keyOf({ id: 'a1', body: '' });
+  expect([all[1], all[1], stranger, 'short'].map(some.add)).toEqual(['changed', 'unchanged', 'unknown', 'unknown']);
+  for (const key of all.slice(0, 5000)) some.add(key);
+  some.delete(all[0]);
+  expect([some.size, [...some.drain()].sort(), some.size]).toEqual([4999, all.slice(1, 5000).sort(), 0]);
 });

@@ -8,7 +8,7 @@ import { startSending } from '../../guard/scans/sending.ts';
 import { type RateChoice, rateFlag } from '../../guard/sending/rate.ts';
 import { conclude } from '../../guard/verify/conclude.ts';
 import type { Verification, Watch } from '../../guard/verify/verification.ts';
-import { keyOf } from '../../messages/archive/format.ts';
+import { keyOf } from '../../messages/archive/keys.ts';
 import { ProgressWriter } from '../../messages/archive/progress.ts';
 import { ArchiveSource } from '../../messages/archive/source.ts';
 import { type Survey, stampOf } from '../../messages/archive/survey.ts';
@@ -51,10 +51,7 @@ export async function send(context: Context<WritableAws>, restore: Restore): Pro
 /** Gives the round. A FIFO queue drops what a crash makes us send twice in one round, and takes it in the next. */
 async function startRun(writer: ProgressWriter, { survey, earlier }: Restore): Promise<string> {
   const { sent, lastRun } = earlier.progress;
-  if (earlier.repeats) {
-    await writer.addKeys('forgotten', [...sent]);
-    sent.clear();
-  }
+  if (earlier.repeats) await writer.addKeys('forgotten', sent.drain());
   const { round, repeats } =
     lastRun && !earlier.repeats
       ? lastRun

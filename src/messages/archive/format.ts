@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import * as z from 'zod/mini';
 import { printable } from '../../output/printable.ts';
 import { isBinary, type Message } from '../message.ts';
@@ -7,8 +6,6 @@ export const ARCHIVE_VERSION = 1;
 
 /** Several times the longest id, group, ARN or trace header that SQS gives. */
 export const MAX_NAME_LENGTH = 4096;
-/** Of a hash. Among a billion messages, the odds that any two share a key are one in 10^11. */
-const KEY_BYTES = 12;
 
 const text = z.string().check(z.minLength(1));
 const name = text.check(z.maxLength(MAX_NAME_LENGTH));
@@ -42,11 +39,4 @@ export const archiveLineSchema = z.object({
 export function archiveLine({ id, group, traceHeader, system, attributes, body }: Message, queueArn: string): string {
   const line = { archiveVersion: ARCHIVE_VERSION, queueArn, id, group, traceHeader, system, attributes, body };
   return `${printable(JSON.stringify(line))}\n`;
-}
-
-/** What makes a message the same one in any file. With a mended body it is another. Progress files hold these. */
-export function keyOf({ id, body }: Pick<Message, 'id' | 'body'>): string {
-  // A digest that is given as a buffer takes memory of its own, which is slow to be freed.
-  const digest = hash('sha256', JSON.stringify(id) + body, 'binary');
-  return Buffer.from(digest, 'binary').toString('base64url', 0, KEY_BYTES);
 }

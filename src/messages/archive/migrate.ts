@@ -3,7 +3,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
 import { bytesOf } from '../message.ts';
-import { keyOf } from './format.ts';
+import { keyOf } from './keys.ts';
 import { loadProgress, type Progress, ProgressWriter, unreadableProgress } from './progress.ts';
 import { readArchive } from './reader.ts';
 import type { Survey } from './survey.ts';

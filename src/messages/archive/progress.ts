@@ -4,6 +4,7 @@ import { type FileHandle, mkdir, open, truncate } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
 import { messageOf, UserError } from '../../output/errors.ts';
+import { KeySet, type KeySubset } from './keys.ts';
 import { linesOf } from './lines.ts';
 import { type Release, tryLock } from './lock.ts';
 
@@ -11,7 +12,7 @@ import { type Release, tryLock } from './lock.ts';
 const MAX_KEYS_A_LINE = 10_000;
 
 const line = { progressVersion: z.literal(2), at: z.iso.datetime() };
-const keys = z.array(z.string());
+const keyList = z.array(z.string());
 
 /** One line of the file that says what has been restored to a queue. Lines are only ever added. */
 const eventSchema = z.discriminatedUnion('event', [
@@ -25,9 +26,9 @@ const eventSchema = z.discriminatedUnion('event', [
     repeats: z.optional(z.string()),
   }),
   /** The queue has acknowledged these messages. */
-  z.object({ ...line, event: z.literal('sent'), keys }),
+  z.object({ ...line, event: z.literal('sent'), keys: keyList }),
   /** These messages are to be sent again. */
-  z.object({ ...line, event: z.literal('forgotten'), keys }),
+  z.object({ ...line, event: z.literal('forgotten'), keys: keyList }),
   /** What this file of version 1 recorded is in the lines before. */
   z.object({ ...line, event: z.literal('migrated'), file: z.string() }),
 ]);
@@ -37,7 +38,7 @@ type Event<Each = Line> = Each extends Line ? Omit<Each, 'progressVersion' | 'at
 
 /** What earlier runs did with some messages. */
 export interface Progress {
-  sent: Set<string>;
+  sent: KeySubset;
   /** When the last of them was sent. */
   sentAt?: string | undefined;
   lastRun?: Extract<Line, { event: 'started' }> | undefined;
@@ -62,8 +63,8 @@ const unwritable = (error: unknown) =>
   );
 
 /** Keeps only the keys that are `wanted`, so that memory follows the archive and not the queue's whole past. */
-export async function loadProgress(path: string, wanted: ReadonlySet<string>): Promise<Progress> {
-  const progress: Progress = { sent: new Set(), migrated: new Set(), bytes: 0 };
+export async function loadProgress(path: string, wanted: KeySet): Promise<Progress> {
+  const progress: Progress = { sent: wanted.subset(), migrated: new Set(), bytes: 0 };
   if (!existsSync(path)) return progress;
   try {
     for await (const { bytes, ended } of linesOf(path)) {
@@ -73,12 +74,7 @@ export async function loadProgress(path: string, wanted: ReadonlySet<string>): P
       if (said.event === 'started') progress.lastRun = said;
       else if (said.event === 'migrated') progress.migrated.add(said.file);
       else if (said.event === 'forgotten') for (const key of said.keys) progress.sent.delete(key);
-      else {
-        for (const key of said.keys.filter((each) => wanted.has(each))) {
-          progress.sent.add(key);
-          progress.sentAt = said.at;
-        }
-      }
+      else for (const key of said.keys) if (progress.sent.add(key) !== 'unknown') progress.sentAt = said.at;
     }
   } catch {
     throw unreadableProgress(path);
@@ -116,7 +112,7 @@ export class ProgressWriter {
       release = await lockFor(path);
       if (!release) return undefined;
       const bytes = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-      if (bytes !== loaded.bytes && (await loadProgress(path, new Set())).bytes !== loaded.bytes) {
+      if (bytes !== loaded.bytes && (await loadProgress(path, new KeySet())).bytes !== loaded.bytes) {
         await release();
         return undefined;
       }
@@ -140,10 +136,10 @@ export class ProgressWriter {
     }
   }
 
-  async addKeys(event: 'sent' | 'forgotten', all: string[], at = new Date().toISOString()): Promise<void> {
-    for (let start = 0; start < all.length; start += MAX_KEYS_A_LINE) {
-      await this.add({ at, event, keys: all.slice(start, start + MAX_KEYS_A_LINE) });
-    }
+  async addKeys(event: 'sent' | 'forgotten', all: Iterable<string>, at = new Date().toISOString()): Promise<void> {
+    const keys: string[] = [];
+    for (const key of all) if (keys.push(key) === MAX_KEYS_A_LINE) await this.add({ at, event, keys: keys.splice(0) });
+    if (keys.length > 0) await this.add({ at, event, keys });
   }
 
   async close(): Promise<void> {

@@ -1,7 +1,7 @@
 import { UserError } from '../../output/errors.ts';
 import { batched } from '../batched.ts';
 import type { Source } from '../pipeline.ts';
-import { keyOf } from './format.ts';
+import { type KeySubset, keyOf } from './keys.ts';
 import { type ArchivedMessage, readArchive } from './reader.ts';
 import type { Survey } from './survey.ts';
 
@@ -20,7 +20,7 @@ export class ArchiveSource implements Source<KeyedMessage> {
   constructor(
     private readonly survey: Survey,
     /** The keys to pass over. Each that is given out is added. */
-    private readonly taken: Set<string>,
+    private readonly taken: KeySubset,
     record: (keys: string[]) => Promise<void>,
   ) {
     this.#messages = readArchive(survey.path);
@@ -36,11 +36,11 @@ export class ArchiveSource implements Source<KeyedMessage> {
     while (this.#toGive > 0) {
       const { value: message } = await this.#messages.next();
       const key = message ? keyOf(message) : '';
-      if (!message || !this.survey.keys.has(key)) {
+      const effect = this.taken.add(key);
+      if (!message || effect === 'unknown') {
         throw new UserError(`${this.survey.path} was changed while it was being restored.`);
       }
-      if (this.taken.has(key)) continue;
-      this.taken.add(key);
+      if (effect === 'unchanged') continue;
       this.#toGive -= 1;
       this.#unconfirmedLines.add(message.line);
       // These cannot be sent, and would not count toward the bytes under way.

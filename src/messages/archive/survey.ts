@@ -3,10 +3,11 @@ import { stat } from 'node:fs/promises';
 import { messageOf, UserError } from '../../output/errors.ts';
 import { count } from '../../output/words.ts';
 import { bytesOf } from '../message.ts';
-import { keyOf, MAX_NAME_LENGTH } from './format.ts';
+import { MAX_NAME_LENGTH } from './format.ts';
+import { KeySet, keyOf } from './keys.ts';
 import { badLine, readArchive } from './reader.ts';
 
-/** Every message's key is kept in memory while the file is checked, at about 100 bytes each. */
+/** Every message's key is kept in memory at up to 35 bytes each. */
 const MAX_MESSAGES = 5_000_000;
 /** The plan needs to know of one queue or several, and to name a few. */
 const MAX_QUEUES_KEPT = 100;
@@ -15,7 +16,7 @@ const MAX_QUEUES_KEPT = 100;
 export interface Survey {
   path: string;
   /** Of the distinct messages. */
-  keys: Set<string>;
+  keys: KeySet;
   /** How many lines have the id and body of an earlier line. */
   repeats: number;
   queueArns: Set<string>;
@@ -47,7 +48,7 @@ export async function surveyArchive(path: string, onMessage?: (messages: number)
     const survey: Omit<Survey, 'fingerprint'> = {
       path,
       stamp: await stampOf(path),
-      keys: new Set(),
+      keys: new KeySet(),
       repeats: 0,
       queueArns: new Set(),
       sourceArns: new Set(),
@@ -56,11 +57,11 @@ export async function surveyArchive(path: string, onMessage?: (messages: number)
     for await (const message of readArchive(path, (line) => (survey.unfinishedLine = line))) {
       const { line, group, system } = message;
       const key = keyOf(message);
-      if (survey.keys.has(key)) {
+      if (!survey.keys.add(key)) {
         survey.repeats += 1;
         continue;
       }
-      if (survey.keys.add(key).size > MAX_MESSAGES) {
+      if (survey.keys.size > MAX_MESSAGES) {
         throw badLine(path, line, `is past the limit of ${count(MAX_MESSAGES)} messages`, 'Divide it with split -l.');
       }
       const sourceArn = system.DeadLetterQueueSourceArn ?? '';
