@@ -38,7 +38,7 @@ async function watch(before, after) {
     });
     return { MetricDataResults };
   }
-  const breaker = armBreaker({ read, now: Date.now }, [snapshot]);
+  const breaker = armBreaker({ read, now: Date.now }, [snapshot], 10);
   await vi.advanceTimersByTimeAsync(60_000);
   return { tripped: breaker.tripped(), aborted: breaker.signal.aborted, notes: breaker.disarm() };
 }

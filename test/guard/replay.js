@@ -86,6 +86,7 @@ export async function replay(consume, { seed = 1, usual = 2.4, deadLetters = 22_
     minutes,
     blind,
     tripped: breaker.tripped(),
+    nextRate: breaker.nextRate(rate),
     slowestSeconds: slowest(),
     ...queue.truth,
   };

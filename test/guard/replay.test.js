@@ -48,6 +48,7 @@ describe.for(SEEDS)('22,000 dead letters into a queue that takes 2.4 a second, s
 
     expect(result).toMatchObject({ tripped: expect.stringContaining('lower --rate'), deadLettered: 0 });
     expect(result.slowestSeconds).toBeLessThan(FIVE_MINUTES);
+    expect(result.nextRate).toBeLessThan(result.perSecond);
   });
 });
 

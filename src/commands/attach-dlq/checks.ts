@@ -4,7 +4,7 @@ import { whyMissing } from '../../evidence/snapshot/part.ts';
 import type { Attributes, Snapshot } from '../../evidence/snapshot/schema.ts';
 import { type Refusal, refusal } from '../../guard/action.ts';
 import { refusalsFrom, signalsNow, troubleIn } from '../../guard/health.ts';
-import { cannotRun, firstOfEach, runningConsumers } from '../../guard/preflight.ts';
+import { firstOfEach, runningConsumers, whyCannotRun } from '../../guard/preflight.ts';
 import { duration, MINUTE } from '../../output/durations.ts';
 import { queueArgument } from '../../output/shell.ts';
 import { plural } from '../../output/words.ts';
@@ -32,7 +32,10 @@ export function failingDeliveries(snapshot: Snapshot): Refusal[] {
       ? severity === 'critical' || mostlyThrottled
       : severity === 'critical' && FAILING_RULES.includes(rule),
   );
-  return firstOfEach([...runningConsumers(snapshot).flatMap(cannotRun), ...refusalsFrom(snapshot, findings)]);
+  return firstOfEach([
+    ...runningConsumers(snapshot).flatMap((consumer) => whyCannotRun(snapshot.queue, consumer)),
+    ...refusalsFrom(snapshot, findings),
+  ]);
 }
 
 /** `options.dlq`: the DLQ was named by the user. */

@@ -6,7 +6,7 @@ import type { WritableAws } from '../../aws/session.ts';
 import { readAttributes } from '../../evidence/queue/calls.ts';
 import type { Attributes, Snapshot } from '../../evidence/snapshot/schema.ts';
 import { type Context, nothingToDo, type Proposal, type Settled } from '../../guard/action.ts';
-import { noMetricsNotes } from '../../guard/health.ts';
+import { noMetricsNotes, signalsNow } from '../../guard/health.ts';
 import {
   assertSameRegion,
   attributesOf,
@@ -100,10 +100,13 @@ export async function proposeDlq(
     !gentler &&
       'Messages that have already been received that often move at their next receive. So can good ones that failed in a batch with them.',
     !gentler && isFifo(queue) && 'A message that moves loses its place in the order: its group goes on without it.',
+    !gentler &&
+      signalsNow(snapshot).goodMessagesFail &&
+      `Good messages on ${queue.name} fail often too, and some could reach the DLQ.`,
     secondsToDlq >= attributes.retentionSeconds &&
       `A failing message would expire first: its receives take ${duration(secondsToDlq)}.`,
     shortLived && `${dlq.name} keeps messages for only ${duration(target.attributes?.retentionSeconds ?? 0)}.`,
-  ].filter((note) => note !== false);
+  ].filter((note) => typeof note === 'string');
   return {
     plan: {
       action: ACTION,

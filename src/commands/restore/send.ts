@@ -68,7 +68,7 @@ async function sendLocked(context: Context<WritableAws>, restore: Restore, write
   const round = await startRun(writer, restore);
   const source = new ArchiveSource(survey, earlier.progress.sent, (keys) => writer.addKeys('sent', keys));
   const deduplicationId = (message: Message) => hash('sha256', round + keyOf(message));
-  const { sinks, halt, end } = startSending(context, [destination], deduplicationId, perSecond);
+  const { sinks, halt, end, nextRate } = startSending(context, [destination], deduplicationId, perSecond);
   const sink = sinks.get(queue.arn) as Sink;
   Object.assign(context.counts, { restored: 0, remaining: toSend }, skipped > 0 && { skipped });
   const { copied, finished } = await runPipeline({
@@ -109,7 +109,7 @@ async function sendLocked(context: Context<WritableAws>, restore: Restore, write
         survey.path,
         '--to',
         queueArgument(queue),
-        ...rateFlag(rate),
+        ...rateFlag(nextRate(rate)),
         ...(verify ? ['--verify'] : []),
       ],
     },

@@ -8,12 +8,12 @@ import { readHistory } from '../../guard/history.ts';
 import { readOwnTraffic } from '../../guard/own-traffic.ts';
 import {
   attributesOf,
-  cannotRun,
   lambdaUnchecked,
   metricsUnchecked,
   minutesOf,
   PREFLIGHT_MINUTES,
   watchStep,
+  whyCannotRun,
 } from '../../guard/preflight.ts';
 import {
   alreadyUnderWay,
@@ -58,7 +58,7 @@ export async function proposeResume(
   const past = onlyCap ? { refusals: [], notes: [] } : await judgeThePause(snapshot, mapping, context);
   const refusals = [
     ...past.refusals,
-    ...(onlyCap ? [] : [...cannotRun(mapping), ...(await sharedFilter(snapshot, trigger))]),
+    ...(onlyCap ? [] : [...whyCannotRun(queue, mapping), ...(await sharedFilter(snapshot, trigger))]),
   ];
   if (cap && mapping.maximumPollers !== undefined) refusals.push(provisionedPollers(mapping));
   const oldCap = mapping.maximumConcurrency;

@@ -8,11 +8,11 @@ import { UserError } from '../../output/errors.ts';
 import { plural } from '../../output/words.ts';
 import type { Step } from '../../steps/step.ts';
 import type { Context } from '../action.ts';
-import { armBreaker } from '../sending/breaker.ts';
+import { haltOn } from '../halt.ts';
+import { armBreaker, type Breaker } from '../sending/breaker.ts';
 import { afterArrival } from '../sending/destination.ts';
-import { haltOn } from './run.ts';
 
-export interface Sending {
+export interface Sending extends Pick<Breaker, 'nextRate'> {
   /** By the destination's ARN. */
   sinks: Map<string, Sink>;
   /** Aborted by Ctrl-C and by the breaker. */
@@ -26,7 +26,7 @@ export function startSending(
   { aws, signal, counts }: Context<WritableAws>,
   destinations: Snapshot[],
   deduplicationId: (message: Message) => string,
-  perSecond?: number,
+  perSecond: number,
 ): Sending {
   const startedAt = aws.now() / 1000;
   const breaker = armBreaker(aws, destinations, perSecond);
@@ -40,6 +40,7 @@ export function startSending(
       destinations.map(({ queue }) => [queue.arn, queueSink(aws, queue, { deduplicationId, onLostReply })]),
     ),
     halt,
+    nextRate: breaker.nextRate,
     end(sent) {
       const blind = breaker.disarm();
       const { notes, next } = sent > 0 ? afterArrival(destinations, startedAt) : { notes: [], next: [] };

@@ -1,20 +1,19 @@
 import type { Aws } from '../../aws/session.ts';
-import type { Lambda } from '../../engine/signals/lambdas.ts';
 import { peak } from '../../engine/stats/series.ts';
 import { attempt } from '../../evidence/collect/attempt.ts';
-import type { Job } from '../../evidence/collect/job.ts';
 import { type SeriesReader, seriesReader } from '../../evidence/collect/series.ts';
 import { readFunctionSeries } from '../../evidence/lambda/series.ts';
 import { readAttributes } from '../../evidence/queue/calls.ts';
 import { QUEUE_METRICS } from '../../evidence/snapshot/metrics.ts';
 import { dataOf, whyMissing } from '../../evidence/snapshot/part.ts';
-import type { Part, Snapshot } from '../../evidence/snapshot/schema.ts';
+import type { ConsumerRecord, Part, Snapshot } from '../../evidence/snapshot/schema.ts';
 import { MINUTE } from '../../output/durations.ts';
 import { messageOf } from '../../output/errors.ts';
 import { signalsNow } from '../health.ts';
 import { rest } from '../verify.ts';
 import { watchBacklog } from './backlog.ts';
 import { batchSeconds, secondsPerMessage } from './capacity.ts';
+import type { RateChoice } from './rate.ts';
 import * as rises from './rises.ts';
 
 /** Metrics come by the minute, at no fixed second. */
@@ -25,24 +24,35 @@ export interface Breaker {
   signal: AbortSignal;
   /** Why it stopped the job, in sentences; undefined unless it did. */
   tripped(): string | undefined;
+  /** The rate to go on with: what was given or, after an overload, half of what the job ran at. */
+  nextRate(given: RateChoice): RateChoice;
   /** Stops watching, which every run must do. Gives a note if the breaker was blind. */
   disarm(): string[];
 }
 
 /** As the snapshot did, so that like is compared with like: an alias's own series, or a durable function's executions. */
-function readFunction(byMinute: SeriesReader, { functionArn, function: settings }: Lambda) {
-  const wantedSeries = (_: string, catalogue: object) => rises.FUNCTION_SERIES.filter((name) => name in catalogue);
-  const lookups = { function: async () => ({ data: settings }) };
-  return readFunctionSeries({ byMinute, wantedSeries, lookups } as unknown as Job, functionArn);
+function readFunction(byMinute: SeriesReader, { functionArn, function: settings }: ConsumerRecord) {
+  return readFunctionSeries(
+    {
+      byMinute,
+      wantedSeries: (_, catalogue) =>
+        (Object.keys(catalogue) as (keyof typeof catalogue)[]).filter((name) =>
+          rises.FUNCTION_SERIES.some((wanted) => wanted === name),
+        ),
+      lookups: { function: async () => settings },
+    },
+    functionArn,
+  );
 }
 
 /** Watches the destinations of a redrive or a restore, in the background. `perSecond` is the job's rate. */
-export function armBreaker(aws: Aws, destinations: Snapshot[], perSecond = Infinity): Breaker {
+export function armBreaker(aws: Aws, destinations: Snapshot[], perSecond: number): Breaker {
   const trip = new AbortController();
   const armed = new AbortController();
   const { signal } = armed;
   const startedAt = aws.now() / 1000;
   let why: string | undefined;
+  let overloaded = false;
   let blind = destinations.map(({ queue }) => whyMissing(queue.metrics)?.reason).find(Boolean);
 
   function seen<Data>(part: Part<Data>): Data | undefined {
@@ -53,6 +63,7 @@ export function armBreaker(aws: Aws, destinations: Snapshot[], perSecond = Infin
   function watcherOf(snapshot: Snapshot): (read: SeriesReader) => Promise<string | undefined> {
     const { queue, consumers } = snapshot;
     const signals = signalsNow(snapshot);
+    const records = dataOf(consumers) ?? [];
     const { lambdas = [], processingSeconds = 0 } = signals;
     const longestBatch = Math.max(
       processingSeconds,
@@ -71,11 +82,11 @@ export function armBreaker(aws: Aws, destinations: Snapshot[], perSecond = Infin
       const [live, ofQueue = {}, ...ofFunctions] = await Promise.all([
         backlog && attempt(readAttributes(aws, queue, { signal })).then(seen),
         readQueue(read).then(seen),
-        ...lambdas.map((lambda) => readFunction(read, lambda).then(seen)),
+        ...records.map((record) => readFunction(read, record).then(seen)),
       ]);
       const functions = lambdas.map((lambda, index) => ({
         lambda,
-        before: dataOf(dataOf(consumers)?.find(({ uuid }) => uuid === lambda.uuid)?.functionMetrics) ?? {},
+        before: dataOf(records[index]?.functionMetrics) ?? {},
         now: { ...ofQueue, ...ofFunctions[index] },
       }));
       const errors = functions
@@ -89,6 +100,7 @@ export function armBreaker(aws: Aws, destinations: Snapshot[], perSecond = Infin
         ]),
         live && backlog?.({ at: aws.now() / 1000, ...live.attributes }, rises.deletedPerSecond(ofQueue)),
       ].find(Boolean);
+      overloaded ||= Boolean(overload);
       if (overload) return `${overload}. Let it catch up, then go on with a lower --rate.`;
       const repeats = rises.repeatsRise(queue.name, dataOf(queue.metrics) ?? {}, ofQueue, longestBatch);
       return repeats && `${repeats}.`;
@@ -115,6 +127,10 @@ export function armBreaker(aws: Aws, destinations: Snapshot[], perSecond = Infin
   return {
     signal: trip.signal,
     tripped: () => why && `The breaker tripped: ${why}`,
+    nextRate(given) {
+      if (!overloaded) return given;
+      return perSecond === Infinity ? undefined : Math.max(1, Math.floor(perSecond / 2));
+    },
     disarm() {
       const notes = blind ? [`The breaker could not always see the destination: ${blind}`] : [];
       armed.abort();

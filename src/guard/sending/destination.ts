@@ -12,13 +12,13 @@ import { type Refusal, refusal } from '../action.ts';
 import { noMetricsNotes, refusalsFrom, signalsNow, troubleIn } from '../health.ts';
 import {
   attributesOf,
-  cannotRun,
   firstOfEach,
   lambdaUnchecked,
   metricsUnchecked,
   runningConsumers,
   unchecked,
   watchStep,
+  whyCannotRun,
 } from '../preflight.ts';
 import { DESTINATION_REFUSALS, UNCHECKED } from '../refusals/shared.ts';
 import { nobodyPolls } from './nobody-polls.ts';
@@ -43,7 +43,7 @@ export async function planArrival(
   destinations: Snapshot[],
   messages: number,
   rate: RateChoice,
-  aws?: Aws,
+  aws: Aws,
 ): Promise<Arrival> {
   const { perSecond, note } = await chooseRate(destinations, rate, aws);
   const order = destinations.some(({ queue }) => isFifo(queue)) ? ' They arrive after newer ones of their group.' : '';
@@ -68,7 +68,7 @@ function judge(snapshot: Snapshot, messages: number, perSecond: number) {
   const trouble = parked ? [] : troubleIn(signals);
   const running = runningConsumers(snapshot);
   const found = firstOfEach([
-    ...running.flatMap(cannotRun),
+    ...running.flatMap((consumer) => whyCannotRun(snapshot.queue, consumer)),
     ...refusalsFrom(snapshot, trouble),
     ...(parked ? [] : [...nobodyPolls(signals), ...tooSlow(signals, messages, perSecond)]),
     ...lambdaUnchecked(snapshot),

@@ -24,32 +24,28 @@ export interface Load {
 
 async function readDeletes(
   { queue, takenAt, minutes }: Snapshot,
-  aws: Aws | undefined,
+  aws: Aws,
 ): Promise<{ at: number; deleted: number }[]> {
   const own = dataOf(queue.metrics);
   if (!own) return [];
   const startAt = (Math.floor(takenAt / STEP_SECONDS) + 1) * STEP_SECONDS - WEEK_SECONDS;
-  const week =
-    aws &&
-    (await seriesReader(
-      aws,
-      { startAt, points: WEEK_SECONDS / STEP_SECONDS },
-      STEP_SECONDS,
-    )({
-      namespace: 'AWS/SQS',
-      dimensions: { QueueName: queue.name },
-      catalogue: QUEUE_METRICS,
-      names: ['deleted'],
-    }));
+  const week = await seriesReader(
+    aws,
+    { startAt, points: WEEK_SECONDS / STEP_SECONDS },
+    STEP_SECONDS,
+  )({
+    namespace: 'AWS/SQS',
+    dimensions: { QueueName: queue.name },
+    catalogue: QUEUE_METRICS,
+    names: ['deleted'],
+  });
   const steps = (points: Points = [], fromAt: number, each: number) =>
     Array.from({ length: Math.ceil(points.length / each) }, (_, index) => ({
       at: fromAt + index * STEP_SECONDS,
       deleted: total(points, index * each, (index + 1) * each),
     }));
   // The snapshot's few hours can only give a lower rate than the week would.
-  return week && 'data' in week
-    ? steps(week.data.deleted, startAt, 1)
-    : steps(own.deleted, minutes.startAt, STEP_MINUTES);
+  return 'data' in week ? steps(week.data.deleted, startAt, 1) : steps(own.deleted, minutes.startAt, STEP_MINUTES);
 }
 
 /** A purge looks like a fast consumer. And a redrive that counted would make each default five times the last. */
@@ -68,7 +64,7 @@ async function readReplays({ queue, dlq }: Snapshot): Promise<(at: number) => bo
 }
 
 /** Over the last week. Undefined if nothing shows a consumer at work. */
-export async function readLoad(snapshot: Snapshot, aws: Aws | undefined): Promise<Load | undefined> {
+export async function readLoad(snapshot: Snapshot, aws: Aws): Promise<Load | undefined> {
   const [steps, isReplay] = await Promise.all([readDeletes(snapshot, aws), readReplays(snapshot)]);
   const rates = steps
     .filter(({ at, deleted }) => deleted > 0 && !isReplay(at))

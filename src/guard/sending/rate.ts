@@ -10,7 +10,6 @@ import { type Load, readLoad } from './load.ts';
 
 /** The fastest that AWS's move task can be asked to go. */
 export const MAX_TASK_RATE = 500;
-export const MOST_TASK_RATE = MAX_TASK_RATE;
 /** Slow enough for one small worker, and still 18,000 an hour. */
 const RATE_WITHOUT_HISTORY = 5;
 /** A consumer that has always kept up shows no spare capacity. Lambda scales by itself, and others may not. */
@@ -64,7 +63,7 @@ const loadText = (perSecond: number) =>
   perSecond < 1 ? perMinute(perSecond * MINUTE) : `${amount(perSecond)} a second`;
 
 /** Every message may be bound for the slowest destination, so that one sets the default and is compared with. */
-export async function chooseRate(destinations: Snapshot[], choice: RateChoice, aws: Aws | undefined): Promise<Rate> {
+export async function chooseRate(destinations: Snapshot[], choice: RateChoice, aws: Aws): Promise<Rate> {
   const all = await Promise.all(
     destinations.map(async (snapshot) => {
       const load = await readLoad(snapshot, aws);
