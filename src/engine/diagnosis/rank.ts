@@ -2,6 +2,7 @@ import { clockTime, MINUTE } from '../../output/durations.ts';
 import { list } from '../../output/words.ts';
 import type { Step } from '../../steps/step.ts';
 import type { Severity } from '../rules/rule.ts';
+import { CHANGE_SLACK_SECONDS } from '../signals/producers.ts';
 import type { Signals } from '../signals/signals.ts';
 import type { Observed } from './observe.ts';
 import type { Finding } from './types.ts';
@@ -9,6 +10,10 @@ import type { Finding } from './types.ts';
 const SEVERITIES: Severity[] = ['critical', 'warning', 'advice'];
 /** Onsets are estimates, so an effect may seem to begin this long before its cause. */
 const ONSET_SLACK_SECONDS = 30 * MINUTE;
+/** A deploy, or a change of a setting, can take this long to reach every message. */
+const ROLLOUT_SECONDS = 15 * MINUTE;
+/** The counts behind a figure are approximate, so more digits would be noise. */
+const EVIDENCE_DIGITS = 4;
 
 /** Worst first. */
 export const bySeverity = (a: { severity: Severity }, b: { severity: Severity }): number =>
@@ -27,12 +32,12 @@ function canCause(cause: Observed, effect: Observed): boolean {
 /** What was changed shortly before the onset. A failure shows only once a visibility timeout has run out. */
 function changeAt(sinceAt: number | undefined, { modifications = [], queue, now }: Signals): string | undefined {
   if (sinceAt === undefined) return undefined;
-  const earliestAt = sinceAt - 15 * MINUTE - Math.min(queue.visibilitySeconds, 30 * MINUTE);
-  const near = modifications.filter(({ at }) => at >= earliestAt && at <= sinceAt + 5 * MINUTE);
+  const earliestAt = sinceAt - ROLLOUT_SECONDS - Math.min(queue.visibilitySeconds, ONSET_SLACK_SECONDS);
+  const near = modifications.filter(({ at }) => at >= earliestAt && at <= sinceAt + CHANGE_SLACK_SECONDS);
   return list(near.map(({ what, at }) => `${what} was changed at ${clockTime(at, now)}`)) || undefined;
 }
 
-const round = (value: number) => (value >= 1000 ? Math.round(value) : Number(value.toPrecision(4)));
+const round = (value: number) => (value >= 1000 ? Math.round(value) : Number(value.toPrecision(EVIDENCE_DIGITS)));
 
 export function findingOf(
   observed: Observed,

@@ -14,6 +14,8 @@ interface Schedule {
 const REGULAR_SHARE = 2 / 3;
 /** A scheduler fires late, and the consumer takes a while to start. */
 const LATE_SECONDS = 5 * MINUTE;
+/** Runs that stray by more than this share of their period follow the traffic, not a clock. */
+const MAX_DRIFT_SHARE = 0.15;
 /** A run at one time on this many days of the week is due at that time. */
 const WORKING_DAYS = 5;
 /** A job that runs once a day or a week polls in no more than this share of the hours. */
@@ -31,9 +33,10 @@ function runsIn<Row extends { at: number }>(rows: Row[], isPaused: (row: Row) =>
 }
 
 /** The time from one run to the next, or a day, if runs keep to it. It takes three runs to show that. */
-function periodOf(runs: { at: number }[], slackSeconds: number): number | undefined {
+function periodOf(runs: { at: number }[], stepSeconds: number): number | undefined {
   const intervals = runs.slice(1).map(({ at }, index) => ({ seconds: at - (runs[index]?.at ?? at) }));
   return [median(intervals, 'seconds'), DAY].find((period) => {
+    const slackSeconds = stepSeconds + Math.min(2 * LATE_SECONDS, MAX_DRIFT_SHARE * period);
     const followable = runs.filter(({ at }) => at + period <= (runs.at(-1)?.at ?? 0) + slackSeconds);
     const isFollowed = (run: { at: number }) =>
       runs.some(({ at }) => at > run.at && Math.abs(at - run.at - period) <= slackSeconds);
@@ -47,8 +50,11 @@ function shortSchedule({ minutes }: Context, sinceAt: number): Schedule | undefi
   const runs = runsIn(between(minutes, 0, sinceAt), isSilent, MINUTE).filter(({ at, pauseSeconds }) =>
     between(minutes, at - pauseSeconds, at).some(({ inFlight }) => inFlight === 0),
   );
-  const period = periodOf(runs, 2 * MINUTE);
-  return period ? { usualSeconds: median(runs, 'pauseSeconds'), allowedSeconds: period + LATE_SECONDS } : undefined;
+  const period = periodOf(runs, MINUTE);
+  if (!period) return undefined;
+  const usualSeconds = median(runs, 'pauseSeconds');
+  const dueAt = (runs.at(-1)?.at ?? sinceAt) + period;
+  return { usualSeconds, allowedSeconds: Math.max(usualSeconds, dueAt - sinceAt) + LATE_SECONDS };
 }
 
 function longSchedule({ hours = [] }: Context, sinceAt: number): Schedule | undefined {

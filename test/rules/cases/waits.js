@@ -40,6 +40,10 @@ export default {
       'after two minutes, while the live count still piles up': [aQueue().since(4, UNPOLLED), { steady: false }],
       'a consumer that never started from zero': [fromZero(15), { severity: 'critical' }],
       'a quarter-hourly run that is 10 minutes late': [scheduled(15, 27), { says: 'a run is overdue' }],
+      'a consumer that pauses for ten minutes of each hour, and has not come back': [
+        polledWhen(aQueue(), (ago) => ago > 20 && (ago + 50) % 60 > 10),
+        { says: 'a run is overdue' },
+      ],
       'an always-on consumer that was down twice before': [
         polledWhen(aQueue(), (ago) => ago > 12 && !(ago > 70 && ago < 90) && !(ago > 250 && ago < 280)),
         { severity: 'critical', confidence: 'confirmed' },
@@ -70,6 +74,12 @@ export default {
         .usually({ sent: 0 })
         .since(30, { sent: 1 }),
       'a quarter-hourly run that is 3 minutes late': scheduled(15, 20),
+      'hourly runs that start a few minutes apart, with no message before': polledWhen(
+        aQueue(),
+        runsAt(50, 114, 170, 235, 291, 354),
+      )
+        .usually({ sent: 0 })
+        .since(40, { sent: 5 }),
       'a schedule that skipped a run': polledWhen(aQueue(), runsAt(25, 55, 85, 145, 175, 205, 235, 265, 295, 325)),
       'two runs a day, at uneven hours': polledWhen(aWeekOldQueue(), (ago) => [600, 780].includes(ago % 1440)),
       'a weekly run': polledWhen(aWeekOldQueue({ retentionSeconds: 14 * 24 * HOUR }), runsAt(3 * 1440)),

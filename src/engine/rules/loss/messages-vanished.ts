@@ -29,8 +29,8 @@ export const messagesVanished = defineRule({
       affectsMessages: true,
       symptom: `About ${plural(drop.messages, 'message')} left at ${clockTime(drop.at, now)}, neither deleted nor dead-lettered.`,
       rootCause: lowered
-        ? `They were older than today's retention of ${duration(queue.retentionSeconds)}, so someone lowered it, which deletes older messages.`
-        : 'Someone purged the queue. Nothing else removes so many at once without a trace.',
+        ? `They were older than today's retention of ${duration(queue.retentionSeconds)}, and lowering it deletes older messages.`
+        : 'Only a purge removes so many at once without a trace.',
       evidence: { vanished: [drop.messages, 'messages'] },
       confirm: [
         whoCalled('Who did it:', lowered ? 'SetQueueAttributes' : 'PurgeQueue', drop.at),
