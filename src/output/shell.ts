@@ -1,4 +1,4 @@
-import { join } from 'shlex';
+import { quote } from 'shlex';
 import { printable } from './printable.ts';
 
 /** How this run was started, so that the commands it prints reach the same account in the same way. */
@@ -42,8 +42,11 @@ export function awsWords(args: readonly string[], invocation: Invocation): strin
   return ['aws', ...args, ...contextFlags(context, invocation.endpoints?.forAws(args[0] ?? '', invocation.profile))];
 }
 
+/** A `--where` is full of single quotes, and reads best in double ones, if no shell would act on anything in it. */
+const quoted = (word: string) => (word.includes("'") && !/["$`\\!]/.test(word) ? `"${word}"` : quote(word));
+
 /** One line for a POSIX shell. */
-export const shellLine = (words: readonly string[]): string => join(words.map(printable));
+export const shellLine = (words: readonly string[]): string => words.map(printable).map(quoted).join(' ');
 
 /** The same command as lines of at most `width`, continued with backslashes. A flag stays beside its value. */
 export function shellLines(words: readonly string[], width: number): string[] {
