@@ -61,3 +61,6 @@ export function isFilling(snapshot: Snapshot): boolean {
   const { queue, deadLetters } = signalsNow(snapshot);
   return deadLetters?.dlq.arn === queue.arn && deadLetters.arrivals !== undefined;
 }
+
+/** When the dead letters now in this DLQ were last redriven, if the metrics show that they failed again. */
+export const failedAgainAt = (dlq: Snapshot): number | undefined => signalsNow(dlq).deadLetters?.failedAgainAt;

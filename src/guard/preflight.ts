@@ -9,7 +9,7 @@ import type { Attributes, ConsumerRecord, MoveTask, Neighbour, Part, Snapshot } 
 import { clockTime, MINUTE } from '../output/durations.ts';
 import { UserError } from '../output/errors.ts';
 import { setConcurrency } from '../steps/concurrency.ts';
-import { ADVISED_RESERVE, setReservedConcurrency } from '../steps/lambda.ts';
+import { ADVISED_RESERVE } from '../steps/lambda.ts';
 import { diagnoseQueue } from '../steps/messages.ts';
 import type { Step } from '../steps/step.ts';
 import { type Refusal, refusal } from './action.ts';
@@ -77,11 +77,6 @@ export function whyCannotRun(queue: QueueAddress, consumer: ConsumerRecord): Ref
   const reserved = Math.max(ADVISED_RESERVE, consumer.maximumConcurrency ?? 0);
   return [refusal(CONSUMER_REFUSALS['consumer-throttled'], reason, setConcurrency(queue, consumer, { reserved }))];
 }
-
-export const cannotRun = (consumer: ConsumerRecord): Refusal[] =>
-  whyCannotRun({ name: '', arn: '', url: '' }, consumer).map((each) =>
-    each.id === 'consumer-throttled' ? { ...each, next: [setReservedConcurrency(consumer, ADVISED_RESERVE)] } : each,
-  );
 
 export const watchStep = (queue: QueueAddress): Step => diagnoseQueue(`Watch ${queue.name}:`, queue, '--watch');
 

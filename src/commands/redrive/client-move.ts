@@ -134,7 +134,7 @@ async function carryOut(
   const { dlq, destinations, onlyFrom } = route;
   const { where, limit } = request;
   const watch = await planned.verification?.start(context);
-  const { sinks, halt, end } = startSending(context, destinations, deduplicationId, planned.perSecond);
+  const { sinks, halt, end, nextRate } = startSending(context, destinations, deduplicationId, planned.perSecond);
   let strays = 0;
   const scan = await runScan(context, dlq, {
     ...planned,
@@ -168,7 +168,10 @@ async function carryOut(
   const moved = `Moved ${plural(scan.copied, 'message')} from ${name} to ${namesOf(destinations)}.`;
   const left = limit && limit - scan.copied;
   const result = scan.result([moved, ...(planned.selects ? othersStay(scan) : [])].join(' '), {
-    again: left === 0 ? undefined : routeStep('To go on with what is left:', route, { ...request, limit: left }),
+    again:
+      left === 0
+        ? undefined
+        : routeStep('To go on with what is left:', route, { ...request, limit: left, rate: nextRate(request.rate) }),
     // When one source was named, a message of no known source was not asked for.
     shortfalls: onlyFrom ? [] : [{ name: 'noSource', messages: strays, text: stray, beyondRetry: true }],
     notes: [...(onlyFrom && strays > 0 ? [stray] : []), ...notes],

@@ -1,5 +1,6 @@
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
+import { failedAgainAt } from '../../guard/health.ts';
 import { readHistory } from '../../guard/history.ts';
 import { attributesOf } from '../../guard/preflight.ts';
 import { clockTime } from '../../output/durations.ts';
@@ -40,14 +41,21 @@ export function signOfDirectSends(dlq: Snapshot): string | undefined {
   return namesakeOf(dlq.queue) && `${name} is named like a queue that a framework fills by sending.`;
 }
 
-/** A warning against sending the same messages a third time, if this machine has seen them come back. */
-export async function earlierBounceNotes({ queue, takenAt }: Snapshot): Promise<string[]> {
+/** The dead letters that this machine has seen come back, if they can still be there. */
+async function lastBounce({ queue, takenAt }: Snapshot) {
   const { entries } = await readHistory().catch(() => ({ entries: [] }));
   const last = entries.find(({ plan, counts }) => plan.queue.arn === queue.arn && counts.deleted);
   const returned = last?.counts.returned;
   const at = Date.parse(last?.startedAt ?? '') / 1000;
-  if (!returned || takenAt - at > attributesOf(queue).retentionSeconds) return [];
+  return returned && takenAt - at < attributesOf(queue).retentionSeconds ? { returned, at } : undefined;
+}
+
+/** A warning against sending the same messages a third time. */
+export async function earlierBounceNotes(dlq: Snapshot): Promise<string[]> {
+  const seen = await lastBounce(dlq);
+  const at = seen?.at ?? failedAgainAt(dlq);
+  if (at === undefined) return [];
   return [
-    `${count(returned)} of these failed again after the redrive at ${clockTime(at, takenAt)}. Unless the cause has been fixed since, expect the same. Look with peek first.`,
+    `${seen ? count(seen.returned) : 'Some'} of these failed again after the redrive at ${clockTime(at, dlq.takenAt)}. Unless the cause has been fixed since, expect the same. Look with peek first.`,
   ];
 }

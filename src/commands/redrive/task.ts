@@ -73,9 +73,8 @@ export async function proposeTask(
     async apply(context) {
       const perSecond = Number.isFinite(arrival.perSecond) ? arrival.perSecond : undefined;
       const before = await readCounts(context, dlq);
-      const again = routeStep('To go on with what is left:', route, { rate });
       const task = await startTask(context, dlq, known, { destinationArn: route.to?.queue.arn, perSecond });
-      if (task && (wait || !isActive(task))) return supervise(context, route, task, { before, again, countsMayLag });
+      if (task && (wait || !isActive(task))) return supervise(context, route, task, rate, { before, countsMayLag });
       const { notes, next } = afterArrival(route.destinations, context.aws.now() / 1000);
       return {
         outcome: 'done',
@@ -91,7 +90,8 @@ async function supervise(
   context: Context<WritableAws>,
   route: Route,
   started: MoveTask,
-  start: Start,
+  rate: RateChoice,
+  start: Omit<Start, 'again'>,
 ): Promise<Result> {
   const { aws, signal } = context;
   const { queue: dlq } = route.dlq;
@@ -108,7 +108,8 @@ async function supervise(
     });
   }
 
-  const ended = await checkedResult(context, route, task, start);
+  const again = routeStep('To go on with what is left:', route, { rate: breaker.nextRate(rate) });
+  const ended = await checkedResult(context, route, task, { ...start, again });
   const after =
     ended.outcome === 'partial' && task.moved === 0 && task.status !== 'RUNNING'
       ? undefined
@@ -118,7 +119,13 @@ async function supervise(
     ...ended,
     outcome: tripped ? 'partial' : ended.outcome,
     notes: [...notes, ...(ended.notes ?? []), ...blind, ...(after?.notes ?? [])],
-    next: [...(ended.next ?? []), ...(after?.next ?? [])],
+    next: [
+      ...(tripped && task.status === 'CANCELLED'
+        ? [{ ...again, text: 'Once the consumer has recovered, go on:' }]
+        : []),
+      ...(ended.next ?? []),
+      ...(after?.next ?? []),
+    ],
   };
 }
 

@@ -2,7 +2,7 @@ import { isFifo, type QueueAddress } from '../../aws/address.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { type Message, sentAtMs } from '../../messages/message.ts';
 import { duration, MINUTE } from '../../output/durations.ts';
-import { MOST_RETENTION_SECONDS, setRetention } from '../../steps/queue.ts';
+import { MAX_RETENTION_SECONDS, setRetention } from '../../steps/queue.ts';
 import type { Step } from '../../steps/step.ts';
 import { type Refusal, refusal } from '../action.ts';
 import { attributesOf } from '../preflight.ts';
@@ -26,7 +26,7 @@ export const mayHaveExpired = (firstExpiryAt: number, now: number): boolean => f
 /** With no way out there is no refusal: to stop would only lose more. */
 export function expiryRefusals({ queue }: Snapshot, secondsLeft: number, { seconds, faster }: Pace): Refusal[] {
   if (seconds < secondsLeft) return [];
-  const keepLonger = attributesOf(queue).retentionSeconds < MOST_RETENTION_SECONDS ? setRetention(queue) : undefined;
+  const keepLonger = attributesOf(queue).retentionSeconds < MAX_RETENTION_SECONDS ? setRetention(queue) : undefined;
   const quicker = faster?.(secondsLeft);
   const ways = [keepLonger, quicker && { ...quicker, text: `${keepLonger ? 'Or go' : 'Go'} ${quicker.text}` }];
   const next = ways.filter((step) => step !== undefined);

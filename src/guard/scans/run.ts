@@ -148,5 +148,3 @@ async function attributesNow({ aws, signal }: Context, { queue }: Snapshot): Pro
   }
   return attributes;
 }
-
-export { haltOn } from '../halt.ts';

@@ -1,5 +1,5 @@
-/** Over half a minute's worth at full speed, in a few megabytes. */
-const IDS_A_GENERATION = 100_000;
+/** Ten seconds' worth at full speed and hours' at a gentle rate, in a few megabytes. */
+const IDS_A_GENERATION = 30_000;
 
 /** The latest ids that were added, so that memory does not grow with the job. */
 export class RecentIds {
