@@ -12,6 +12,8 @@ import type { Returns } from './returns.ts';
 
 /** As many ids as someone will search a log for. */
 const MAX_IDS_SHOWN = 10;
+/** More make a command that nobody can read, which is worth it only to leave out other traffic's failures. */
+const MAX_IDS_ON_A_LINE = 1;
 
 export interface Verdict {
   sent: number;
@@ -23,8 +25,8 @@ export interface Verdict {
 }
 
 /** A few messages by their ids, and more by the time at which they were sent. */
-const whereFor = (ids: string[], sinceMs: number) =>
-  ids.length > 0 && ids.length <= MAX_IDS_SHOWN && ids.every((id) => /^[\w-]+$/.test(id))
+const whereFor = (ids: string[], sinceMs: number, maxIds = MAX_IDS_ON_A_LINE) =>
+  ids.length > 0 && ids.length <= maxIds && ids.every((id) => /^[\w-]+$/.test(id))
     ? `contains([${ids.map((id) => `'${id}'`).join(', ')}], id)`
     : `sentAt >= '${new Date(sinceMs).toISOString()}'`;
 
@@ -99,10 +101,11 @@ export function judged(
   const firstAt = back.reduce((first, { sentAtMs }) => Math.min(first, sentAtMs), copies.startedAtMs);
   const looks = returns
     .filter(({ messages, unproven }) => messages.length + unproven > 0)
-    .flatMap(({ dlq, messages }) => {
+    .flatMap(({ dlq, messages, otherSources }) => {
       const where = whereFor(
         messages.map(({ id }) => id),
         firstAt,
+        otherSources.length > 0 ? MAX_IDS_SHOWN : MAX_IDS_ON_A_LINE,
       );
       const keep = archive(dlq.queue);
       if (messages.length === 0) return [peekStep('See whether any came back:', dlq, where)];

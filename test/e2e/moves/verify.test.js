@@ -27,7 +27,7 @@ describe.concurrent('redrive --verify', () => {
     expect(aws.calls.at(-1).at - lastSendAt).toBeGreaterThanOrEqual(5000);
   });
 
-  test.for([3, 15])('exits 1 when %i came back, with the peek that shows them', async (bad, { aws, cli, expect }) => {
+  test.for([1, 15])('exits 1 when %i came back, with the peek that shows them', async (bad, { aws, cli, expect }) => {
     const { orders } = await deadLetters(aws, numbered(40), QUICK);
     aws.stub.consume(orders, (body) => JSON.parse(body).n >= bad);
     const { code, json } = await cli(unattended(VERIFY));
