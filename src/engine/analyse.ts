@@ -77,7 +77,7 @@ export function analyse(snapshot: Snapshot, given: Preferences = {}): Analysis {
     verdict: worst ? placed(verdictFor(worst), worst, origin) : (blind ?? calm),
     blind,
     numbers: numbersOf(signals),
-    topology: topologyOf(signals),
+    topology: topologyOf(signals, origin),
     findings,
     unchecked: [
       ...uncheckedOf(gaps, runs),

@@ -31,6 +31,15 @@ beforeAll(async () => {
   }
 }, 600_000);
 
+test("a DLQ's report says that its verdict is about its source, and shows the way through that", () => {
+  const text = incidents
+    .find(({ name }) => name === 'paged-by-the-dlq')
+    .linesWith()
+    .join(' ')
+    .replace(/ +/g, ' ');
+  expect(text).toMatch(/In its source, (\S+), messages .* \1 → Lambda \S+ → \S+ \(a DLQ\) function-failing in \1 /);
+});
+
 const ENDPOINTS = [
   ['at AWS', undefined],
   ['with a custom endpoint', 'http://127.0.0.1:45678'],

@@ -20,6 +20,8 @@ export interface Topology {
   producers?: { kind: 'SNS' | 'EventBridge' | 'S3' | 'pipe'; name: string; arn: string }[] | undefined;
   /** The queues whose DLQ it is. */
   sources?: string[] | undefined;
+  /** The source that a DLQ's diagnosis followed, with what stands around that. */
+  origin?: ({ name: string } & Pick<Topology, 'producers' | 'consumers'>) | undefined;
   consumers?: (Omit<Consumer, 'logGroup'> & { batchSize?: number | undefined })[] | undefined;
   dlq?: { name: string; arn: string; maxReceives: number } | undefined;
   alarms?: { name: string; state: string }[] | undefined;
@@ -39,12 +41,20 @@ export function numbersOf({ queue, age, flows, deadLetters }: Signals): Numbers 
   };
 }
 
-export function topologyOf({ queue, producers, consumers = [], lambdas, deadLetters, alarms }: Signals): Topology {
+export function topologyOf(
+  { queue, producers, consumers = [], lambdas, deadLetters, alarms }: Signals,
+  origin: { queue: { name: string }; topology?: Topology | undefined } | undefined,
+): Topology {
   const { redrive } = queue;
   const areUnread = consumers.length === 0 && !lambdas;
   return {
     producers: producers?.map(({ kind, name, arn }) => ({ kind, name, arn })),
     sources: deadLetters?.dlq.arn === queue.arn ? deadLetters.sourceNames : undefined,
+    origin: origin && {
+      name: origin.queue.name,
+      producers: origin.topology?.producers,
+      consumers: origin.topology?.consumers,
+    },
     consumers: areUnread
       ? undefined
       : consumers.map((consumer) => {

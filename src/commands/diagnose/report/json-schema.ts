@@ -77,11 +77,14 @@ const consumer = z.object({
   batchSize: number,
 });
 
+const ends = { producers: z.optional(z.array(producer)), consumers: z.optional(z.array(consumer)) };
+
 /** A list that could not be read is absent. */
 const topology = z.object({
-  producers: z.optional(z.array(producer)),
+  ...ends,
   sources: z.optional(z.array(z.string())),
-  consumers: z.optional(z.array(consumer)),
+  /** The source that a DLQ's diagnosis followed. */
+  origin: z.optional(z.object({ name: z.string(), ...ends })),
   dlq: z.optional(z.object({ name: z.string(), arn: z.string(), maxReceives: z.number() })),
   alarms: z.optional(z.array(z.object({ name: z.string(), state: z.string() }))),
 });

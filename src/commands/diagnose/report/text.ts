@@ -18,6 +18,8 @@ const INDENT = 14;
 const NUMBER_WIDTH = '1. '.length;
 /** What a terminal of 24 rows still shows above its prompt. */
 const MAX_LINES = 23;
+/** A command is never repeated without the condition on which it is to be run. */
+const CONDITION = /\b(if|once|unless|only)\b/i;
 
 /** Inverse video reads on light and dark backgrounds alike, where yellow text does not. */
 export function badge(status: Status, { paint }: Screen): string {
@@ -115,8 +117,9 @@ function recapLines({ diagnosis }: Report, first: Step | undefined, options: Tex
   const [opening = '', ...rest] = prose(`${status}  ${past ? `At ${momentOf(diagnosis)}: ` : ''}${verdict}`, columns);
   const recap = [badge(status, options.screen) + opening.slice(status.length), ...rest];
   if (!first || status === 'ok' || status === 'unknown') return recap;
-  const [action = prose(first.text, columns - 2)] = formsOf(first, columns - 2, options).shells;
-  return [...recap, ...indented(action.map((line) => paint.bold(line)))];
+  const [command = []] = formsOf(first, columns - 2, options).shells;
+  const words = command.length === 0 || CONDITION.test(first.text) ? prose(first.text, columns - 2) : [];
+  return [...recap, ...indented([...words, ...command.map((line) => paint.bold(line))])];
 }
 
 function bodyLines(report: Report, accounts: Account[], options: TextOptions, hasRoom: boolean): string[] {
