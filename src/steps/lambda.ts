@@ -1,7 +1,7 @@
 import { parseFunctionArn, type QueueAddress } from '../aws/address.ts';
 import { duration } from '../output/durations.ts';
 import { queueArgument } from '../output/shell.ts';
-import { Block, Expression, label, resource } from './hcl.ts';
+import { Expression, label, resource } from './hcl.ts';
 import type { Step } from './step.ts';
 
 /** The least reserved concurrency that AWS advises for a function that SQS triggers. */
@@ -39,13 +39,6 @@ export const resume = (queue: QueueAddress, trigger: Trigger, several = false): 
   text: 'Turn the trigger back on.',
   command: ourCommand('resume', queue, trigger, several),
   ...updateMapping(trigger, ['--enabled'], { enabled: true }),
-});
-
-export const setMaximumConcurrency = (trigger: Trigger, most: number): Step => ({
-  text: `Set the mapping's maximum concurrency to ${most}.`,
-  ...updateMapping(trigger, ['--scaling-config', `MaximumConcurrency=${most}`], {
-    scaling_config: new Block({ maximum_concurrency: most }),
-  }),
 });
 
 export const reportItemFailures = (trigger: Trigger): Step => ({

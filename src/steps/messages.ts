@@ -28,7 +28,7 @@ export const cancelRedrive = (dlq: QueueAddress): Step => ({
 });
 
 export const archive = (dlq: QueueAddress): Step => ({
-  text: 'If they are not to be replayed, move them into a file.',
+  text: 'Move them into a file, if they are not to be replayed.',
   command: ['purge', queueArgument(dlq), '--archive', `./${dlq.name}.jsonl`],
 });
 

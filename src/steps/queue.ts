@@ -9,7 +9,6 @@ import type { Step } from './step.ts';
 export const MAX_VISIBILITY_SECONDS = 12 * HOUR;
 /** The most that SQS allows. */
 export const MAX_RETENTION_SECONDS = 14 * DAY;
-export const MOST_VISIBILITY_SECONDS = MAX_VISIBILITY_SECONDS;
 export const MOST_RETENTION_SECONDS = MAX_RETENTION_SECONDS;
 /** The longest that a receive can wait. */
 export const MAX_WAIT_SECONDS = 20;
@@ -46,6 +45,12 @@ export function setRedrivePolicy(queue: QueueAddress, dlqArn: string, maxReceive
     terraform: resource('aws_sqs_queue', queue.name, { redrive_policy: jsonencode(policy) }),
   };
 }
+
+/** The same, for the DLQ that the queue has already. */
+export const setReceives = (queue: QueueAddress, dlqArn: string, maxReceives: number): Step => ({
+  ...setRedrivePolicy(queue, dlqArn, maxReceives),
+  command: ['attach-dlq', queueArgument(queue), '--max-receives', String(maxReceives)],
+});
 
 export function allowSources(dlq: QueueAddress, sourceArns: string[]): Step {
   const policy = { redrivePermission: 'byQueue', sourceQueueArns: sourceArns };

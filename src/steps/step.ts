@@ -6,7 +6,7 @@ export interface Step {
   text: string;
   /** An alternative to the step before it. */
   or?: true;
-  /** It only fetches again a series that the report has drawn. */
+  /** It only fetches again what the report has already shown. */
   verbose?: true;
   /** Each setting that it changes, with the new value. A report gives one value for each. */
   sets?: Record<string, string | number>;

@@ -100,8 +100,8 @@ const SICK = {
   'dead letters that a consumer takes as they come': [
     'poison-messages',
     {
-      series: { ...RETRYING, received: plus(() => 4), deleted: plus(() => -1), inFlight: 5 },
-      dlq: { ...IDLE, received: 1, deleted: 1 },
+      series: { ...RETRYING, received: plus(from(90, 0, 4)), deleted: plus(from(90, 0, -1)), inFlight: 5 },
+      dlq: { ...IDLE, received: from(90, 0, 1), deleted: from(90, 0, 1) },
     },
   ],
   'dead letters': ['dead-letters-waiting', { dlq: holding(3) }],
@@ -133,7 +133,7 @@ describe('the screen', () => {
     ['a queue with a Lambda consumer and an empty DLQ', 3, { lambda: {}, dlq: {} }],
     ['a busy queue', 4, { series: { ...STEADY, inFlight: 30, age: 4 } }],
     ['a queue with a few retries', 6, { series: RETRYING }],
-    ['retries with a function and a DLQ', 12, { series: RETRYING, lambda: { timeout: 10 }, dlq: {} }],
+    ['retries with a function and a DLQ', 13, { series: RETRYING, lambda: { timeout: 10 }, dlq: {} }],
     ['an idle queue', 4, { series: IDLE }],
     ['a queue that is asleep', 4, { series: {} }],
   ])('passes %s on %i metrics', async ([, metrics, queue], { account, aws, look, expect }) => {

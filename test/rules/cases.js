@@ -2,6 +2,7 @@ import backingOff from './cases/backing-off.js';
 import consumers from './cases/consumers.js';
 import deadLetters from './cases/dead-letters.js';
 import duplicates from './cases/duplicates.js';
+import failures from './cases/failures.js';
 import fifo from './cases/fifo.js';
 import hygiene from './cases/hygiene.js';
 import loss from './cases/loss.js';
@@ -18,6 +19,7 @@ const FILES = [
   duplicates,
   stuck,
   backingOff,
+  failures,
   deadLetters,
   loss,
   fifo,

@@ -3,7 +3,7 @@ import { clockTime, MINUTE } from '../../output/durations.ts';
 import { attachDlq, attachExistingDlq } from '../../steps/dlq.ts';
 import { pause, resume } from '../../steps/lambda.ts';
 import { diagnoseQueue } from '../../steps/messages.ts';
-import { ADVISED_RECEIVES, MAX_RETENTION_SECONDS, setRedrivePolicy, setRetention } from '../../steps/queue.ts';
+import { ADVISED_RECEIVES, MAX_RETENTION_SECONDS, setReceives, setRetention } from '../../steps/queue.ts';
 import type { Step } from '../../steps/step.ts';
 import { METRIC_LAG_SECONDS, MIN_MINUTES } from '../signals/context.ts';
 import { deployedNear, type Lambda } from '../signals/lambdas.ts';
@@ -21,7 +21,7 @@ export const roomForRetries = (queue: Queue, receives: number, visibilitySeconds
 /** The one receive count that is ever advised. Where it does not fit, the retention gives way, since that harms no message. */
 export const advisedReceives = (queue: Queue): Step[] =>
   queue.redrive && queue.redrive.maxReceives !== ADVISED_RECEIVES
-    ? [...roomForRetries(queue, ADVISED_RECEIVES), setRedrivePolicy(queue, queue.redrive.dlqArn, ADVISED_RECEIVES)]
+    ? [...roomForRetries(queue, ADVISED_RECEIVES), setReceives(queue, queue.redrive.dlqArn, ADVISED_RECEIVES)]
     : [];
 
 export const moreReceives = (queue: Queue): Step[] =>
@@ -66,5 +66,9 @@ export function stopAndRepair(
     return [diagnoseQueue(text, queue, '--watch')];
   }
   const several = lambdas.length > 1;
-  return [pause(queue, consumer, several), note(repair), resume(queue, consumer, several)];
+  return [
+    { ...pause(queue, consumer, several), ...(queue.redrive && { text: 'Pause, so that the DLQ stops filling.' }) },
+    note(repair),
+    { ...resume(queue, consumer, several), text: 'Resume.' },
+  ];
 }

@@ -45,6 +45,7 @@ export interface DeadLetters {
   accountable: boolean;
   /** It has a consumer of its own that keeps up, or a job that keeps emptying it. */
   consumed: boolean;
+  hasJob: boolean;
   /** When a redrive began whose messages mostly succeeded, if these are the rest, and no function has changed since. */
   failedAgainAt: number | undefined;
   oldestArrivedAt: number | undefined;
@@ -152,6 +153,7 @@ function readDeadLetters(
     sentLately: lately(series?.sent),
     accountable: !shared || arrivals !== undefined || accountsFor(context, dlq, oldestArrivedAt),
     consumed,
+    hasJob,
     failedAgainAt: failedAgain ? last.startAt : undefined,
     oldestArrivedAt,
     expiresAt: oldestArrivedAt && oldestArrivedAt + dlq.retentionSeconds - spentSeconds,

@@ -22,7 +22,7 @@ export interface Surge {
   failed: number;
   /** At its rate, the minutes since would have had many more. */
   hasStopped: boolean;
-  /** In one of its minutes at least, most of what was sent was not deleted. */
+  /** In one of its minutes at least, messages came and the usual deletes all but stopped. */
   hitMost: boolean;
 }
 
@@ -45,6 +45,7 @@ export function surgeIn(window: readonly Counts[], failuresPerMessage: number): 
   const [start, last] = [minutes[0], minutes.at(-1)];
   if (!start || !last || level <= 0) return undefined;
 
+  const usualDeletes = mean(window, 'deleted');
   const expected = (mean(minutes, failedIn) * since.length) / failuresPerMessage;
   const seen = Math.max(0, sum(since, failedIn)) / failuresPerMessage;
   return {
@@ -53,6 +54,8 @@ export function surgeIn(window: readonly Counts[], failuresPerMessage: number): 
     untilAt: last.at + MINUTE,
     failed: sum(minutes, failedIn),
     hasStopped: seen < SMALL_SHARE * expected && beyondChance(expected, seen),
-    hitMost: minutes.some(({ sent, deleted }) => sent > MIN_FAILURES && deleted < SMALL_SHARE * sent),
+    hitMost: minutes.some(
+      ({ sent, deleted }) => sent > MIN_FAILURES && deleted < SMALL_SHARE * Math.min(sent, usualDeletes),
+    ),
   };
 }

@@ -3,7 +3,7 @@ import { beyondChance } from '../stats/chance.ts';
 import { isCurrent } from '../stats/episodes.ts';
 import { between, earliest, mean, median, partsOf, peak, ratio, sum } from '../stats/series.ts';
 import { AGE, type Age, MIN_CLIMB_SECONDS } from './age.ts';
-import { type Context, METRIC_LAG_SECONDS, MIN_MINUTES, MINUTES, USUAL_MINUTES } from './context.ts';
+import { type Context, METRIC_LAG_SECONDS, MIN_MINUTES, MINUTES, TREND_MINUTES, USUAL_MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
 import { REDELIVERY_BALANCE, REPEATS, type Repeats, readRepeats } from './deliveries.ts';
 import { failedIn, isMost, SMALL_SHARE, surgeIn } from './failures.ts';
@@ -59,21 +59,30 @@ function oldestKeepsFailing({ queue, minutes }: Context, repeats: Repeats | unde
   const share = Math.min(SMALL_SHARE, ratio(perMinute ?? 0, mean(since, 'received')));
   const failures = Math.floor(age.climbSeconds / roundSeconds);
   const byChance = sum(since, 'received') * share ** (failures + 1);
-  return failures > 1 && byChance < MAX_CHANCE ? perMinute : undefined;
+  // A group that has been held up for long is in trouble, even if by chance.
+  const holdsUpItsGroup = queue.fifo && age.climbSeconds >= TREND_MINUTES * MINUTE;
+  return failures > 1 && (byChance < MAX_CHANCE || holdsUpItsGroup) ? perMinute : undefined;
 }
 
 /**
  * A message that awaits its first retry shows in the age metric. One that was received three times or more may be
  * left out. So an age that stays low while failed messages are in flight betrays that they are not new ones.
  */
-function hidesFromAge({ queue }: Context, window: Minute[], messagesPerFailure: number): boolean {
+function hidesFromAge(
+  { queue }: Context,
+  window: Minute[],
+  messagesPerFailure: number,
+  usualInFlight: number,
+): boolean {
   const roundSeconds = retrySeconds(queue);
-  const looping = (mean(window, failedIn) * roundSeconds) / MINUTE;
+  const steadily = Math.min(...partsOf(window, 2).map((half) => mean(half, failedIn)));
+  const looping = (steadily * roundSeconds) / MINUTE;
   const failures = looping / messagesPerFailure;
   // The share of the timeout that the oldest of them would nearly always have passed.
   const low = Math.max(SMALL_SHARE, 1 - MAX_SIGHTINGS_PER_SAMPLE / failures);
   const hidden = window.filter(
-    ({ ageSeconds, inFlight }) => isMost(inFlight, looping) && ageSeconds - queue.delaySeconds < low * roundSeconds,
+    ({ ageSeconds, inFlight }) =>
+      isMost(inFlight - usualInFlight, looping) && ageSeconds - queue.delaySeconds < low * roundSeconds,
   ).length;
   const weight = Math.min(MAX_SIGHTINGS_PER_SAMPLE, failures * (1 - low)) * Math.min(1, MINUTE / roundSeconds);
   return isMost(failures, 1) && beyondChance(weight * hidden, weight * (window.length - hidden));
@@ -123,12 +132,13 @@ function shapeOf(context: Context, repeats: Repeats | undefined, lambdas: readon
   const since = sinceOnset(context.minutes);
   const errors = sum(lambdas, ({ minutes }) => sum(between(minutes, since[0]?.at ?? 0), 'errors'));
   const messagesPerFailure = Math.max(1, Math.min(peak(lambdas, 'batchSize'), ratio(sum(since, failedIn), errors)));
+  const usualInFlight = median(between(context.minutes, 0, since[0]?.at).slice(-USUAL_MINUTES), 'inFlight');
   const growing = pilesUp(context, since, messagesPerFailure);
   const hides =
     !context.queue.fifo &&
     roundSeconds >= MIN_ROUND_SECONDS &&
     windowLengths(MIN_MINUTES + 1, since.length).some((length) =>
-      hidesFromAge(context, since.slice(-length), messagesPerFailure),
+      hidesFromAge(context, since.slice(-length), messagesPerFailure, usualInFlight),
     );
   // Deliveries that fail by chance would have to fail far more often than not.
   const outnumbersTraffic =

@@ -12,6 +12,8 @@ import { secondsToDlq } from './queue.ts';
 export interface Poison {
   /** Set once the failures have stopped. */
   untilAt: number | undefined;
+  /** There are no more than there always were, and something takes them out of the DLQ. */
+  isRoutine: boolean;
 }
 
 /** Whether the latest minutes have had twice the failures of the earliest. */
@@ -28,17 +30,17 @@ export const POISON = defineSignal({
   read({ deadLetters }): Poison | undefined {
     const [source] = deadLetters?.sources ?? [];
     if (!deadLetters?.arrivals) return undefined;
-    if (!source?.minutes.length) return deadLetters.consumed ? undefined : { untilAt: undefined };
-    if (deadLetters.consumed && !hasRisen(source)) return undefined;
+    const isRoutine = deadLetters.consumed && !(source && hasRisen(source));
+    if (isRoutine || !source?.minutes.length) return { untilAt: undefined, isRoutine };
 
     const fromAt = (deadLetters.arrivals.minutes[0]?.at ?? 0) - secondsToDlq(source.queue) - RECENT_MINUTES * MINUTE;
     const surge = surgeIn(between(source.minutes, fromAt), source.queue.redrive?.maxReceives ?? 1);
     if (!surge) return undefined;
     const { minutes, hasStopped, hitMost, untilAt } = surge;
-    if (minutes.length >= RECENT_MINUTES) return { untilAt: hasStopped ? untilAt : undefined };
+    if (minutes.length >= RECENT_MINUTES) return { untilAt: hasStopped ? untilAt : undefined, isRoutine };
     // For a few minutes, an outage dead-letters as bad messages do. But it spares none, and it passes.
     const mostSucceed = !hitMost && isMost(mean(minutes, 'deleted'), mean(minutes, 'sent'));
     const hasLasted = minutes.length >= MIN_MINUTES || secondsToDlq(source.queue) >= MIN_MINUTES * MINUTE;
-    return mostSucceed && hasLasted && !hasStopped ? { untilAt: undefined } : undefined;
+    return mostSucceed && hasLasted && !hasStopped ? { untilAt: undefined, isRoutine } : undefined;
   },
 });

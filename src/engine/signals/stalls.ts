@@ -43,6 +43,7 @@ function liveCountsConfirm({ queue, now, minutes: all }: Context, { minutes, sta
   const usualDepth = mean(between(all, 0, startAt - MINUTE).slice(-RECENT_MINUTES), 'depth');
   return (
     minutes.at(-1) === all.at(-1) &&
+    minutes.every(({ sent }) => sent > 0) &&
     beyondChance(sum(minutes, 'sent'), sum(minutes, 'deleted')) &&
     queue.depth - usualDepth > (1 - SMALL_SHARE) * sentSince
   );

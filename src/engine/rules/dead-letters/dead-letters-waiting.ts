@@ -1,18 +1,21 @@
-import { clockTime, duration } from '../../../output/durations.ts';
+import { clockTime, duration, MINUTE } from '../../../output/durations.ts';
 import { count, list } from '../../../output/words.ts';
 import { showAttributes } from '../../../steps/look.ts';
 import { archive, diagnoseQueue, followRedrive, peek } from '../../../steps/messages.ts';
 import { dlqIsEmpty } from '../../screens/settings.ts';
 import type { Source } from '../../signals/dead-letters.ts';
 import { isMost, surgeIn } from '../../signals/failures.ts';
+import { RECENT_MINUTES } from '../../signals/preferences.ts';
+import { secondsToDlq } from '../../signals/queue.ts';
 import { isRunning } from '../../signals/redrives.ts';
+import { between } from '../../stats/series.ts';
 import { deadLetterExpiry, note, redriveBack } from '../common.ts';
 import { defineRule } from '../rule.ts';
 
 /** An outage that has passed, if one accounts for most of what the DLQ holds. */
-function outageIn({ queue, minutes }: Source, depth: number) {
+function outageIn({ queue, minutes }: Source, depth: number, oldestArrivedAt = 0) {
   const receives = queue.redrive?.maxReceives ?? 1;
-  const surge = surgeIn(minutes, receives);
+  const surge = surgeIn(between(minutes, oldestArrivedAt - secondsToDlq(queue) - RECENT_MINUTES * MINUTE), receives);
   return surge?.hasStopped && surge.hitMost && isMost(surge.failed / receives, depth) ? surge : undefined;
 }
 
@@ -35,7 +38,7 @@ export const deadLettersWaiting = defineRule({
     if (!deadLetters || deadLetters.dlq.depth === 0 || deadLetters.consumed) return undefined;
     const { dlq, arrivals, accountable, oldestArrivedAt, sourceNames, sentLately, moveTasks } = deadLetters;
     const [likeliest] = deadLetters.sources.filter(({ lost }) => lost >= 1);
-    const outage = likeliest && outageIn(likeliest, dlq.depth);
+    const outage = likeliest && outageIn(likeliest, dlq.depth, oldestArrivedAt);
     const arriving = !outage && (arrivals !== undefined || sentLately > 0);
     const oldest =
       oldestArrivedAt === undefined || arriving ? '' : `, the oldest for ${duration(now - oldestArrivedAt)}`;
@@ -43,7 +46,7 @@ export const deadLettersWaiting = defineRule({
       subject: dlq.name,
       symptom: `${dlq.name} holds ${count(dlq.depth)}${oldest}${arriving ? ', and rising' : ''}.`,
       evidence: { inDlq: [dlq.depth, 'messages'] as [number, 'messages'] },
-      confirm: [showAttributes('The live count:', dlq, 'ApproximateNumberOfMessages')],
+      confirm: [{ ...showAttributes('The live count:', dlq, 'ApproximateNumberOfMessages'), verbose: true as const }],
     };
     if (!accountable) {
       return {
@@ -75,8 +78,12 @@ export const deadLettersWaiting = defineRule({
         ? [followRedrive(dlq)]
         : [
             peek(dlq),
-            redriveBack(signals) ??
-              note('Once the cause is fixed, send them on with redrive --to and the name of a queue.'),
+            (moveTasks[0]?.status !== 'FAILED' && redriveBack(signals)) ||
+              note(
+                sourceNames.length > 0
+                  ? 'Redrive again once what failed the last redrive is put right.'
+                  : 'Once the cause is fixed, send them on with redrive --to and the name of a queue.',
+              ),
             sourceNames.length <= 1 && !deadLetters.failedAgainAt && { ...archive(dlq), or: true },
           ],
     };

@@ -45,7 +45,7 @@ export const poisonLoop = defineRule({
       confidence: 'likely',
       sinceAt: loop.sinceAt,
       deadline: firstExpiry(signals),
-      symptom: `Deliveries that end in no delete: ${perMinute(loop.perMinute)}${loop.growing ? ', and growing' : ''}.`,
+      symptom: `Deliveries fail at ${perMinute(loop.perMinute)}${loop.growing ? ', and that is growing' : ''}.`,
       rootCause: `About ${plural(loop.messages, 'message fails', 'messages fail')} every time and ${Math.round(loop.messages) === 1 ? 'returns' : 'return'} after ${duration(queue.visibilitySeconds)}, and ${why}.`,
       evidence: { repeats: [loop.perMinute, 'per-minute'], looping: [loop.messages, 'messages'] },
       confirm: [
@@ -57,7 +57,7 @@ export const poisonLoop = defineRule({
         ...(redrive ? [] : giveADlq(signals)),
         ...(redrive && !unreachable ? fewerReceives(queue) : []),
         ...(redrive && redrive.maxReceives <= ADVISED_RECEIVES ? roomForRetries(queue, redrive.maxReceives) : []),
-        note('Once they are in a DLQ, diagnose again for the next steps.'),
+        note('Diagnose again once they are in the DLQ.'),
       ],
     };
   },

@@ -15,7 +15,7 @@ export const poisonMessages = defineRule({
   effect: 'Messages are going to the DLQ',
   cause: 'bad messages fail every time',
   past: { effect: 'Messages went to the DLQ', cause: 'bad messages failed every time' },
-  sign: 'A warning: messages are being dead-lettered now, while most succeed.',
+  sign: 'A warning: messages are being dead-lettered now, while most succeed. Advice where the DLQ has a consumer that keeps up, and they have not risen.',
   notThis:
     'Good messages pushed there by throttling, timeouts, their batch or a short outage; the usual few that a job keeps taking out; a blip in the count; another source of a shared DLQ.',
   confirm: "the DLQ's depth; the consumer's log",
@@ -33,6 +33,8 @@ export const poisonMessages = defineRule({
     const { poison, deadLetters, queue, now } = signals;
     const arrivals = deadLetters?.arrivals;
     if (!poison || !deadLetters || !arrivals || (signals.neglected && !signals.isParked)) return undefined;
+    // A job that sends them back is part of how the queue retries.
+    if (poison.isRoutine && deadLetters.hasJob && !signals.preferences.symptom) return undefined;
     const { dlq, sources } = deadLetters;
     const { sinceAt } = arrivals;
     const { untilAt } = poison;
@@ -41,7 +43,8 @@ export const poisonMessages = defineRule({
       : `, and gains ${perMinute(arrivals.perMinute)}`;
     const seen = {
       recovering: untilAt !== undefined,
-      severity: 'warning' as const,
+      severity: poison.isRoutine ? ('advice' as const) : ('warning' as const),
+      affectsMessages: true,
       subject: dlq.name,
       sinceAt,
       deadline: deadLetterExpiry(signals),

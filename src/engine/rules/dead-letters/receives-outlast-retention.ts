@@ -1,7 +1,7 @@
 import { duration } from '../../../output/durations.ts';
 import { count } from '../../../output/words.ts';
 import { showAttributes } from '../../../steps/look.ts';
-import { MAX_RETENTION_SECONDS, setRedrivePolicy } from '../../../steps/queue.ts';
+import { MAX_RETENTION_SECONDS, setReceives } from '../../../steps/queue.ts';
 import { secondsToDlq } from '../../signals/queue.ts';
 import { keepLonger, outlastsRetention } from '../common.ts';
 import { defineRule } from '../rule.ts';
@@ -34,7 +34,7 @@ export const receivesOutlastRetention = defineRule({
       confirm: [
         showAttributes('The three settings:', queue, 'RedrivePolicy', 'VisibilityTimeout', 'MessageRetentionPeriod'),
       ],
-      fix: [keepLonger(queue), fitting < redrive.maxReceives && setRedrivePolicy(queue, redrive.dlqArn, fitting)],
+      fix: [keepLonger(queue), fitting < redrive.maxReceives && setReceives(queue, redrive.dlqArn, fitting)],
     };
   },
 });

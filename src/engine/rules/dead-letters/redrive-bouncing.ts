@@ -34,7 +34,7 @@ export const redriveBouncing = defineRule({
       confidence: 'likely',
       subject: dlq.name,
       sinceAt: task.startedAt,
-      symptom: `Since the redrive began, ${source.queue.name} has had ${plural(extraRepeats, 'more failed delivery', 'more failed deliveries')} than usual, and ${dlq.name} holds ${count(dlq.depth)}.`,
+      symptom: `${count(extraRepeats)} more deliveries than usual have failed in ${source.queue.name}, and ${dlq.name} holds ${count(dlq.depth)}.`,
       rootCause: `The redrive ${running ? 'has moved' : 'moved'} ${plural(task.moved, 'message')}, and what made them fail is still there.`,
       evidence: { moved: [task.moved, 'messages'], failedDeliveries: [extraRepeats, 'count'] },
       confirm: [showMoveTasks('The task:', dlq), ...logsOfConsumers(signals, task.startedAt)],

@@ -32,7 +32,7 @@ export const receivedNotDeleted = defineRule({
   id: 'received-not-deleted',
   category: 'duplicates',
   effect: 'The same messages come back again and again',
-  cause: 'the consumer receives and never deletes',
+  cause: 'the consumer never deletes them',
   past: { effect: 'The same messages came back again and again', cause: 'the consumer deleted nothing' },
   sign: 'Critical: receives go on, deletes are about zero against sends, and no Lambda error accounts for it. Advice during an episode like earlier ones that all cleared.',
   notThis: 'Long jobs on a quiet queue, a blocked FIFO group, or back-pressure that still works the queue down.',
@@ -65,7 +65,7 @@ export const receivedNotDeleted = defineRule({
     const rootCause = consumer
       ? `${consumer.name} ${consumer.minutes.length > 0 ? '' : `${fails}, or `}${tense(stall, 'reports', 'reported')} every item as failed, or its role ${lacks} sqs:DeleteMessage.`
       : `Every message ${fails}, or the consumer ${lacks} a delete call or sqs:DeleteMessage${queue.fifo ? ', or time within the visibility timeout' : ''}.`;
-    const look = 'Look in its log for exceptions, or for AccessDenied on DeleteMessage.';
+    const look = 'Look in its log for exceptions, or AccessDenied on DeleteMessage.';
     const repair = consumer ? stopAndRepair(signals, consumer, stall, look) : [];
     return {
       ...courseOf(stall, 'critical'),

@@ -13,7 +13,7 @@ export const fifoGroupBlocked = defineRule({
   id: 'fifo-group-blocked',
   category: 'fifo',
   effect: 'A message group is not being processed',
-  cause: "a group's first message keeps failing",
+  cause: 'its first message keeps failing',
   sign: 'Critical: the age climbs a second a second, with steady repeats; other groups may flow. A warning if the DLQ will take the message within the hour.',
   notThis: 'Nobody polling, too few groups, or a consumer that fails on every message.',
   confirm: 'the age as a straight line; the logs for the group id',

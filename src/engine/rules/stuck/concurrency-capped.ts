@@ -1,6 +1,6 @@
 import { count, perMinute } from '../../../output/words.ts';
 import { MAX_CAP, setConcurrency } from '../../../steps/concurrency.ts';
-import { showFunctionMetric, tailLogs } from '../../../steps/look.ts';
+import { showFunctionMetric } from '../../../steps/look.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import { capacityFactor } from '../../signals/backlog.ts';
 import { runsAtItsCap } from '../../signals/concurrency.ts';
@@ -53,7 +53,7 @@ export const concurrencyCapped = defineRule({
       },
       confirm: [
         showFunctionMetric('Concurrency is flat at the cap:', consumer, 'concurrency', { sinceAt, now }),
-        tailLogs(consumer, { sinceAt, now }, 'Whether it has got slower:'),
+        showFunctionMetric('Whether it has got slower, in ms:', consumer, 'meanDurationMs', { sinceAt, now }),
       ],
       fix: [
         note('Check what the cap protects, such as a database.'),

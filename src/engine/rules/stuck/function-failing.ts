@@ -1,4 +1,3 @@
-import { percent, plural } from '../../../output/words.ts';
 import { showFunctionMetric, tailLogs } from '../../../steps/look.ts';
 import { flowsAreCalm } from '../../screens/flows.ts';
 import { MIN_BATCH } from '../../signals/invocations.ts';
@@ -11,8 +10,8 @@ export const functionFailing = defineRule({
   id: 'function-failing',
   category: 'stuck',
   effect: 'Messages are not being processed',
-  cause: 'the function fails nearly every time',
-  past: { effect: 'Messages were not being processed', cause: 'the function failed nearly every time' },
+  cause: 'the function keeps failing',
+  past: { effect: 'Messages were not being processed', cause: 'the function kept failing' },
   sign: 'Critical: most invocations fail, and deletes are near zero against sends.',
   notThis: 'Timeouts, or bad records that fail their batches while other batches succeed.',
   confirm: 'Lambda Errors; the logs',
@@ -35,15 +34,14 @@ export const functionFailing = defineRule({
       return undefined;
 
     const period = { sinceAt: stall.sinceAt, now };
-    const failures = consumer.shared ? '' : ` ${percent(share)} of invocations ${tense(stall, 'fail', 'failed')}.`;
     return {
       ...courseOf(stall, 'critical'),
       // A paused function no longer fails: the pause is the finding.
       ...(!consumer.enabled && { endedAt: stall.untilAt }),
       confidence: consumer.shared ? 'likely' : 'confirmed',
       deadline: firstExpiry(signals),
-      symptom: `${plural(stall.received, 'delivery', 'deliveries')} ended in ${plural(stall.deleted, 'delete')}.${failures}${noneSince(stall, now)}`,
-      rootCause: `${consumer.name} ${tense(stall, 'throws', 'threw')}, and its log has the exception.${consumer.shared ? ' It has other work too.' : ''}`,
+      symptom: `${stall.deleted === 0 ? 'Every' : 'Nearly every'} delivery ${tense(stall, 'fails', 'failed')}.${noneSince(stall, now)}`,
+      rootCause: `${consumer.name} ${tense(stall, 'throws or crashes', 'threw or crashed')}. Its logs name the exception.`,
       evidence: {
         errors: [errors, 'count'],
         errorShare: [share, 'share'],

@@ -53,8 +53,8 @@ function fitConcurrency(
   };
   const changes = limits.cap !== undefined || limits.reserved !== undefined;
   return [
-    reserved === 1 && note('If one at a time is a must, use a FIFO queue with one group. A mapping runs two at least.'),
-    changes && { ...setConcurrency(queue, consumer, limits, lambdas.length > 1), ...(reserved === 1 && { or: true }) },
+    changes && setConcurrency(queue, consumer, limits, lambdas.length > 1),
+    reserved === 1 && { text: 'Use a FIFO queue with one group, if one at a time is a must.', or: true },
     isShort && !canReserve && RAISE_QUOTA,
     !changes && !isShort && note(`Reserve more for ${consumer.name}: other callers use up what it has.`),
   ];
@@ -82,7 +82,7 @@ function reservedZero(signals: Signals, consumer: Lambda): Observation {
     sinceAt,
     deadline: firstExpiry(signals),
     symptom: `Every invocation is throttled${queue.redrive ? ', and each try spends a receive, so good messages go to the DLQ' : ''}.`,
-    rootCause: `${consumer.name} has a reserved concurrency of 0. Someone may have done that to stop it.`,
+    rootCause: `${consumer.name} has a reserved concurrency of 0. That is often done to stop a function.`,
     evidence: { reservedConcurrency: [0, 'count'] },
     confirm: [
       { text: 'The reservation:', aws: ['lambda', 'get-function-concurrency', '--function-name', consumer.name] },

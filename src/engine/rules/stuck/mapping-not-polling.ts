@@ -15,7 +15,7 @@ export const mappingNotPolling = defineRule({
   id: 'mapping-not-polling',
   category: 'stuck',
   effect: 'Messages are not being processed',
-  cause: 'the Lambda trigger is enabled but does not poll',
+  cause: 'the trigger is on but does not poll',
   sign: 'Critical: the mapping is enabled and messages wait, but there are no receives, empty or not.',
   notThis: 'Every allowed invocation being busy on a long batch.',
   confirm: "receives at zero; the function's role and state",
@@ -74,7 +74,7 @@ export const mappingNotPolling = defineRule({
         stateStops
           ? note("Put right what the function's StateReason names.")
           : note(
-              `Give ${roleArn} sqs:ReceiveMessage, sqs:DeleteMessage and sqs:GetQueueAttributes on the queue${key}. Check the queue's policy for a Deny.`,
+              `Give ${roleArn.split('/').at(-1)} sqs:ReceiveMessage, sqs:DeleteMessage and sqs:GetQueueAttributes on the queue${key}. Check the queue's policy for a Deny.`,
             ),
       ],
     };
