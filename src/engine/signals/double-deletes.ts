@@ -58,15 +58,12 @@ function doublesIn(context: Context, minutes: Minute[], deadLetters: DeadLetters
     // A second delete needs a second receive.
     const again = totalOver(minutes, REDELIVERY_BALANCE, window.length);
     if (again.total <= again.uncertainty) return Infinity;
-    // A reading can catch messages that came and went within their minute.
-    const inPassing = Math.min(Math.max(0, sum(window, 'depthGrowth')), sum(window.slice(-2), 'sent'));
     // Messages moved in from elsewhere arrive at once. Double deletes come in minute after minute.
     const oneStep = mean(window, 'deleted') < 1 ? 0 : REDRIVE_MARGIN * peak(window, balance.of);
     const byChance = Math.max(
       doubledAllDay(context) ? 2 : MIN_DOUBLES,
       MIN_DOUBLE_SHARE * sum(window, 'deleted'),
       oneStep,
-      inPassing,
     );
     // The DLQ's readings are stale too, so its first arrivals may have left this queue before the window.
     const leftBefore = Math.max(0, sum(window.slice(0, MIN_MINUTES), inflow));

@@ -40,26 +40,35 @@ const BURST_SHARE = 0.8;
 
 const middleOf = (values: number[]) => quantile(values, 0.5);
 
+/** By how much the level at a minute may be too high or too low, since its reading can be two minutes old. */
+function stalenessAt(minutes: readonly Minute[], index: number, { flow, gauge }: Balance) {
+  const [minute, previous] = [minutes[index], minutes[index - 1]];
+  if (!minute || !flow) return { over: 0, under: 0 };
+  const unshown = [0, flow(minute), flow(minute) + (previous ? flow(previous) : 0)];
+  return { over: Math.min(gauge?.(minute) ?? Infinity, Math.max(...unshown)), under: -Math.min(...unshown) };
+}
+
+/** A reading can catch messages that came and went within their minute. So much of a total needs the counters behind it. */
+function inPassing(window: Minute[], { of, flow }: Balance): number {
+  if (!flow) return 0;
+  const byGauge = cumulative(window, (minute) => (minute.afterGap ? 0 : of(minute) - flow(minute)));
+  const passing = peak(window.slice(0, END_READINGS), 'received') + peak(window.slice(-END_READINGS - 1), 'received');
+  return Math.min(middleOf(byGauge.slice(-END_READINGS)) - middleOf(byGauge.slice(0, END_READINGS)), passing);
+}
+
 /** The balance's total over the last `length` minutes, and by how much that may be too high. */
 export function totalOver(minutes: readonly Minute[], balance: Balance, length: number) {
   const window = minutes.slice(-(length + END_READINGS));
   const levels = cumulative(window, balance.of);
-  const offset = minutes.length - window.length;
-  const unshown = (index: number) => {
-    const [own = 0, before = 0] = [window[index], minutes[offset + index - 1]].map(
-      (minute) => minute && balance.flow?.(minute),
-    );
-    const reading = (window[index] && balance.gauge?.(window[index])) ?? Infinity;
-    return { over: Math.min(reading, Math.max(0, own, own + before)), under: -Math.min(0, own, own + before) };
-  };
+  const stale = (index: number) => stalenessAt(minutes, minutes.length - window.length + index, balance);
   const readings = window.length >= 2 * END_READINGS ? END_READINGS : 1;
   const [first, last] = [levels.slice(0, readings), levels.slice(-readings)];
   const total = middleOf(last) - middleOf(first);
   const gaps = window.flatMap(({ afterGap }, index) => (afterGap && index > 0 ? index : []));
   const proven =
-    middleOf(last.map((level, index) => level - unshown(window.length - readings + index).over)) -
-    middleOf(first.map((level, index) => level + unshown(index).under)) -
-    sum(gaps, (index: number) => unshown(index - 1).over + unshown(index).under);
+    middleOf(last.map((level, index) => level - stale(window.length - readings + index).over)) -
+    middleOf(first.map((level, index) => level + stale(index).under)) -
+    sum(gaps, (index: number) => stale(index - 1).over + stale(index).under);
 
   // A real effect only ever adds, so the steps backwards are half of the jitter. Each gap adds two single readings.
   const backwards = mean(
@@ -70,7 +79,7 @@ export function totalOver(minutes: readonly Minute[], balance: Balance, length: 
   return {
     total,
     perMinute: ratio(total, window.length - readings),
-    uncertainty: Math.max(jitter, jitter / 2 + total - proven),
+    uncertainty: Math.max(jitter, jitter / 2 + Math.max(total - proven, inPassing(window, balance))),
   };
 }
 

@@ -1,7 +1,7 @@
 // Counters are exact and gauges are stale: no finding may contradict the counters.
 import { ago, aQueue, HOUR, UNPOLLED } from '../a-queue.js';
 import { blip, staleGauges } from '../gauges.js';
-import { doubling, outrun } from '../stories.js';
+import { doubling, outrun, scheduled } from '../stories.js';
 
 const RAGGED = [1, 0.2, 1.5, 0.05, 1.2, 0.6, 1.4];
 const unevenly = (minutesAgo) => [0, 2, 1, 0, 1, 2, 2][minutesAgo % 7];
@@ -75,6 +75,14 @@ export default {
       "SQS's rare second copies beside a slow function that extends its timeout": aQueue()
         .withLambda({ batchSize: 1, timeoutSeconds: 50, windowSeconds: 20 })
         .usually({ sent: 600, doubles: 0.2, slowest: 49 }),
+    },
+  },
+
+  'poison-loop': {
+    quiet: {
+      "two readings that caught a scheduled run's messages in flight": scheduled(15, 12, { maxReceives: 0 })
+        .usually({ sent: 1 })
+        .but(blip('inFlight', 12, 13, 14)),
     },
   },
 
