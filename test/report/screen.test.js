@@ -70,6 +70,8 @@ test('a report repeats its status, verdict and first step exactly when it would 
   for (const text of texts) expect(text.endsWith(recap)).toBe(text.replace(recap, '').split('\n').length > 23);
   expect([texts[0].endsWith(recap), texts.at(-1).endsWith(recap)]).toEqual([false, true]);
   expect(shown(reportWith({ fix: [...notes(20), pause] }))).toMatch(/\n {2}Do thing 0\.$/);
+  const huge = { text: 'Set the policy.', aws: ['x'.repeat(2000)] };
+  expect(shown(reportWith({ fix: [huge] }))).toMatch(/\n {2}Set the policy\.$/);
   const hedged = { ...pause, text: 'If it is meant, pause.' };
   expect(shown(reportWith({ fix: [hedged, ...notes(20)] }))).toMatch(
     /\n {2}If it is meant, pause\.\n {2}sqs-triage pause.*$/,

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { checklistOf, FAILURE_PATHS } from '../../../engine/diagnosis/checklist.ts';
 import type { Status } from '../../../engine/diagnosis/types.ts';
 import { printable } from '../../../output/printable.ts';
@@ -17,7 +18,9 @@ export interface TextOptions extends ReportOptions {
 const INDENT = 14;
 const NUMBER_WIDTH = '1. '.length;
 /** What a terminal of 24 rows still shows above its prompt. */
-const MAX_LINES = 23;
+const MAX_ROWS = 23;
+/** A longer command, such as one that holds a whole policy, would bury the verdict that the recap is for. */
+const MAX_RECAP_ROWS = 5;
 /** A command is never repeated without the condition on which it is to be run. */
 const CONDITION = /\b(if|once|unless|only)\b/i;
 
@@ -30,6 +33,9 @@ export function badge(status: Status, { paint }: Screen): string {
 }
 
 const prose = (text: string, width: number) => (text ? wrap(printable(text), width) : []);
+/** The terminal folds a line that holds one long word. */
+const rowsOf = (lines: readonly string[], columns: number) =>
+  lines.reduce((rows, line) => rows + (Math.ceil(stripVTControlCharacters(line).length / columns) || 1), 0);
 const indented = (lines: string[]) => lines.map((line) => line && `  ${line}`);
 
 /** Parts with a sign between them. A line breaks inside a part only if that part is too long for any line. */
@@ -117,7 +123,8 @@ function recapLines({ diagnosis }: Report, first: Step | undefined, options: Tex
   const [opening = '', ...rest] = prose(`${status}  ${past ? `At ${momentOf(diagnosis)}: ` : ''}${verdict}`, columns);
   const recap = [badge(status, options.screen) + opening.slice(status.length), ...rest];
   if (!first || status === 'ok' || status === 'unknown') return recap;
-  const [command = []] = formsOf(first, columns - 2, options).shells;
+  const [lines = []] = formsOf(first, columns - 2, options).shells;
+  const command = rowsOf(lines, columns) > MAX_RECAP_ROWS ? [] : lines;
   const words = command.length === 0 || CONDITION.test(first.text) ? prose(first.text, columns - 2) : [];
   return [...recap, ...indented([...words, ...command.map((line) => paint.bold(line))])];
 }
@@ -142,9 +149,10 @@ function bodyLines(report: Report, accounts: Account[], options: TextOptions, ha
 /** An incident that would scroll gives up its blank lines and its risks. A report that still would ends with a recap. */
 export function renderText(report: Report, options: TextOptions): string {
   const accounts = accountsOf(report.diagnosis, options.verbose);
+  const scrolls = (lines: string[]) => rowsOf(lines, options.screen.columns) > MAX_ROWS;
   const roomy = bodyLines(report, accounts, options, true);
-  const isTight = roomy.length > MAX_LINES && accounts.length > 0 && !options.verbose;
+  const isTight = scrolls(roomy) && accounts.length > 0 && !options.verbose;
   const lines = isTight ? bodyLines(report, accounts, options, false) : roomy;
-  const recap = lines.length > MAX_LINES ? ['', ...recapLines(report, accounts[0]?.fix[0], options)] : [];
+  const recap = scrolls(lines) ? ['', ...recapLines(report, accounts[0]?.fix[0], options)] : [];
   return [...lines, ...recap].join('\n');
 }
