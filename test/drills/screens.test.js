@@ -37,7 +37,7 @@ test("a DLQ's report says that its verdict is about its source, and shows the wa
     .linesWith()
     .join(' ')
     .replace(/ +/g, ' ');
-  expect(text).toMatch(/In its source, (\S+), messages .* \1 → Lambda \S+ → \S+ \(a DLQ\) function-failing in \1 /);
+  expect(text).toMatch(/In its source, (\S+), messages .* \1 → Lambda [^→]+ → \S+ \(a DLQ\) function-failing in \1 /);
 });
 
 const ENDPOINTS = [

@@ -89,6 +89,10 @@ test('a finding that is recovering, and a past moment, do not read as the presen
   );
   const past = shown(reportWith({ symptom: 'It fails.' }, { past: { readAt: NOW + DAY, assumed: [] } }));
   expect(past).toMatch(/^CRITICAL {2}orders at 2026-11-18 03:17 UTC/);
+  const long = { fix: [{ text: 'Pause.', command: ['pause'] }, ...notes(20)] };
+  expect(shown(reportWith(long, { past: {}, verdict: 'Bad.' }))).toMatch(
+    /\nCRITICAL {2}At 2026-11-18 03:17 UTC: Bad\.$/,
+  );
   expect(past).not.toMatch(/\b(ago|now)\b/);
 });
 

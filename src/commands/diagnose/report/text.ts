@@ -122,7 +122,8 @@ function recapLines({ diagnosis }: Report, first: Step | undefined, options: Tex
   const { columns, paint } = options.screen;
   const [opening = '', ...rest] = prose(`${status}  ${past ? `At ${momentOf(diagnosis)}: ` : ''}${verdict}`, columns);
   const recap = [badge(status, options.screen) + opening.slice(status.length), ...rest];
-  if (!first || status === 'ok' || status === 'unknown') return recap;
+  // The fixes of a past moment were for then.
+  if (!first || past || status === 'ok' || status === 'unknown') return recap;
   const [lines = []] = formsOf(first, columns - 2, options).shells;
   const command = rowsOf(lines, columns) > MAX_RECAP_ROWS ? [] : lines;
   const words = command.length === 0 || CONDITION.test(first.text) ? prose(first.text, columns - 2) : [];
