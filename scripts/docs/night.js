@@ -1,0 +1,37 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { build } from 'esbuild';
+
+const simulatedSdk = {
+  name: 'simulated-sdk',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\.\/sdk\.ts$/ }, () => ({ path: resolve('scripts/docs/night/sdk.js') })),
+};
+
+/** Each step of the manual's night by its name: `{ time, typed, output }`, with the output in colour. */
+export async function playNight() {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), 'sqs-triage-')));
+  const outfile = join(home, 'play.mjs');
+  const env = {
+    ...{ HOME: home, USERPROFILE: home, LOCALAPPDATA: home, TERM: 'xterm-256color', FORCE_COLOR: '1' },
+    ...{ AWS_REGION: 'eu-west-1', AWS_ACCESS_KEY_ID: 'dummy', AWS_SECRET_ACCESS_KEY: 'dummy' },
+    AWS_EC2_METADATA_DISABLED: 'true',
+  };
+  try {
+    await build({
+      entryPoints: ['scripts/docs/night/play.js'],
+      outfile,
+      bundle: true,
+      format: 'esm',
+      platform: 'node',
+      banner: { js: "import{createRequire as requireFrom}from'node:module';const require=requireFrom(import.meta.url);" },
+      plugins: [simulatedSdk],
+    });
+    const printed = execFileSync(process.execPath, [outfile], { cwd: home, env, encoding: 'utf8', stdio: 'pipe' });
+    return JSON.parse(printed);
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
+}
