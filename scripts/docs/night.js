@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { build } from 'esbuild';
 
 const simulatedSdk = {
@@ -10,7 +11,7 @@ const simulatedSdk = {
     onResolve({ filter: /^\.\/sdk\.ts$/ }, () => ({ path: resolve('scripts/docs/night/sdk.js') })),
 };
 
-/** Each step of the manual's night by its name: `{ time, typed, output }`, with the output in colour. */
+/** Each step of the manual's night by its name: `{ typed, code, output }`, with the output in colour. */
 export async function playNight() {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'sqs-triage-')));
   const outfile = join(home, 'play.mjs');
@@ -26,7 +27,9 @@ export async function playNight() {
       bundle: true,
       format: 'esm',
       platform: 'node',
-      banner: { js: "import{createRequire as requireFrom}from'node:module';const require=requireFrom(import.meta.url);" },
+      banner: {
+        js: "import{createRequire as requireFrom}from'node:module';const require=requireFrom(import.meta.url);",
+      },
       plugins: [simulatedSdk],
     });
     const printed = execFileSync(process.execPath, [outfile], { cwd: home, env, encoding: 'utf8', stdio: 'pipe' });
@@ -35,3 +38,14 @@ export async function playNight() {
     rmSync(home, { recursive: true, force: true });
   }
 }
+
+/** A step's marker, and the block after it. `result` leaves out the plan. */
+const BLOCK = /(<!--(\w+)(:result)?-->\n```console\n)[\s\S]*?^```$/gm;
+
+/** docs/night.md, with each marked block as the night printed it. */
+export const nightPage = (steps) =>
+  readFileSync('docs/night.md', 'utf8').replace(BLOCK, (_, opening, name, resultOnly) => {
+    const output = stripVTControlCharacters(steps[name].output);
+    const shown = resultOnly ? output.replace(/^PLAN[\s\S]*?\n\n/, '…\n') : output;
+    return `${opening}$ sqs-triage ${steps[name].typed}\n${shown}\n\`\`\``;
+  });

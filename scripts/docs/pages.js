@@ -5,8 +5,9 @@ import { timelineSchema } from '../../src/commands/timeline/json-schema.ts';
 import { snapshotSchema } from '../../src/evidence/snapshot/schema.ts';
 import { guardedOutputSchema, historyOutputSchema, journalLineSchema } from '../../src/guard/schema.ts';
 import { archiveLineSchema } from '../../src/messages/archive/format.ts';
+import { playbookPage, refusalsPage } from './catalogues.js';
+import { nightPage } from './night.js';
 import { diagnosisPicture } from './picture.js';
-import { playbookPage } from './playbook.js';
 
 const SCHEMAS = {
   diagnosis: diagnosisSchema,
@@ -19,8 +20,8 @@ const SCHEMAS = {
   'journal-line': journalLineSchema,
 };
 
-/** The content of each generated file, by its path. */
-export async function generatedPages() {
+/** The content of each generated file, by its path. `night` is what `playNight` gives. */
+export function generatedPages(night) {
   // Read as input, a schema allows fields that it does not name, so a later release may add some.
   const schemas = Object.entries(SCHEMAS).map(([name, schema]) => [
     `docs/schemas/${name}.json`,
@@ -28,7 +29,9 @@ export async function generatedPages() {
   ]);
   return {
     'docs/playbook.md': playbookPage(),
-    'docs/diagnosis.svg': await diagnosisPicture(),
+    'docs/refusals.md': refusalsPage(),
+    'docs/night.md': nightPage(night),
+    'docs/diagnosis.svg': diagnosisPicture(night.page),
     ...Object.fromEntries(schemas),
   };
 }

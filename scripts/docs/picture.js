@@ -1,9 +1,3 @@
-import { Chalk } from 'chalk';
-import { incidentAt } from '../../src/commands/demo/incidents.ts';
-import { reportOf } from '../../src/commands/diagnose/report/report.ts';
-import { renderText } from '../../src/commands/diagnose/report/text.ts';
-
-const TAKEN_AT = Date.UTC(2026, 10, 18, 3, 17) / 1000;
 const [COLUMNS, CELL, LINE, MARGIN] = [80, 8.4, 18, 16];
 const COLOURS = { background: '#14161a', text: '#c9ccd3', bold: '#ffffff', badge: '#d93a3a', bar: '#6cb6ff' };
 const BARS = '▁▂▃▄▅▆▇█';
@@ -38,19 +32,13 @@ function shapesOf(line, row) {
   });
 }
 
-/** The default demo's report, as the terminal shows it. */
-export async function diagnosisPicture() {
-  const report = reportOf(await incidentAt('duplicates', TAKEN_AT), {});
-  const screen = { columns: COLUMNS, unicode: true, paint: new Chalk({ level: 1 }) };
-  const text = renderText(report, {
-    screen,
-    invocation: { program: ['sqs-triage'], region: report.signals.queue.region },
-  });
-  const lines = ['$ sqs-triage diagnose orders', ...text.split('\n')];
+/** A step of the manual's night, as the terminal shows it. */
+export function diagnosisPicture({ typed, output }) {
+  const lines = [`$ sqs-triage ${typed}`, ...output.split('\n')];
   const [width, height] = [2 * MARGIN + COLUMNS * CELL, 2 * MARGIN + lines.length * LINE];
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="14" fill="${COLOURS.text}">`,
-    `<title>${escaped(report.diagnosis.verdict)}</title>`,
+    `<title>${escaped(lines[0])}</title>`,
     `<rect width="${width}" height="${height}" rx="8" fill="${COLOURS.background}"/>`,
     ...lines.flatMap(shapesOf),
     '</svg>\n',

@@ -9,6 +9,7 @@ import { likeTheSdk } from '../../../test/drills/wire/sdk.js';
 export const START = Date.parse('2026-03-11T18:00Z') / 1000;
 export const timeOf = (clock) => Date.parse(`2026-03-12T${clock}Z`) / 1000;
 
+const ON_CALL = { ...ACTORS.console, session: 'sam@example.com', userAgent: 'aws-sdk-js/3', fromConsole: false };
 const FRAME = 'price (file:///var/task/index.mjs:42:17)';
 const BAD_RELEASE = { type: 'TypeError', message: "Cannot read properties of undefined (reading 'sku')", frame: FRAME };
 const BAD_ORDER = { type: 'ValidationError', message: 'sku is required', frame: FRAME };
@@ -38,7 +39,7 @@ function release(actor, version, behaviour) {
   Object.assign(handler, behaviour, { version, functionModifiedAt: publishedAt[version] });
   world.record(actor, CHANGES.moveAlias(handler, version));
 }
-export const rollBack = () => release(ACTORS.console, '41', working);
+export const rollBack = () => release({ ...ON_CALL, userAgent: 'aws-cli/2.31.4' }, '41', working);
 
 const at = (clock, action) => world.clock.at(timeOf(clock) - START, action);
 release(ACTORS.pipeline, '41', working);
@@ -74,7 +75,7 @@ const batchOf =
 const WRITES = {
   UpdateEventSourceMapping({ Enabled }) {
     Object.assign(handler, { enabled: Enabled, mappingModifiedAt: world.now });
-    world.record(ACTORS.console, CHANGES.updateMapping(handler, { enabled: Enabled }));
+    world.record(ON_CALL, CHANGES.updateMapping(handler, { enabled: Enabled }));
     return {};
   },
   async ReceiveMessage({ MaxNumberOfMessages, WaitTimeSeconds }) {

@@ -8,11 +8,11 @@ import { addCommonOptions } from '../../../src/cli/options.ts';
 import { COMMANDS } from '../../../src/commands/index.ts';
 import { catchUp, rollBack, START, timeOf } from './account.js';
 
-const clock = install({ now: START * 1000, toFake: ['Date', 'performance', 'setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'] });
+const clock = install({
+  now: START * 1000,
+  toFake: ['Date', 'performance', 'setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'],
+});
 syncBuiltinESMExports();
-process.setMaxListeners(0);
-process.stdout.setMaxListeners(0);
-process.stderr.setMaxListeners(0);
 
 const write = process.stdout.write.bind(process.stdout);
 const isReadingFiles = () => process.getActiveResourcesInfo().some((kind) => /Req/.test(kind));
@@ -48,10 +48,10 @@ async function run(name, time, typed) {
   addCommonOptions(program);
   for (const definition of COMMANDS) addCommand(program, definition);
   await whileTimePasses(program.parseAsync(split(typed), { from: 'user' }));
-  steps[name] = { time, typed, code: process.exitCode, output: output.trimEnd() };
+  steps[name] = { typed, code: process.exitCode, output: output.trimEnd() };
 }
 
-await run('page', '03:05', 'diagnose orders-dead-letters');
+await run('page', '03:05', 'diagnose orders');
 await run('pause', '03:06', "pause orders --reason 'release 43 throws' --yes");
 await run('refused', '03:07', 'resume orders --yes');
 waitUntil('03:09');
@@ -60,9 +60,10 @@ await run('resume', '03:10', 'resume orders --yes');
 await run('canary', '03:18', 'redrive orders-dlq --limit 10 --verify --yes');
 await run('rest', '03:25', 'redrive orders-dlq --verify --yes');
 await run('peek', '03:40', 'peek orders-dlq');
-await run('purge', '03:41', 'purge orders-dlq --archive bad.jsonl --confirm orders-dlq');
-await run('well', '03:55', 'check orders');
-await run('then', '09:00', 'diagnose orders --at 03:00');
+await run('soak', '03:41', 'check orders --soak 10m');
+await run('past', '09:00', 'diagnose orders --at 03:00');
 await run('timeline', '09:01', 'timeline orders --since 8h');
+// Last, since the timeline would show the archive's path, which differs from run to run.
+await run('purge', '09:05', 'purge orders-dlq --archive bad.jsonl --confirm orders-dlq');
 
 write(JSON.stringify(steps), () => process.exit(0));

@@ -6,10 +6,11 @@ import { DAY, HOUR } from '../../output/durations.ts';
 import { maxAgeOption, processingTimeOption, withReportFlags } from './flags.ts';
 
 export const diagnose = defineCommand({
-  usage: 'diagnose [queue]',
+  usage: 'diagnose [queue|alarm|function]',
   summary: 'Say what is wrong with one queue',
   examples: [
-    ['diagnose orders', 'a name, URL, ARN, console link, or the alarm that paged'],
+    ['diagnose orders', 'a queue or its DLQ: a name, URL, ARN or console link'],
+    ['diagnose orders-handler', 'or what paged: a function, an alarm, or its e-mail subject in quotes'],
     ['diagnose orders --symptom duplicates', 'start from what people report'],
     ['diagnose orders --watch', 'see whether a fix is working'],
     ['diagnose orders --at 03:10', 'what was wrong last night; a time with no zone is UTC'],
