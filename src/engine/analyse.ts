@@ -93,5 +93,5 @@ export function analyse(snapshot: Snapshot, given: Preferences = {}): Analysis {
       ...(unexplained ? [`Nothing visible explains the symptom "${preferences.symptom}".`] : []),
     ],
   };
-  return { diagnosis: inHindsight(diagnosis, snapshot), signals, runs };
+  return { diagnosis: inHindsight(diagnosis, signals), signals, runs };
 }

@@ -22,6 +22,10 @@ const RUNS = {
   resume: ['+pause orders --yes', 'resume orders --yes'],
   'set-visibility': ['set-visibility orders 6m --yes'],
   'set-retention': ['set-retention orders 14d --yes'],
+  'set-concurrency': [
+    'set-concurrency orders 20 --reserved 20 --yes',
+    'set-concurrency orders none --reserved none --yes',
+  ],
   'attach-dlq': ['attach-dlq plain --yes'],
   peek: ['peek orders-dlq --yes'],
   purge: [
@@ -90,6 +94,9 @@ describe.concurrent('permissions', () => {
     }
     // Any command lists queues to suggest a name, as the mistyped run of `diagnose` shows.
     if (used.has('sqs:GetQueueUrl') && command !== 'diagnose') used.add('sqs:ListQueues');
+
+    // --verify receives only when failures have come back.
+    if (command === 'restore') used.add('sqs:ReceiveMessage').add('sqs:ChangeMessageVisibility');
 
     // Only a large account has its tags read in bulk.
     if (command === 'check') used.add('tag:GetResources');

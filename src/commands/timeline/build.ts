@@ -1,5 +1,6 @@
 import type { LocatedQueue } from '../../aws/locate.ts';
 import type { Aws } from '../../aws/session.ts';
+import { between } from '../../engine/stats/series.ts';
 import { totalsOf } from '../../engine/timeline/totals.ts';
 import type { TrailOptions } from '../../evidence/collect/trail.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
@@ -49,5 +50,9 @@ export async function timelineOf(aws: Aws, typed: LocatedQueue, { seconds, follo
       ...notesOn(read, isDlq, totals),
     ],
   };
-  return { timeline, series: { snapshot: whole, queue: now.signals.queue }, isBlind: blind !== undefined };
+  return {
+    timeline,
+    series: { snapshot: whole, queue: now.signals.queue, minutes: between(read.minutes, fromAt) },
+    isBlind: blind !== undefined,
+  };
 }

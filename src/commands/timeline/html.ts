@@ -1,6 +1,4 @@
-import { readMinutes } from '../../engine/signals/minutes.ts';
 import type { Signals } from '../../engine/signals/signals.ts';
-import { dataOf } from '../../evidence/snapshot/part.ts';
 import { MINUTE } from '../../output/durations.ts';
 import { html } from '../../output/html/markup.ts';
 import { page } from '../../output/html/page.ts';
@@ -22,13 +20,9 @@ function markOf(event: TimelineEvent): Mark {
   };
 }
 
-export function timelineHtml(timeline: Timeline, signals: Pick<Signals, 'snapshot' | 'queue'>): string {
+export function timelineHtml(timeline: Timeline, signals: Pick<Signals, 'snapshot' | 'queue' | 'minutes'>): string {
   const { queue, from, until, events, status, verdict } = timeline;
-  const { snapshot } = signals;
   const period = { fromAt: secondsOf(from), untilAt: secondsOf(until), stepSeconds: MINUTE };
-  const minutes = readMinutes(dataOf(snapshot.queue.metrics) ?? {}, snapshot.minutes).filter(
-    ({ at }) => at >= period.fromAt,
-  );
   const totals = totalRows(timeline).map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`);
   const title = `Timeline of ${queue.name}`;
   return page(
@@ -38,7 +32,7 @@ export function timelineHtml(timeline: Timeline, signals: Pick<Signals, 'snapsho
 <p class="lead"><span class="status ${status}">Now ${status}</span> ${verdict}</p>
 <dl class="numbers">${totals}</dl>
 <p class="faint">${TOTALS_ARE}</p>
-${plots(plotsOf({ ...signals, minutes }), period, events.map(markOf))}
+${plots(plotsOf(signals), period, events.map(markOf))}
 ${events.length === 0 && html`<p>${nothingIn(timeline)}</p>`}
 ${closingLines(timeline).map((line) => html`<p>${line}</p>`)}`,
   );

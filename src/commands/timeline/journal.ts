@@ -24,6 +24,7 @@ function movementOf(entry: HistoryEntry, messages = 0): Movement {
 
 /** The replays that were made by sending. SQS itself lists those that a move task made. */
 export const replaysIn = (entries: HistoryEntry[]) => ({
+  returned: entries.reduce((total, { counts }) => total + (counts.returned ?? 0), 0),
   redrives: entries
     .filter(({ plan, counts }) => plan.action === 'redrive' && counts.deleted !== undefined)
     .map((entry) => movementOf(entry, entry.counts.moved)),

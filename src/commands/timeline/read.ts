@@ -5,6 +5,7 @@ import { analyse } from '../../engine/analyse.ts';
 import { bySeverity } from '../../engine/diagnosis/rank.ts';
 import type { Finding } from '../../engine/diagnosis/types.ts';
 import { RULES } from '../../engine/rules/index.ts';
+import { readMinutes } from '../../engine/signals/minutes.ts';
 import { beganIn, type Incident, incidentsOver, STEP_SECONDS } from '../../engine/timeline/incidents.ts';
 import { readAlarmChanges } from '../../evidence/alarms/history.ts';
 import { ASPECTS, type Aspect } from '../../evidence/changes/aspects.ts';
@@ -82,8 +83,7 @@ export async function readSpan(aws: Aws, typed: LocatedQueue, seconds: number, f
     return at === takenAt ? cut : rewind(cut, ledger, takenAt);
   }
   const assumed = new Set<string>();
-  function diagnoseAt(at: number) {
-    const snapshot = snapshotThen(at);
+  function diagnose(snapshot: Snapshot) {
     for (const { name, basis } of snapshot.past?.settings ?? []) if (basis === 'guessed') assumed.add(name);
     return analyse(snapshot, follow.preferences).diagnosis;
   }
@@ -91,7 +91,8 @@ export async function readSpan(aws: Aws, typed: LocatedQueue, seconds: number, f
     { length: Math.ceil((takenAt - fromAt) / STEP_SECONDS) },
     (_, n) => fromAt + n * STEP_SECONDS,
   );
-  const incidents = incidentsOver([...times, takenAt], diagnoseAt);
+  const minutes = readMinutes(dataOf(whole.queue.metrics) ?? {}, whole.minutes);
+  const incidents = incidentsOver([...times, takenAt], (at) => diagnose(snapshotThen(at)), minutes);
 
   // The trail of an incident is also that of the dead letters that it left.
   const isAftermath = (one: Incident) =>
@@ -101,7 +102,7 @@ export async function readSpan(aws: Aws, typed: LocatedQueue, seconds: number, f
   const worst = serious.toReversed().sort((a, b) => bySeverity(a.finding, b.finding));
   for (const incident of isQuick ? [] : worst.slice(0, MAX_EXPLAINED)) {
     const snapshot = await snapshotAt(aws, queue, incident.worstAt, { follow, first: snapshotThen(incident.worstAt) });
-    incident.finding = causeIn(analyse(snapshot, follow.preferences).diagnosis.findings, incident, incidents);
+    incident.finding = causeIn(diagnose(snapshot).findings, incident, incidents);
     explained.push(snapshot);
   }
   const clues = RULES.flatMap(({ id, clues = [] }) =>
@@ -111,9 +112,9 @@ export async function readSpan(aws: Aws, typed: LocatedQueue, seconds: number, f
   const ledgers = explained.length > 0 ? [ledger, await changesOf(explained, others)] : [ledger];
 
   const now = reportOf(snapshotThen(takenAt), follow.preferences);
-  const trails = explained.map((snapshot) => analyse(snapshot, follow.preferences).diagnosis);
+  const trails = explained.map(diagnose);
   const unexplained = isQuick ? 0 : serious.length - explained.length;
-  return { whole, fromAt, now, incidents, ledgers, alarms, trails, unexplained, assumed: [...assumed] };
+  return { whole, minutes, fromAt, now, incidents, ledgers, alarms, trails, unexplained, assumed: [...assumed] };
 }
 
 export type SpanRead = Awaited<ReturnType<typeof readSpan>>;

@@ -1,19 +1,24 @@
 import type { PastSetting } from '../../evidence/past/schema.ts';
-import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { clockTime, duration, HOUR, isoTime, MINUTE } from '../../output/durations.ts';
 import { list } from '../../output/words.ts';
 import type { Step } from '../../steps/step.ts';
 import { RULES } from '../rules/index.ts';
+import type { Signals } from '../signals/signals.ts';
 import type { Diagnosis, Finding } from './types.ts';
 
 /** With less than this before it, a moment has too little to be set against. */
 const SHORT_WINDOW_SECONDS = 5 * HOUR;
 
 const INTRODUCTIONS: Record<PastSetting['basis'], string> = {
-  recorded: 'Changed since, and put back from CloudTrail',
+  recorded: 'Taken from CloudTrail, as it has changed since',
   guessed: 'Assumed, though it may have changed since',
   today: 'Assumed to have been as today',
 };
+
+const UNEXPLAINED = 'Messages were delivered more than once, and no record shows the visibility timeout of then.';
+
+/** A timeout that has been raised since would clear the queue of the very fault that it was raised for. */
+const cameAgain = ({ doubleDeletes }: Signals) => doubleDeletes !== undefined && doubleDeletes.endedAt === undefined;
 
 /** A command that looks back from when it is run must look back from the moment instead. */
 function stepFor(at: number, step: Step): Step {
@@ -38,7 +43,8 @@ function findingFor(at: number, guessed: string[], finding: Finding): Finding {
 }
 
 /** The diagnosis of a past moment, with what it had to assume. Any other is left as it is. */
-export function inHindsight(diagnosis: Diagnosis, { past, origin, takenAt, minutes }: Snapshot): Diagnosis {
+export function inHindsight(diagnosis: Diagnosis, signals: Signals): Diagnosis {
+  const { past, origin, takenAt, minutes } = signals.snapshot;
   if (!past) return diagnosis;
   const settings = [...past.settings, ...(origin?.past?.settings ?? [])];
   const named = (basis: string) => [...new Set(settings.flatMap((one) => (one.basis === basis ? one.name : [])))];
@@ -55,8 +61,10 @@ export function inHindsight(diagnosis: Diagnosis, { past, origin, takenAt, minut
       ? [`CloudWatch keeps minutes for 15 days, so only the ${duration(windowSeconds)} before it could be read.`]
       : []),
   ];
+  const blind = guessed.includes('visibility') && diagnosis.status === 'ok' && cameAgain(signals) && UNEXPLAINED;
   return {
     ...diagnosis,
+    ...(blind && { status: 'unknown', verdict: blind, blind }),
     past: { readAt: past.readAt, assumed: [...named('guessed'), ...named('today')] },
     findings: diagnosis.findings.map((finding) => findingFor(takenAt, guessed, finding)),
     notes: [...notes, ...diagnosis.notes],

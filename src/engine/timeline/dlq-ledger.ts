@@ -24,8 +24,8 @@ const REACH = 2;
 /** A count is approximate, by about a fifth of its square root. */
 const JITTER = 0.8;
 
-/** A DLQ that has published nothing yet was empty and asleep. */
-function levelsOf({ waiting = [], inFlight = [] }: QueueSeries, points: number): number[] {
+/** A DLQ that has published nothing yet was empty and asleep. What it holds beyond its last point has just arrived. */
+function levelsOf({ waiting = [], inFlight = [] }: QueueSeries, points: number, depth: number): number[] {
   const first = waiting.findIndex((value) => value !== null);
   let level = first >= 0 && first <= 2 * REACH ? (waiting[first] ?? 0) : 0;
   const raw = Array.from({ length: points }, (_, index) => {
@@ -33,6 +33,7 @@ function levelsOf({ waiting = [], inFlight = [] }: QueueSeries, points: number):
     if (typeof point === 'number') level = point + (inFlight[index] ?? 0);
     return level;
   });
+  raw.fill(Math.max(level, depth), -REACH - 1);
   return raw.map((_, index) => quantile(raw.slice(Math.max(0, index - REACH), index + REACH + 1), 0.5));
 }
 
@@ -55,8 +56,8 @@ function rangesOf(tasks: readonly MoveTask[], { startAt, points }: Span) {
  * Neither a dead letter's arrival nor a move task shows in a DLQ's counters. So what arrived is its growth, plus what was
  * deleted or moved out, less what was sent straight to it.
  */
-export function dlqLedgerOf(series: QueueSeries, tasks: readonly MoveTask[], span: Span): DlqLedger {
-  const levels = levelsOf(series, span.points);
+export function dlqLedgerOf(series: QueueSeries, depth: number, tasks: readonly MoveTask[], span: Span): DlqLedger {
+  const levels = levelsOf(series, span.points, depth);
   const deleted = (index: number) => series.deleted?.[index] ?? 0;
   const net = levels.map(
     (level, index) => level - (levels[index - 1] ?? level) + deleted(index) - (series.sent?.[index] ?? 0),

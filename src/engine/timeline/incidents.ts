@@ -2,6 +2,8 @@ import { MINUTE } from '../../output/durations.ts';
 import { bySeverity } from '../diagnosis/rank.ts';
 import type { Diagnosis, Finding } from '../diagnosis/types.ts';
 import { RULES } from '../rules/index.ts';
+import type { Minute } from '../signals/minutes.ts';
+import { between } from '../stats/series.ts';
 
 /** One finding, from its onset to its end. */
 export interface Incident {
@@ -19,6 +21,8 @@ export interface Incident {
 interface Followed extends Incident {
   firstSeenAt: number;
   lastSeenAt: number;
+  /** When it was last seen not to be recovering. */
+  lastOngoingAt: number;
   /** It was at some time more than a consequence of another. */
   isCause: boolean;
   /** The engine itself called it over, and did not just stop seeing it. */
@@ -49,33 +53,51 @@ function firstMinute(fromAt: number, untilAt: number, holds: (at: number) => boo
   return holds(middle) ? firstMinute(fromAt, middle, holds) : firstMinute(middle, untilAt, holds);
 }
 
+/** A pause stops failures and cures nothing. Where one follows an end, the recovery is at the first delete, if any. */
+function recoveryOf({ category }: Finding, endedAt: number, minutes: readonly Minute[]): number {
+  if (category !== 'stuck' && category !== 'duplicates') return endedAt;
+  const since = between(minutes, endedAt);
+  const deletedAt = since.find(({ deleted }) => deleted > 0)?.at ?? Infinity;
+  return between(since, 0, deletedAt).some(({ polls, waiting }) => polls === 0 && waiting > 0) ? deletedAt : endedAt;
+}
+
 /** Whether the first began while the second went on. */
 export const beganIn = ({ sinceAt = 0 }: Incident, other: Incident): boolean =>
   sinceAt >= (other.sinceAt ?? 0) - STEP_SECONDS && sinceAt < (other.endedAt ?? Infinity);
 
-/** An incident's first minutes can pass for a look-alike, and so can its traces once it has left the window's end. */
+/** Two accounts of one stretch of time, as when a setting becomes known that the earlier looks had to do without. */
+const isOfOneFault = (one: Incident, other: Incident) =>
+  one.finding.category === other.finding.category &&
+  Math.abs((one.sinceAt ?? 0) - (other.sinceAt ?? 0)) < STEP_SECONDS &&
+  (one.finding.confidence === 'possible' || one.finding.severity === 'advice');
+
+/** An incident's first minutes can pass for a look-alike, and so can what it leaves in the series. */
 function isLookAlike(one: Followed, other: Followed): boolean {
   if (one === other || !other.isCause) return false;
   const wasGlimpsed = one.firstSeenAt === one.lastSeenAt && one.endedAt !== undefined && !one.isOver;
   const wasReplaced = (other.sinceAt ?? 0) <= one.lastSeenAt && other.lastSeenAt > one.lastSeenAt;
   const yields = RULES.find(({ id }) => id === one.finding.rule)?.yieldsTo?.includes(other.finding.rule) ?? false;
-  return (wasGlimpsed && wasReplaced) || (yields && beganIn(one, other));
+  const cameLater = one.firstSeenAt > other.firstSeenAt && beganIn(one, other);
+  return (wasGlimpsed && wasReplaced) || (cameLater && (yields || isOfOneFault(one, other)));
 }
 
 /**
  * The incidents that diagnoses at these times show, oldest first. An onset or an end that the engine gives stands.
  * Otherwise it is the minute in which the finding came or went.
  */
-export function incidentsOver(times: readonly number[], diagnoseAt: (at: number) => Diagnosis): Incident[] {
+export function incidentsOver(
+  times: readonly number[],
+  diagnoseAt: (at: number) => Diagnosis,
+  minutes: readonly Minute[],
+): Incident[] {
   const all: Followed[] = [];
   const latest = new Map<string, Followed>();
-  const shows = (key: string, at: number) =>
-    diagnoseAt(at).findings.some((one) => keyOf(one) === key && isTrouble(one));
+  const seen = (key: string, at: number) => diagnoseAt(at).findings.find((one) => keyOf(one) === key && isTrouble(one));
   let previousAt: number | undefined;
 
   function begin(finding: Finding, at: number, sinceAt: number | undefined): Followed {
-    const seen = { firstSeenAt: at, lastSeenAt: at, isCause: false, isOver: false };
-    const incident = { finding, worstAt: at, sinceAt, endedAt: undefined, hasLost: hasLost(finding), ...seen };
+    const looks = { firstSeenAt: at, lastSeenAt: at, lastOngoingAt: at, isCause: false, isOver: false };
+    const incident = { finding, worstAt: at, sinceAt, endedAt: undefined, hasLost: hasLost(finding), ...looks };
     latest.set(keyOf(finding), incident);
     all.push(incident);
     return incident;
@@ -84,10 +106,11 @@ export function incidentsOver(times: readonly number[], diagnoseAt: (at: number)
   function follow(finding: Finding, at: number) {
     const key = keyOf(finding);
     const known = latest.get(key);
-    const cameAt = () => previousAt && firstMinute(previousAt, at, (then) => shows(key, then));
+    const cameAt = () => previousAt && firstMinute(previousAt, at, (then) => seen(key, then) !== undefined);
     const goesOn = known && (finding.sinceAt ?? at - STEP_SECONDS) <= (known.endedAt ?? at);
     const incident = goesOn ? known : begin(finding, at, finding.sinceAt ?? cameAt());
-    Object.assign(incident, { lastSeenAt: at, endedAt: finding.endedAt, isOver: finding.endedAt !== undefined });
+    incident.lastSeenAt = at;
+    if (finding.state === 'ongoing') Object.assign(incident, { lastOngoingAt: at, endedAt: undefined, isOver: false });
     incident.hasLost ||= hasLost(finding);
     incident.isCause ||= !finding.causedBy;
     if (isWorse(finding, incident.finding)) Object.assign(incident, { finding, worstAt: at });
@@ -99,7 +122,7 @@ export function incidentsOver(times: readonly number[], diagnoseAt: (at: number)
     if (!isKnown && endedAt < (times[0] ?? at)) return;
     if (isKnown && known.isOver) return;
     const incident = isKnown ? known : Object.assign(begin(finding, at, finding.sinceAt), { isCause: true });
-    Object.assign(incident, { endedAt, isOver: true });
+    Object.assign(incident, { endedAt: recoveryOf(finding, endedAt, minutes), isOver: true });
   }
 
   for (const at of times) {
@@ -111,13 +134,17 @@ export function incidentsOver(times: readonly number[], diagnoseAt: (at: number)
       else if (finding.endedAt !== undefined) end(finding, at, finding.endedAt);
     }
     for (const [key, incident] of latest) {
-      if (incident.endedAt === undefined && incident.lastSeenAt < at)
-        incident.endedAt = firstMinute(incident.lastSeenAt, at, (then) => !shows(key, then));
+      const { finding, endedAt, lastSeenAt, lastOngoingAt } = incident;
+      // Some findings go on recovering for as long as their dead letters wait.
+      if (endedAt !== undefined || (lastSeenAt === at && at - lastOngoingAt < 2 * STEP_SECONDS)) continue;
+      const wentAt = firstMinute(lastOngoingAt, at, (then) => seen(key, then)?.state !== 'ongoing');
+      incident.endedAt = recoveryOf(finding, wentAt, minutes);
     }
     previousAt = at;
   }
   const near = (index: number) => all.slice(Math.max(0, index - NEARBY), index + NEARBY);
   return all
     .filter((one, index) => one.hasLost || (one.isCause && !near(index).some((other) => isLookAlike(one, other))))
+    .map((one) => (one.endedAt === Infinity ? { ...one, endedAt: undefined } : one))
     .sort((a, b) => (a.sinceAt ?? 0) - (b.sinceAt ?? 0));
 }

@@ -32,11 +32,13 @@ export interface Scope {
   /** Those that this machine made by sending. The first kind also deletes them from the DLQ. */
   redrives: readonly Movement[];
   restores: readonly Movement[];
+  /** How many `--verify` saw come back. */
+  returned: number;
 }
 
 /** Two gauges are sampled at different seconds, and may be stale by a minute or two. */
 const SKEW_SECONDS = 4 * MINUTE;
-const BASELINE_SECONDS = 30 * MINUTE;
+const BASELINE_SECONDS = 10 * MINUTE;
 
 const around = (minutes: readonly Minute[], { fromAt, untilAt }: Omit<Movement, 'messages'>) =>
   between(minutes, fromAt - SKEW_SECONDS, untilAt + SKEW_SECONDS);
@@ -67,7 +69,10 @@ function boundedBy(sources: { queue: Queue; minutes: Minute[] }[], arrivals: { a
 }
 
 /** What became of the messages since `fromAt`, from the balances of the queue and of its DLQ. */
-export function totalsOf(snapshot: Snapshot, { fromAt, isDlq, incidents, redrives, restores }: Scope): Totals {
+export function totalsOf(
+  snapshot: Snapshot,
+  { fromAt, isDlq, incidents, redrives, restores, returned }: Scope,
+): Totals {
   const { minutes: span, takenAt } = snapshot;
   const dlq = isDlq ? snapshot.queue : snapshot.dlq;
   const sources = (isDlq ? snapshot.sources : [snapshot.queue]).flatMap((record) => {
@@ -76,7 +81,7 @@ export function totalsOf(snapshot: Snapshot, { fromAt, isDlq, incidents, redrive
   });
   const series = dlq ? dataOf(dlq.metrics) : {};
   const tasks = dataOf(dlq?.moveTasks) ?? [];
-  const ledger = dlqLedgerOf(series ?? {}, tasks, span);
+  const ledger = dlqLedgerOf(series ?? {}, readQueue(dlq)?.depth ?? 0, tasks, span);
   const isShared = !isDlq && (dataOf(dlq?.sourceNames)?.length ?? 0) > 1;
   const ofAll = ledger.arrivals.map((messages, index) => ({ at: span.startAt + index * MINUTE, messages }));
   const [own] = sources;
@@ -104,7 +109,11 @@ export function totalsOf(snapshot: Snapshot, { fromAt, isDlq, incidents, redrive
   }));
   const bounced = sum(joined(watched), ({ fromAt: from, untilAt, messages }) => {
     const seconds = Math.min(untilAt, takenAt) - from;
-    const usual = (arrived(from - BASELINE_SECONDS, from) / BASELINE_SECONDS) * seconds;
+    // The incident that filled the DLQ may have ended only minutes before.
+    const earlier = [0, 1, 2].map((back) =>
+      arrived(from - (back + 1) * BASELINE_SECONDS, from - back * BASELINE_SECONDS),
+    );
+    const usual = (Math.min(...earlier) / BASELINE_SECONDS) * seconds;
     return Math.min(messages, Math.max(0, arrived(from, untilAt) - usual));
   });
 
@@ -126,11 +135,12 @@ export function totalsOf(snapshot: Snapshot, { fromAt, isDlq, incidents, redrive
     series?.deleted?.slice(Math.floor((fromAt - span.startAt) / MINUTE)) ?? [],
     (count: number | null) => count ?? 0,
   );
-  const known = (value: number) => (series ? Math.round(value) : undefined);
+  const hasPoints = dataOf(snapshot.queue.metrics)?.waiting?.length;
+  const known = (value: number) => (series && hasPoints ? Math.round(value) : undefined);
   return {
     deadLettered: known(arrived(fromAt)),
     replayed: known(sum(replays, 'messages')),
-    bounced: known(bounced),
+    bounced: known(Math.max(bounced, returned)),
     lost: known(lostFromQueue + sum(dlqLosses, 'messages')),
     deletedFromDlq: Math.max(0, deletes - sum([...redrives, ...listed], 'messages')),
     unlistedReplays,

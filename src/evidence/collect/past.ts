@@ -1,11 +1,10 @@
 import type { LocatedQueue } from '../../aws/locate.ts';
 import type { Aws } from '../../aws/session.ts';
 import { MINUTE } from '../../output/durations.ts';
-import { resourcesPastTheEdge } from '../changes/edge.ts';
 import { type Ledger, readLedger, unreadLedger } from '../changes/ledger.ts';
 import { resourcesOf } from '../changes/resources.ts';
 import { asOf, MINUTES_KEPT_SECONDS } from '../past/as-of.ts';
-import { EDGE_ASPECTS, rewindEdge } from '../past/edge.ts';
+import { EDGE_ASPECTS, edgeResourcesOf, rewindEdge } from '../past/edge.ts';
 import { REWOUND_ASPECTS, rewind } from '../past/rewind.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
@@ -57,7 +56,7 @@ export async function snapshotAt(
   }
   async function revise(snapshot: Snapshot): Promise<Snapshot> {
     const scope = {
-      resources: resourcesPastTheEdge(snapshot),
+      resources: edgeResourcesOf(snapshot),
       aspects: EDGE_ASPECTS,
       fromAt: snapshot.minutes.startAt,
     };

@@ -19,6 +19,10 @@ const LINK_ACTIONS = {
   topic: ['Unsubscribe', 'DeleteTopic'],
 };
 
+/** A service that is well today may not have been, so each is looked up as if it were the consumer. */
+export const edgeResourcesOf = (snapshot: Snapshot) =>
+  resourcesPastTheEdge({ ...snapshot, services: snapshot.services?.map((one) => ({ ...one, tie: 'named' })) });
+
 /** No record keeps a link's earlier filter or target. One that was cut before a silence was still cut during it. */
 function linksThen(moment: Moment, snapshot: Snapshot, wasSilent: boolean): Snapshot['links'] {
   return snapshot.links?.map((one) => {
