@@ -3,7 +3,7 @@ import { clockTime } from '../../../output/durations.ts';
 import { list, plural } from '../../../output/words.ts';
 
 /** Two lines of the screen. */
-const MAX_NOT_CHECKED = 140;
+const MAX_NOT_CHECKED = 125;
 
 /** A queue that is open to anyone is no incident, but too grave for a word among the risks. */
 export const exposureOf = ({ status, findings }: Diagnosis): string[] =>
