@@ -54,19 +54,6 @@ export const setBatchSize = (trigger: Trigger, size: number): Step => ({
   ...updateMapping(trigger, ['--batch-size', String(size)], { batch_size: size }),
 });
 
-export const setReservedConcurrency = (trigger: Trigger, reserved: number): Step => ({
-  text: `Reserve a concurrency of ${reserved} for ${nameOf(trigger)}.`,
-  aws: [
-    'lambda',
-    'put-function-concurrency',
-    '--function-name',
-    nameOf(trigger),
-    '--reserved-concurrent-executions',
-    String(reserved),
-  ],
-  terraform: resource('aws_lambda_function', nameOf(trigger), { reserved_concurrent_executions: reserved }),
-});
-
 type Versioned = Trigger & {
   function: { executionTimeoutSeconds?: number | undefined; codeSha256?: string | undefined } | undefined;
 };

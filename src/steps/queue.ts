@@ -9,7 +9,6 @@ import type { Step } from './step.ts';
 export const MAX_VISIBILITY_SECONDS = 12 * HOUR;
 /** The most that SQS allows. */
 export const MAX_RETENTION_SECONDS = 14 * DAY;
-export const MOST_RETENTION_SECONDS = MAX_RETENTION_SECONDS;
 /** The longest that a receive can wait. */
 export const MAX_WAIT_SECONDS = 20;
 /** What AWS advises with Lambda, so that throttles and bad neighbours do not dead-letter a good message. */
