@@ -49,7 +49,7 @@ export const reportItemFailures = (trigger: Trigger): Step => ({
 });
 
 export const setBatchSize = (trigger: Trigger, size: number): Step => ({
-  text: `Lower the batch size to ${size}, so that each invocation has less to do.`,
+  text: `Lower the batch size to ${size}, so that each invocation does less.`,
   sets: { [`batch size of ${trigger.uuid}`]: size },
   ...updateMapping(trigger, ['--batch-size', String(size)], { batch_size: size }),
 });

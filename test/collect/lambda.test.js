@@ -19,7 +19,8 @@ test("another alias's errors are not the mapping's", async () => {
   const story = aStory((world, queue) => {
     quickLambda(world, queue, { name: 'jobs', alias: 'live' });
     // The whole function's series part from the alias's, and get the other alias's work.
-    for (const metric of ['Invocations', 'Errors']) world.metrics.delete(seriesKey('AWS/Lambda', { FunctionName: 'jobs' }, metric));
+    for (const metric of ['Invocations', 'Errors'])
+      world.metrics.delete(seriesKey('AWS/Lambda', { FunctionName: 'jobs' }, metric));
     const add = world.counter('AWS/Lambda', { FunctionName: 'jobs' });
     world.clock.every(60, () => [add('Invocations', 500), add('Errors', 400)]);
   });

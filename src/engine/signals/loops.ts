@@ -31,7 +31,7 @@ const MAX_CHANCE = 0.001;
 const MAX_SIGHTINGS_PER_SAMPLE = 2.5;
 /** A steady rise from nothing ends several times higher than it began. A level that drifts has far less. */
 const MIN_RISE = 1.5;
-/** A step up passes for a rise in two stages or three, and chance seldom climbs through four. */
+/** A step up passes for a rise in two stages or three, and chance seldom climbs through four. A pile is well under way by the second. */
 const PILE_STAGES = 4;
 /** For weights that rise evenly from nothing, this makes the mean of their squares equal to their mean. */
 const MAX_LEAN = 1.5;
@@ -54,7 +54,11 @@ function oldestKeepsFailing({ queue, minutes }: Context, repeats: Repeats | unde
   const since = between(minutes, age.arrivedAt + METRIC_LAG_SECONDS).slice(-USUAL_MINUTES);
   const rounds = (since.length * MINUTE) / roundSeconds;
   const counted = beyondChance(rounds, 0) && isMost(sum(since, failedIn), rounds) ? mean(since, failedIn) : undefined;
-  const perMinute = repeats && areEnough(repeats, retrySeconds(queue)) ? repeats.perMinute : counted;
+  // Under a long timeout they are too few to count. But work that is usually quick has outlived that timeout twice.
+  const isSlowLoop =
+    queue.fifo && roundSeconds >= TREND_MINUTES * MINUTE && (age.usualSeconds ?? Infinity) < roundSeconds;
+  const inferred = isSlowLoop ? MINUTE / roundSeconds : undefined;
+  const perMinute = repeats && areEnough(repeats, retrySeconds(queue)) ? repeats.perMinute : (counted ?? inferred);
   // Where more fail than a small share, it is mostly the loop itself that does.
   const share = Math.min(SMALL_SHARE, ratio(perMinute ?? 0, mean(since, 'received')));
   const failures = Math.floor(age.climbSeconds / roundSeconds);
@@ -88,10 +92,34 @@ function hidesFromAge(
   return isMost(failures, 1) && beyondChance(weight * hidden, weight * (window.length - hidden));
 }
 
+/** Among this many new failures, one is always well into its wait. So a young age, seen twice, is enough. */
+function manyHideFromAge(
+  { queue }: Context,
+  since: Minute[],
+  messagesPerFailure: number,
+  usualInFlight: number,
+): boolean {
+  const roundSeconds = retrySeconds(queue);
+  const sightings = since.slice(-RECENT_MINUTES).filter((minute, index, all) => {
+    const failed = Math.min(...[minute, all[index - 1]].map((row) => (row ? failedIn(row) : 0)));
+    const waiting = Math.min((failed * roundSeconds) / MINUTE, minute.inFlight - usualInFlight);
+    return (
+      beyondChance(waiting / messagesPerFailure, 0) &&
+      minute.ageSeconds - queue.delaySeconds < SMALL_SHARE * roundSeconds
+    );
+  });
+  return sightings.length > 1;
+}
+
 /** Failures that succeed on a retry stay a level share of the traffic. Those that never do add up. */
 function pilesUp({ queue }: Context, since: Minute[], messagesPerFailure: number): boolean {
-  const whole = since.slice(1);
-  if (whole.length < 2 * MIN_MINUTES || whole.length * MINUTE < PILE_STAGES * retrySeconds(queue)) return false;
+  // The live count is minutes ahead. What it has gained since the latest minute is failing too, up to as many again.
+  const live = since.slice(-1).map((last) => {
+    const gain = Math.min(2, ratio(queue.inFlight, last.inFlight));
+    return { ...last, received: last.deleted + failedIn(last) * gain };
+  });
+  const whole = [...since.slice(1), ...live];
+  if (whole.length <= 2 * MIN_MINUTES || whole.length * MINUTE < PILE_STAGES * retrySeconds(queue)) return false;
   const stages = partsOf(whole, PILE_STAGES).map((stage) => mean(stage, failedIn));
   // A minute says more of a rise the further it is from the middle. The weights keep each total's variance its own size.
   const leanOf = (index: number) => (MAX_LEAN * (2 * index + 1 - whole.length)) / whole.length;
@@ -107,19 +135,22 @@ function pilesUp({ queue }: Context, since: Minute[], messagesPerFailure: number
   const [before, after] = [lean(-1, failedIn) * traffic, lean(1, failedIn)];
   return (
     stages.every((failed, index) => failed > (stages[index - 1] ?? 0)) &&
+    (stages[1] ?? 0) > SMALL_SHARE * (stages.at(-1) ?? 0) &&
     after > MIN_RISE * before &&
     beyondChance(after / messagesPerFailure, before / messagesPerFailure)
   );
 }
 
 /** The minutes since failures left their earlier level. */
-function sinceOnset(minutes: Minute[]): Minute[] {
-  const latest = mean(minutes.slice(-MIN_MINUTES), failedIn);
+function sinceOnset(minutes: Minute[], { perMinute }: Repeats): Minute[] {
+  const latest = Math.max(perMinute, mean(minutes.slice(-MIN_MINUTES), failedIn));
   const usual = Math.max(0, Math.min(mean(earliest(minutes), failedIn), SMALL_SHARE * latest));
   const level = usual + ONSET_SHARE * (latest - usual);
   let excess = 0;
   const first = minutes.reduce((start, minute, index) => {
-    excess = Math.max(0, excess + Math.min(failedIn(minute), latest) - level);
+    // An earlier outage must not outweigh the calm that followed it.
+    excess = Math.min(excess + failedIn(minute) - level, MIN_MINUTES * latest + RECENT_MINUTES);
+    excess = Math.max(0, excess);
     return excess > 0 ? start : index + 1;
   }, 0);
   return minutes.slice(first);
@@ -129,7 +160,7 @@ function sinceOnset(minutes: Minute[]): Minute[] {
 function shapeOf(context: Context, repeats: Repeats | undefined, lambdas: readonly Lambda[]) {
   const roundSeconds = retrySeconds(context.queue);
   if (!repeats || !areEnough(repeats, roundSeconds)) return undefined;
-  const since = sinceOnset(context.minutes);
+  const since = sinceOnset(context.minutes, repeats);
   const errors = sum(lambdas, ({ minutes }) => sum(between(minutes, since[0]?.at ?? 0), 'errors'));
   const messagesPerFailure = Math.max(1, Math.min(peak(lambdas, 'batchSize'), ratio(sum(since, failedIn), errors)));
   const usualInFlight = median(between(context.minutes, 0, since[0]?.at).slice(-USUAL_MINUTES), 'inFlight');
@@ -137,9 +168,10 @@ function shapeOf(context: Context, repeats: Repeats | undefined, lambdas: readon
   const hides =
     !context.queue.fifo &&
     roundSeconds >= MIN_ROUND_SECONDS &&
-    windowLengths(MIN_MINUTES + 1, since.length).some((length) =>
-      hidesFromAge(context, since.slice(-length), messagesPerFailure, usualInFlight),
-    );
+    (manyHideFromAge(context, since, messagesPerFailure, usualInFlight) ||
+      windowLengths(MIN_MINUTES + 1, since.length).some((length) =>
+        hidesFromAge(context, since.slice(-length), messagesPerFailure, usualInFlight),
+      ));
   // Deliveries that fail by chance would have to fail far more often than not.
   const outnumbersTraffic =
     since.length * MINUTE >= Math.max(MIN_CLIMB_SECONDS, MIN_MINUTES * roundSeconds) &&

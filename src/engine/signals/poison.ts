@@ -1,7 +1,7 @@
 import { MINUTE } from '../../output/durations.ts';
 import { beyondChance } from '../stats/chance.ts';
 import { between, earliest, mean, sum } from '../stats/series.ts';
-import { MIN_MINUTES, MINUTES } from './context.ts';
+import { MIN_MINUTES, MINUTES, TREND_MINUTES } from './context.ts';
 import { DEAD_LETTERS, type Source } from './dead-letters.ts';
 import { defineSignal } from './define.ts';
 import { failedIn, isMost, surgeIn } from './failures.ts';
@@ -27,7 +27,7 @@ export const POISON = defineSignal({
   name: 'poison',
   about: 'dead letters keep coming from failures that go on beside successes',
   needs: [MINUTES, DEAD_LETTERS, 'dlq.waiting'],
-  read({ deadLetters }): Poison | undefined {
+  read({ deadLetters, now }): Poison | undefined {
     const [source] = deadLetters?.sources ?? [];
     if (!deadLetters?.arrivals) return undefined;
     const isRoutine = deadLetters.consumed && !(source && hasRisen(source));
@@ -37,6 +37,8 @@ export const POISON = defineSignal({
     const surge = surgeIn(between(source.minutes, fromAt), source.queue.redrive?.maxReceives ?? 1);
     if (!surge) return undefined;
     const { minutes, hasStopped, hitMost, untilAt } = surge;
+    if (hasStopped && (hitMost || untilAt < now - secondsToDlq(source.queue) - TREND_MINUTES * MINUTE))
+      return undefined;
     if (minutes.length >= RECENT_MINUTES) return { untilAt: hasStopped ? untilAt : undefined, isRoutine };
     // For a few minutes, an outage dead-letters as bad messages do. But it spares none, and it passes.
     const mostSucceed = !hitMost && isMost(mean(minutes, 'deleted'), mean(minutes, 'sent'));

@@ -173,6 +173,12 @@ export const failures = {
     return { queue, cause: ['poison-loop'], status: 'warning', happened: () => queue.counts.inFlight >= 10 };
   },
 
+  'a-few-bad-messages-loop'(world) {
+    const { queue } = consumed(world, { maxReceives: 0, visibility: world.random.pick([10, 20, 30]) });
+    breakAt(world, () => times(world.random.int(2, 4), () => queue.send({ poison: true })));
+    return { queue, cause: ['poison-loop'], status: 'warning' };
+  },
+
   'poison-is-dead-lettered'(world) {
     const { random } = world;
     const { queue, producer } = consumed(world, { fifo: random.chance(0.3), maxReceives: random.pick([1, 3, 5]) });

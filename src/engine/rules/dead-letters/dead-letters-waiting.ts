@@ -67,7 +67,9 @@ export const deadLettersWaiting = defineRule({
       ...seen,
       severity: 'warning',
       confidence: role === 'presumed-dlq' ? 'likely' : 'confirmed',
-      sinceAt: oldestArrivedAt,
+      // They would have gone by now, but for a redrive that failed.
+      sinceAt:
+        moveTasks[0]?.status === 'FAILED' ? Math.max(oldestArrivedAt ?? 0, moveTasks[0].startedAt) : oldestArrivedAt,
       deadline: deadLetterExpiry(signals),
       rootCause: running
         ? 'A redrive is moving them back now.'
@@ -81,7 +83,7 @@ export const deadLettersWaiting = defineRule({
             (moveTasks[0]?.status !== 'FAILED' && redriveBack(signals)) ||
               note(
                 sourceNames.length > 0
-                  ? 'Redrive again once what failed the last redrive is put right.'
+                  ? 'Redrive again once what stopped the last one is fixed.'
                   : 'Once the cause is fixed, send them on with redrive --to and the name of a queue.',
               ),
             sourceNames.length <= 1 && !deadLetters.failedAgainAt && { ...archive(dlq), or: true },

@@ -40,7 +40,7 @@ export const redriveFailed = defineRule({
                 'Grant sqs:SendMessage on the destination, receive and delete on the DLQ, and the KMS keys, and try again.',
               ),
             ]
-          : ['', redrive(dlq, 'Put that right, and try again.')];
+          : ['', redrive(dlq, 'Fix that, and try again.')];
     return {
       severity: 'warning',
       confidence: 'confirmed',

@@ -67,7 +67,7 @@ export const functionTimingOut = defineRule({
         note(
           tense(
             errors,
-            'Find the dependency that got slow. The other steps only work around it.',
+            'Find what got slow: the other steps only work around it.',
             'Find the dependency that was slow.',
           ),
         ),

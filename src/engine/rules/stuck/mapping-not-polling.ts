@@ -55,7 +55,7 @@ export const mappingNotPolling = defineRule({
         fix: [diagnoseQueue('Watch for its first receives.', queue, '--watch')],
       };
     }
-    const { state = 'Active', roleArn = 'its role' } = consumer.function ?? {};
+    const { state = 'Active', roleArn } = consumer.function ?? {};
     const stateStops = !['Active', 'Inactive'].includes(state);
     const key = queue.kmsKeyId ? ', and kms:Decrypt on its key' : '';
     return {
@@ -72,9 +72,9 @@ export const mappingNotPolling = defineRule({
       ],
       fix: [
         stateStops
-          ? note("Put right what the function's StateReason names.")
+          ? note("Fix what the function's StateReason names.")
           : note(
-              `Give ${roleArn.split('/').at(-1)} sqs:ReceiveMessage, sqs:DeleteMessage and sqs:GetQueueAttributes on the queue${key}. Check the queue's policy for a Deny.`,
+              `Give the role ${roleArn?.split('/').at(-1) ?? `of ${consumer.name}`} sqs:ReceiveMessage, sqs:DeleteMessage and sqs:GetQueueAttributes on the queue${key}. Check the queue's policy for a Deny.`,
             ),
       ],
     };
