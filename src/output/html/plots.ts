@@ -32,7 +32,7 @@ interface Period {
 }
 
 const HEIGHT = 130;
-const [TIME_TICKS, VALUE_TICKS] = [3, 3];
+const [TIME_TICKS, VALUE_TICKS] = [5, 3];
 /** So that a count of one or two does not fill the height, and look like an incident. */
 const MIN_TOP = 4;
 /** Marks that are closer than this share of the width, in percent, would print over each other. */
@@ -71,7 +71,7 @@ function timeAxis(period: Period): Markup[] {
     const at = date.getTime() / 1000;
     const x = across(at, period);
     const label = at % DAY === 0 ? date.toUTCString().slice(5, 11) : isoTime(at).slice(11, 16);
-    return html`<line class="grid" x1="${x}%" x2="${x}%" y2="100%"/><text x="${x}%" y="100%" dy="16" text-anchor="middle">${label}</text>`;
+    return html`<line class="grid" x1="${x}%" x2="${x}%" y2="100%"/><text class="time" x="${x}%" y="100%" dy="16" text-anchor="middle">${label}</text>`;
   });
 }
 

@@ -45,7 +45,7 @@ svg text{fill:var(--faint)}
 svg .tag{fill:var(--text);font-weight:600}
 .marks{font-size:.9rem}
 @media (max-width:34rem){dl{grid-template-columns:minmax(0,1fr);gap:0}dl>dd{margin-bottom:.6rem}
-.numbers{grid-template-columns:1fr 1fr;gap:.4rem}}
+.numbers{grid-template-columns:1fr 1fr;gap:.4rem}.time:nth-of-type(even){display:none}}
 @media print{:root{color-scheme:light;font-size:10pt}body{max-width:none;padding:0}.plots{grid-template-columns:1fr 1fr}
 pre{border:1px solid var(--rule)}}
 `;
