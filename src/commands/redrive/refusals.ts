@@ -27,7 +27,7 @@ export const REFUSALS = defineRefusals({
     kind: 'forceable',
   },
   'destinations-unchecked': {
-    when: 'A shared DLQ has over 500 sources, and the rest were not checked. Forced, a move from this machine leaves their messages.',
+    when: 'A shared DLQ has over 500 sources, too many to check. Forced, a move from this machine serves only the first ten.',
     wayOut: 'Name one source in place of the DLQ.',
     kind: 'unchecked',
   },

@@ -17,7 +17,7 @@ import { namesakeOf } from './origins.ts';
 import { REFUSALS } from './refusals.ts';
 import { type Manner, moveFlags, redriveStep, someNames } from './steps.ts';
 
-/** Each destination costs a snapshot, and at Lambda's quota this many take a minute or two. */
+/** Each destination costs a snapshot, and at Lambda's quota this many take a minute or two. More are refused at once. */
 const MAX_DESTINATIONS = 500;
 /** Few enough that none spends its timeout waiting for that quota. */
 const SNAPSHOTS_AT_ONCE = 10;
@@ -63,11 +63,11 @@ export async function findRoute(
 
   const sourceNames = dataOf(dlq.queue.sourceNames);
   const destinationNames = to ? [to.queue.name] : source ? [source.queue.name] : (sourceNames ?? []);
+  const tooMany = destinationNames.length > MAX_DESTINATIONS;
+  const toCheck = tooMany ? destinationNames.slice(0, SNAPSHOTS_AT_ONCE) : destinationNames;
   const destinations = to
     ? [to]
-    : await pLimit(SNAPSHOTS_AT_ONCE).map(destinationNames.slice(0, MAX_DESTINATIONS), (name) =>
-        look({ ...siblingOf(name, dlq.queue), own }),
-      );
+    : await pLimit(SNAPSHOTS_AT_ONCE).map(toCheck, (name) => look({ ...siblingOf(name, dlq.queue), own }));
   const alone = sourceNames?.every((name) => name === source?.queue.name);
   const route = {
     dlq,

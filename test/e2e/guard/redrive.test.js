@@ -65,7 +65,8 @@ describe.concurrent('redrive', () => {
     const { findings } = (await cli(['diagnose', 'orders', '--json'])).json;
     const { command } = findings.flatMap(({ fix }) => fix).find((step) => step.command?.includes(' redrive '));
 
-    const { code, json } = await cli(yes(command).slice(1));
+    // No consumer runs here, so there would be nothing to verify.
+    const { code, json } = await cli(yes(command.replace(' --verify', '')).slice(1));
     expect([code, json.counts]).toEqual([0, { moved: 1, left: 0 }]);
     expect(json.plan.notes.join(' ')).toMatch(/5 a second.*no recent metrics/);
     expect(json.notes.join(' ')).toMatch(/back in the DLQ from \d\d:\d\d/);
@@ -76,7 +77,7 @@ describe.concurrent('redrive', () => {
     const { orders } = await withDeadLetters(aws);
     aws.lambda.addConsumer(orders);
     const burst = { ...HEALTHY, sent: 1320, received: 1320, deleted: 1320, invocations: 1320 };
-    publish(aws, orders, (ago) => (ago >= 100 && ago < 105 ? burst : ago >= 5 && ago < 25 ? FAILING : HEALTHY));
+    publish(aws, orders, (ago) => (ago >= 100 && ago < 110 ? burst : ago >= 5 && ago < 25 ? FAILING : HEALTHY));
     expect((await cli(yes('redrive orders'))).code).toBe(0);
     expect(aws.writes.map(({ input }) => input.MaxNumberOfMessagesPerSecond)).toEqual([110]);
   });

@@ -131,7 +131,11 @@ const REFUSALS = [
   [
     'redrive orders-dlq',
     'destinations-unchecked',
-    deadLetters((aws, _, dlq) => Promise.all(Array.from({ length: 25 }, (_, n) => aws.createQueue(`q${n}`, { dlq })))),
+    deadLetters((aws, { url }) =>
+      aws.intercept('ListDeadLetterSourceQueues', ({ input }) => ({
+        queueUrls: input.QueueUrl === url ? [] : Array(501).fill(url),
+      })),
+    ),
   ],
   ['redrive orders', 'dlq-and-source', deadLetters((aws, dlq) => aws.createQueue('intake', { dlq }))],
   ['redrive orders --to orders-dlq --force same-queue', 'same-queue', deadLetters()],

@@ -43,10 +43,10 @@ describe.concurrent("this machine's own traffic", () => {
   test("a purge's speed is not the consumer's capacity", async ({ aws, cli, home, expect }) => {
     const burst = { ...HEALTHY, sent: 720, received: 720, deleted: 720 };
     const purge = { ...HEALTHY, received: 90_000, deleted: 90_000 };
-    const source = await orders(aws, (ago) => (ago === 20 ? purge : ago >= 100 && ago < 105 ? burst : HEALTHY));
+    const source = await orders(aws, (ago) => (ago === 20 ? purge : ago >= 100 && ago < 110 ? burst : HEALTHY));
     writeArchive(join(home, 'old.jsonl'), source, ['x']);
     await journal(cli, source, { action: 'purge', from: 22, until: 18 });
-    expect((await cli(dryRun('restore old.jsonl'))).json.plan.notes[0]).toContain('at 10 a second');
+    expect((await cli(dryRun('restore old.jsonl'))).json.plan.notes[0]).toContain('at 12 a second');
   });
 
   test('a peek is no rival to a filtered trigger', async ({ aws, cli, expect }) => {
