@@ -81,6 +81,7 @@ describe.concurrent('permissions', () => {
       publish(aws, queue, HEALTHY);
     }
     aws.cloudwatch.set('other', { Invocations: HEALTHY.invocations, Errors: 0 });
+    if (command === 'timeline') aws.cloudwatch.addAlarm('orders-old', 'orders');
     if (command === 'purge' || command === 'peek') aws.lambda.addConsumer(dlq, { name: 'idle', State: 'Disabled' });
 
     const used = new Set();

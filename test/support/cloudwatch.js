@@ -73,6 +73,8 @@ export function cloudWatchStub() {
         return { MetricDataResults, NextToken: next };
       },
 
+      DescribeAlarmHistory: () => ({ AlarmHistoryItems: [] }),
+
       DescribeAlarms({ AlarmNames, AlarmNamePrefix = '', AlarmTypes, MaxRecords = 50, NextToken }) {
         const matching = alarms
           .filter(({ AlarmName }) => AlarmNames?.includes(AlarmName) ?? AlarmName.startsWith(AlarmNamePrefix))

@@ -20,6 +20,7 @@ export function rewind(snapshot: Snapshot, ledger: Ledger, readAt: number): Snap
   const queues = queuesThen(moment, snapshot);
   const consumers = lambdasThen(moment, snapshot);
   const pipes = pipesThen(moment, snapshot);
+  if (snapshot.sources.length > 0) moment.note('today', 'which queues had it as their DLQ');
   moment.note('today', 'the tags');
   moment.note('today', 'which alarms there were');
   const alarms = mapPart(snapshot.alarms, (all) => all.map((alarm) => ({ ...alarm, state: 'UNKNOWN' })));
