@@ -8,7 +8,7 @@ testOn('local-aws-sqs')("a healthy queue's diagnosis loads none of the trail's c
   const { code, stderr } = await cli(['diagnose', 'orders'], { env: { NODE_DEBUG: 'esm' } });
   const chunks = new Set(stderr.match(/file:\/\/[^\s'"]+\/dist\/[\w-]+\.js/g));
   const text = [...chunks].map((url) => readFileSync(new URL(url), 'utf8')).join('\n');
-  const services = [...text.matchAll(/serviceId:\w+\?\.serviceId\?\?"([^"]+)"/g)].map(([, name]) => name);
+  const services = [...text.matchAll(/serviceId:\w+\?\.serviceId\?\?`([^`]+)`/g)].map(([, name]) => name);
 
   expect(code).toBe(0);
   expect(text).not.toContain('$ZodType');
