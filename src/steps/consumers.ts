@@ -59,9 +59,9 @@ export const startPipe = (name: string, text: string): Step => ({ text, aws: ['p
 
 /** AWS's APIs show neither pods nor KEDA. */
 export const FIND_THE_WORKERS: Step = {
-  text: 'On Kubernetes, look for it with: kubectl get deploy,scaledobject,scaledjob -A',
+  text: 'On Kubernetes: kubectl get deploy,scaledobject,scaledjob -A',
 };
 
 export const OWN_VISIBILITY: Step = {
-  text: "Celery, Spring Cloud AWS and others can set their own visibility timeout, which beats the queue's: check the consumer's.",
+  text: 'Check the consumer: Celery, Spring and others set their own.',
 };

@@ -81,7 +81,7 @@ export function admit(queue: Queue, producers: ProducerAddress[]): Step {
   const Statement = [...statementsOf(queue.policy), ...grants];
   const Policy = JSON.stringify({ Version: '2012-10-17', ...parseFields(queue.policy?.trim() ?? ''), Statement });
   return {
-    text: `Add ${producers.length > 1 ? 'them' : 'it'} to the policy, beside the other statements.`,
+    text: `Add the ${producers.length > 1 ? 'producers' : producers[0]?.kind} to the queue's policy, keeping what is there.`,
     aws: ['sqs', 'set-queue-attributes', '--queue-url', queue.url, '--attributes', JSON.stringify({ Policy })],
   };
 }

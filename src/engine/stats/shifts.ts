@@ -44,7 +44,9 @@ export function shiftOf<Row>(
   const hasEnded = differs(shareIn(stretch) * sum(tail, base), sum(tail, count));
   const later = hasEnded && passes > 1 ? shiftOf(tail, [count, base], direction, passes - 1) : undefined;
   if (later) return later;
-  if (sum(before, base) === 0 || !differs(sum(stretch, count), usual * sum(stretch, base))) return undefined;
+  // A share is known only as well as the smaller side shows it.
+  const fewest = Math.min(sum(before, base), sum(stretch, base));
+  if (!differs(shareIn(stretch) * fewest, usual * fewest)) return undefined;
   return {
     before,
     during: hasEnded ? stretch : rows.slice(start),

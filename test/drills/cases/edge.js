@@ -50,7 +50,7 @@ const producers = {
       queue.modifiedAt = now;
       subscriptions[0].failing = true;
     });
-    return critical('upstream-failing', queue, 'in undelivered', 'sns.amazonaws.com');
+    return critical('upstream-failing', queue, 'DLQ, undelivered', 'sns.amazonaws.com');
   },
 
   'filter-under-a-wildcard'(world) {

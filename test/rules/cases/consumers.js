@@ -37,7 +37,7 @@ export default {
       ],
       'with an image that cannot be pulled': [
         crashing(stopping(60, { code: 'TaskFailedToStart', exitCode: undefined, reason: 'CannotPullContainerError' })),
-        { title: 'worker cannot start', says: 'CannotPullContainerError', never: 'logs tail' },
+        { title: 'the service worker cannot start', says: 'CannotPullContainerError', never: 'logs tail' },
       ],
       'with nowhere to run': [
         crashing({ tasks: [], events: [{ at: ago(58), kind: 'unplaced' }], unplacedReason: 'no instance has room' }),

@@ -62,8 +62,17 @@ export default {
         ),
         {
           effect: 'Messages do not arrive',
-          says: "are in undelivered. The queue's policy admits it, but raw delivery",
+          says: "are in its DLQ, undelivered. The queue's policy admits it, but raw delivery",
         },
+      ],
+      'for a fifth of the messages': [
+        admitting([TOPIC], { maxMessageBytes: 1024 })
+          .usually({ sent: 600 })
+          .since(60, { sent: 480 })
+          .but(
+            fedBy(TOPIC, { usually: { offered: 600, delivered: 600 }, now: { delivered: 480, failed: 120 }, link: {} }),
+          ),
+        { says: 'refuses messages over 1,024 bytes' },
       ],
       'as a role': [
         losing([RULE]).but(fedBy(RULE, { usually: ALONE, now: FAILING, link: { roleArn: 'sender' } })),

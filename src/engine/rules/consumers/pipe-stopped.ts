@@ -50,7 +50,7 @@ export const pipeStopped = defineRule({
       evidence: { waiting: [queue.waiting, 'messages'] },
       confirm: [showPipe(name)],
       fix: [
-        fault !== undefined && note('Put right what that reason names, or it will stop again.'),
+        fault !== undefined && note('Fix what its reason names, or it will stop again.'),
         startPipe(name, fault ? 'Start it.' : 'Once you know why it is stopped, start it.'),
       ],
     };

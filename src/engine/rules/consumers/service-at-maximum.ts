@@ -46,7 +46,7 @@ export const serviceAtMaximum = defineRule({
       severity: 'warning',
       confidence: 'confirmed',
       sinceAt: growth.sinceAt,
-      headline: { effect: 'The backlog is growing', cause: `${name} cannot scale further` },
+      headline: { effect: 'The backlog is growing', cause: `the service ${name} cannot scale further` },
       deadline: firstExpiry(signals),
       symptom: `${count(queue.waiting)} messages wait: ${perMinute(growth.sentPerMinute)} arrive, and ${perMinute(growth.deletedPerMinute)} are processed.`,
       rootCause: `The ECS service ${name} is at ${plural(desired, 'task')}, ${limit}.`,
@@ -59,7 +59,7 @@ export const serviceAtMaximum = defineRule({
       },
       confirm: [showCounts(service)],
       fix: [
-        note('Check first that the limit protects nothing downstream.'),
+        note('Check what the limit protects.'),
         scaling.isSuspended && resumeScaling(service),
         needed > scaling.maximum &&
           setScalingLimit(service, 'max', needed, `Allow ${needed} tasks, which would clear the backlog in an hour.`),

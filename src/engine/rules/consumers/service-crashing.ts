@@ -45,7 +45,7 @@ function failureOf({ memoryMb, unplacedReason }: Service, crash: Crash): [what: 
   if (!code) return ['keep failing to start', "Put right what the stopped tasks' reasons name."];
   return [
     `keep exiting${exitCode === undefined ? '' : ` with code ${exitCode}`}`,
-    'Put right what its last error names.',
+    'Fix the error that its log ends with.',
   ];
 }
 
@@ -98,7 +98,7 @@ export const serviceCrashing = defineRule({
       sinceAt,
       headline: {
         effect: signals.neglected ? 'Messages are not being processed' : 'Messages are held up',
-        cause: `${name} ${hasRun ? 'keeps crashing' : 'cannot start'}`,
+        cause: `the service ${name} ${hasRun ? 'keeps crashing' : 'cannot start'}`,
       },
       deadline: firstExpiry(signals),
       symptom: `${harm.symptom} ${running} of ${plural(desired, 'task')} ${running === 1 ? 'runs' : 'run'}.`,

@@ -71,7 +71,7 @@ export const serviceStopped = defineRule({
       ...harm,
       severity: 'critical',
       confidence: confidenceIn(service),
-      headline: { effect: 'Messages are not being processed', cause: `${name} runs no tasks` },
+      headline: { effect: 'Messages are not being processed', cause: `the service ${name} is at 0 tasks` },
       deadline: firstExpiry(signals),
       rootCause: `The ECS service ${name} ${isDeleted ? 'has been deleted.' : `wants 0 tasks.${why}`}`,
       evidence: { waiting: [queue.waiting, 'messages'], desiredTasks: [0, 'count'] },

@@ -4,11 +4,11 @@ import type { Step } from '../../../steps/step.ts';
 import { addTarget, admit, enableRule, showLink, showRule, subscribe } from '../../../steps/upstream.ts';
 import { upstreamIsCalm } from '../../screens/upstream.ts';
 import type { Queue } from '../../signals/queue.ts';
-import { type Feed, isDetached } from '../../signals/upstream/feeds.ts';
+import { type Feed, isDetached, labelsOf } from '../../signals/upstream/feeds.ts';
 import { sum } from '../../stats/series.ts';
 import { note } from '../common.ts';
 import { type Confidence, defineRule, type Given } from '../rule.ts';
-import { labelsOf, SILENCE_EFFECTS } from './common.ts';
+import { SILENCE_EFFECTS } from './common.ts';
 
 const NEEDS = ['shortfalls', 'feeds', 'counters'] as const;
 const USES = ['stop', 'upstreamDoubt'] as const;
@@ -98,8 +98,8 @@ export const upstreamDisconnected = defineRule({
       severity: 'critical',
       confidence,
       sinceAt,
-      headline: { effect: 'Messages do not arrive', cause: `${feed.name} no longer feeds the queue` },
-      symptom: `${missed > 0 ? `About ${count(missed)} messages have not come` : 'Nothing comes'} from ${labelsOf(cuts)}.`,
+      headline: { effect: 'Messages do not arrive', cause: `${feed.label} is disconnected` },
+      symptom: `${missed > 0 ? `About ${count(missed)} messages have not come` : 'Nothing comes'} from ${labelsOf(cuts.map((one) => one.feed))}.`,
       rootCause,
       evidence: { missed: [missed || undefined, 'messages'] },
       confirm: [feed.link?.state === 'disabled' ? showRule(feed, queue) : showLink(feed, queue)],

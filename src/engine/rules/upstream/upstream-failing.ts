@@ -8,14 +8,14 @@ import type { Step } from '../../../steps/step.ts';
 import { admit, deduplicateByContent } from '../../../steps/upstream.ts';
 import { upstreamIsCalm } from '../../screens/upstream.ts';
 import { MIN_FAILED_SHARE } from '../../signals/upstream/doubts.ts';
-import type { Feed } from '../../signals/upstream/feeds.ts';
+import { type Feed, labelsOf } from '../../signals/upstream/feeds.ts';
 import { refusalOf } from '../../signals/upstream/refusals.ts';
 import { isAlone, type Shortfall, shareLost } from '../../signals/upstream/shortfalls.ts';
 import { beyondChance } from '../../stats/chance.ts';
 import { sum } from '../../stats/series.ts';
 import { note } from '../common.ts';
 import { defineRule, type Given } from '../rule.ts';
-import { alongside, courseOf, labelsOf, SILENCE_EFFECTS } from './common.ts';
+import { alongside, courseOf, SILENCE_EFFECTS } from './common.ts';
 
 const NEEDS = ['shortfalls', 'counters'] as const;
 const USES = ['key', 'stop', 'upstreamDoubt'] as const;
@@ -63,7 +63,7 @@ function remedyFor(feed: Feed, all: Shortfall[], signals: Signals): [cause: stri
     case 'key-policy':
       return [
         `The policy of the queue's key does not admit ${service}.`,
-        showKeyPolicy(`Allow ${service} kms:GenerateDataKey and kms:Decrypt in this policy.`, key?.id ?? ''),
+        showKeyPolicy(`In the key's policy, allow ${service} kms:GenerateDataKey and kms:Decrypt.`, key?.id ?? ''),
       ];
     case 'no-group-id':
       return ['The target has no message group, which a FIFO queue needs.', note("Set the target's MessageGroupId.")];
@@ -112,7 +112,9 @@ export const upstreamFailing = defineRule({
     const kept = feed.link && !dlqName ? 0 : parked;
     const lost = Math.round(failed - kept);
     const fate =
-      kept === 0 ? 'are lost' : `${lost === 0 ? 'are' : `${count(kept)} are`} in ${dlqName ?? 'its own DLQ'}`;
+      kept === 0
+        ? 'are lost'
+        : `${lost === 0 ? 'are' : `${count(kept)} are`} in its DLQ${dlqName ? `, ${dlqName}` : ''}`;
     const isPast = worst.endedAt !== undefined || worst.recovering;
     const [cause, ...fix] = isPast ? [`${sentence(feed.label)} delivers again.`] : remedyFor(feed, all, signals);
     const isProven = isAlone(feed) || (feed.link && !isPast && refusalOf(feed, queue, key));
@@ -125,9 +127,9 @@ export const upstreamFailing = defineRule({
         ? undefined
         : {
             effect: lost > 0 ? 'Messages are being lost' : 'Messages do not arrive',
-            cause: `${feed.name} cannot deliver here`,
+            cause: `${feed.label} cannot deliver here`,
           },
-      symptom: `${worst.sinceAt === undefined ? 'At least ' : ''}${plural(failed, 'delivery', 'deliveries')} from ${labelsOf(all)} failed, and ${fate}.`,
+      symptom: `${worst.sinceAt === undefined ? 'At least ' : ''}${plural(failed, 'delivery', 'deliveries')} from ${labelsOf(all.map((one) => one.feed))} failed, and ${fate}.`,
       rootCause: cause,
       evidence: { failed: [failed, 'messages'], lost: [lost, 'messages'] },
       confirm: [{ ...showAttributes('Who may send:', queue, 'Policy', 'KmsMasterKeyId'), verbose: true }],

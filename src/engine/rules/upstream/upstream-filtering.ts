@@ -1,13 +1,13 @@
 import { count, percent, sentence } from '../../../output/words.ts';
 import { removeFilter, showFilter, showLink } from '../../../steps/upstream.ts';
 import { upstreamIsCalm } from '../../screens/upstream.ts';
-import type { Feed } from '../../signals/upstream/feeds.ts';
+import { type Feed, labelsOf } from '../../signals/upstream/feeds.ts';
 import { isAlone, type Shortfall } from '../../signals/upstream/shortfalls.ts';
 import { beyondChance } from '../../stats/chance.ts';
 import { between, ratio, sum } from '../../stats/series.ts';
 import { note } from '../common.ts';
 import { defineRule } from '../rule.ts';
-import { alongside, courseOf, labelsOf, SILENCE_EFFECTS } from './common.ts';
+import { alongside, courseOf, SILENCE_EFFECTS } from './common.ts';
 
 /** A longer filter would push the fix off the screen. The command shows it whole. */
 const MAX_FILTER_CHARS = 80;
@@ -62,7 +62,7 @@ export const upstreamFiltering = defineRule({
       ...courseOf(worst, 'warning'),
       confidence: isAlone(feed) ? 'confirmed' : 'likely',
       affectsMessages: true,
-      symptom: `${sentence(labelsOf(all))} filtered out ${count(dropped)} messages more than usual, ${percent(share)} of all.`,
+      symptom: `${sentence(labelsOf(all.map((one) => one.feed)))} filtered out a further ${percent(share)} of messages: ${count(dropped)} so far.`,
       rootCause: isPublisher
         ? `The publisher stopped sending ${read}, so the filter${shown} cannot match.`
         : isCurrent

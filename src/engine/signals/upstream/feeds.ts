@@ -7,6 +7,7 @@ import { type ProducerAddress, producerAt } from '../../../evidence/upstream/add
 import { type ProducerMetric, RULE_METRICS, TOPIC_METRICS } from '../../../evidence/upstream/metrics.ts';
 import type { Link } from '../../../evidence/upstream/schema.ts';
 import { MINUTE } from '../../../output/durations.ts';
+import { list } from '../../../output/words.ts';
 import { COUNTERS, type Counts, METRIC_LAG_SECONDS } from '../context.ts';
 import { defineSignal } from '../define.ts';
 
@@ -86,6 +87,15 @@ export const FEEDS = defineSignal({
     });
   },
 });
+
+/** More names than this would not fit a line. */
+const MAX_NAMED = 3;
+
+export function labelsOf(feeds: readonly Feed[]): string {
+  const labels = feeds.map(({ label }) => label);
+  const more = labels.length - MAX_NAMED;
+  return list(more > 0 ? [...labels.slice(0, MAX_NAMED), `${more} more`] : labels);
+}
 
 export const isDetached = ({ link }: Feed): boolean => link?.state === 'absent' || link?.state === 'deleted';
 

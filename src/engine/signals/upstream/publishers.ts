@@ -1,6 +1,5 @@
-import { list, sentence } from '../../../output/words.ts';
 import { between, sum } from '../../stats/series.ts';
-import type { Feed } from './feeds.ts';
+import { type Feed, labelsOf } from './feeds.ts';
 
 /** A publisher that stops is dated no closer than this, by the queue's sends. */
 const SLACK_SECONDS = 120;
@@ -17,11 +16,10 @@ export function silentPublishers(feeds: readonly Feed[], sinceAt: number): strin
   });
   const [first] = silent;
   if (!first) return undefined;
-  const names = list(silent.slice(0, 3).map(({ label }) => label));
-  const fact = first.kind === 'topic' ? `Nothing has been published to ${names}` : `No event has matched ${names}`;
-  const link =
+  const names = labelsOf(silent);
+  const [fact, cause] =
     first.kind === 'topic'
-      ? 'the subscription is sound: its publisher stopped'
-      : 'it is on: the events stopped, or no longer fit its pattern';
-  return silent.every((feed) => feed.link) ? `${fact} since. ${sentence(link)}.` : `${fact} since.`;
+      ? [`Nothing is published to ${names}`, 'the subscription is sound, so its publisher has stopped']
+      : [`No event matches ${names}`, 'it is on, so the events have stopped or no longer fit its pattern'];
+  return silent.every(({ link }) => link) ? `${fact}: ${cause}.` : `${fact}.`;
 }

@@ -5,6 +5,7 @@ import { type Shift, shiftOf } from '../../stats/shifts.ts';
 import { MIN_MINUTES } from '../context.ts';
 import { defineSignal } from '../define.ts';
 import { FEEDS, type Feed, type FeedMinute } from './feeds.ts';
+import { isOurs, NEAR, tookMuch } from './ownership.ts';
 
 /** Messages that a topic or a rule did not deliver, to this queue or to another of its subscribers. */
 export interface Shortfall {
@@ -21,44 +22,10 @@ export interface Shortfall {
   isOurs: boolean | undefined;
 }
 
-/** Sends are compared close to the onset, so that a day's ebb is not taken for it, but over enough messages. */
-const NEAR = { minutes: 30, messages: 300 };
-/** "As much" allows for a second subscriber that loses the same, and for two more producers that do. */
-const AS_MUCH = { least: 0.5, most: 3 };
-/** The mix of what is published moves a filter's share by a tenth or two from hour to hour. */
-const MIN_FILTERED_SHARE = 0.3;
 /** Pauses between random events vary widely: one this many times the longest is not just another. */
 const PAUSE_FACTOR = 3;
 /** On a quiet producer, "now" goes back this many messages. */
 const LATEST_MESSAGES = 5;
-
-/** The minutes just after the onset, and what as many of those before it would hold. */
-function aroundOnset({ before, during }: Shift<FeedMinute>) {
-  const earlier = latestWith(before, NEAR.minutes, 'sent', NEAR.messages);
-  const later = during.slice(0, Math.max(NEAR.minutes, earlier.length));
-  return { later, usual: (name: keyof FeedMinute) => mean(earlier, name) * later.length };
-}
-
-function isOurs(shift: Shift<FeedMinute>, kind: Shortfall['kind']): boolean | undefined {
-  const { later, usual } = aroundOnset(shift);
-  const [sent, lost] = [sum(later, 'sent'), shift.excessIn(later)];
-  // Had the queue lost nothing, its sends would have followed the publisher by anything from none to all of its share.
-  const offered = kind === 'quiet' ? usual('offered') : sum(later, 'offered');
-  const share = usual('offered') > 0 ? Math.min(1, usual('sent') / usual('offered')) : 1;
-  const following = usual('sent') + share * (offered - usual('offered'));
-  const [least, most] = [Math.min(usual('sent'), following), Math.max(usual('sent'), following)];
-  const ownLoss = Math.min(lost, offered, most);
-  const fall = least - sent;
-  if (beyondChance(least, sent) && fall >= AS_MUCH.least * ownLoss) return fall <= AS_MUCH.most * lost || undefined;
-  return beyondChance(sent, most - ownLoss) && most - sent < AS_MUCH.least * ownLoss ? false : undefined;
-}
-
-/** A burst of another kind of message raises the filtered share too, and takes nothing from anyone. */
-function tookMuch(shift: Shift<FeedMinute>): boolean {
-  const { later, usual } = aroundOnset(shift);
-  const taken = Math.min(shift.excessIn(later), usual('delivered') - sum(later, 'delivered'));
-  return taken > MIN_FILTERED_SHARE * Math.min(usual('offered'), usual('delivered'), usual('sent'));
-}
 
 function silenceOf(minutes: FeedMinute[]): Shift<FeedMinute> | undefined {
   const isQuiet = ({ offered }: FeedMinute) => offered === 0;
@@ -101,7 +68,9 @@ function shortfallsOf(feed: Feed, recentMinutes: number): Shortfall[] {
     const endedAt = isOver ? (minutes.at(-1)?.at ?? 0) + MINUTE : undefined;
     const recovering = !isOver && after.length >= MIN_MINUTES;
     const course = { sinceAt: minutes[0]?.at, endedAt, recovering };
-    return [{ feed, kind, minutes, ...course, messages: shift.excessIn(minutes), isOurs: isOurs(shift, kind) }];
+    return [
+      { feed, kind, minutes, ...course, messages: shift.excessIn(minutes), isOurs: isOurs(shift, kind === 'quiet') },
+    ];
   });
   const standing = found.some(({ kind }) => kind === 'failed') ? undefined : standingFailures(feed, recentMinutes);
   return standing ? [...found, standing] : found;
