@@ -13,13 +13,11 @@ for (const days of spans) {
   const before = process.cpuUsage();
   const { events } = await timelineDirectly(story, { seconds: days * DAY });
   const seconds = process.cpuUsage(before).user / 1e6;
-  const megabytes = Math.round(process.memoryUsage().heapUsed / 2 ** 20);
   rows.push({
     days,
     events: events.length,
     'CPU s': seconds.toFixed(1),
     's a day': (seconds / days).toFixed(2),
-    megabytes,
   });
 }
 console.table(rows);

@@ -2,7 +2,7 @@ import type { MoveTask, Span } from '../../evidence/snapshot/schema.ts';
 import { MINUTE } from '../../output/durations.ts';
 import type { QueueSeries } from '../signals/minutes.ts';
 import { latestEndOf } from '../signals/redrives.ts';
-import { peak, quantile, sum } from '../stats/series.ts';
+import { cumulative, peak, quantile, sum } from '../stats/series.ts';
 
 /** Some messages that moved between two times. */
 export interface Movement {
@@ -21,8 +21,15 @@ export interface DlqLedger {
 
 /** A median of five takes out a blip of two minutes, such as a peek makes, and keeps every step. */
 const REACH = 2;
-/** A count is approximate, by about a fifth of its square root. */
+/** A count is approximate, and is taken to be off by up to this share of its square root. */
 const JITTER = 0.8;
+/** A fall that stops for longer is over, and the next is another. */
+const MAX_PAUSE_SECONDS = 15 * MINUTE;
+
+const jitterOf = (level: number) => JITTER * Math.sqrt(level);
+
+const smoothed = (values: number[]) =>
+  values.map((_, index) => quantile(values.slice(Math.max(0, index - REACH), index + REACH + 1), 0.5));
 
 /** A DLQ that has published nothing yet was empty and asleep. What it holds beyond its last point has just arrived. */
 function levelsOf({ waiting = [], inFlight = [] }: QueueSeries, points: number, depth: number): number[] {
@@ -34,7 +41,7 @@ function levelsOf({ waiting = [], inFlight = [] }: QueueSeries, points: number, 
     return level;
   });
   raw.fill(Math.max(level, depth), -REACH - 1);
-  return raw.map((_, index) => quantile(raw.slice(Math.max(0, index - REACH), index + REACH + 1), 0.5));
+  return smoothed(raw);
 }
 
 /** The minutes in which move tasks may have run, as ranges that do not overlap. */
@@ -52,6 +59,33 @@ function rangesOf(tasks: readonly MoveTask[], { startAt, points }: Span) {
   return ranges;
 }
 
+/** A turn of the running total counts once it is past the jitter. After that, each new high or low does. */
+function risesAndFalls(totals: number[], levels: number[], { startAt }: Span) {
+  const arrivals = totals.map(() => 0);
+  const falls: Movement[] = [];
+  let [mark = 0] = totals;
+  // The mark is the highest of many readings, and stays that far off after the DLQ has been emptied.
+  let markJitter = 0;
+  let isFalling = false;
+  totals.forEach((total, index) => {
+    const [at, level = 0] = [startAt + index * MINUTE, levels[index]];
+    const fall = isFalling ? falls.at(-1) : undefined;
+    const jitter = jitterOf(level);
+    if (total > mark + (fall ? jitter : 0)) {
+      arrivals[index] = total - mark;
+      isFalling = false;
+    } else if (fall && total < mark && at - fall.untilAt <= MAX_PAUSE_SECONDS) {
+      Object.assign(fall, { untilAt: at, messages: fall.messages + mark - total });
+    } else if (total < mark - Math.max(2 * jitter, markJitter)) {
+      falls.push({ fromAt: at - MINUTE, untilAt: at, messages: mark - total });
+      isFalling = true;
+    } else return;
+    mark = total;
+    markJitter = jitterOf(Math.max(...levels.slice(Math.max(0, index - MAX_PAUSE_SECONDS / MINUTE), index + 1)));
+  });
+  return { arrivals, falls: falls.filter(({ messages }) => messages >= 1) };
+}
+
 /**
  * Neither a dead letter's arrival nor a move task shows in a DLQ's counters. So what arrived is its growth, plus what was
  * deleted or moved out, less what was sent straight to it.
@@ -66,30 +100,12 @@ export function dlqLedgerOf(series: QueueSeries, depth: number, tasks: readonly 
     const indexes = Array.from({ length: last + 1 - first }, (_, offset) => first + offset);
     // AWS does not say whether a task's messages count as deleted.
     const total = sum(indexes, (index) => net[index] ?? 0) + Math.max(0, moved - sum(indexes, deleted));
-    net.fill(total / indexes.length, first, last + 1);
+    const isJitter = Math.abs(total) <= jitterOf(levels[first - 1] ?? 0);
+    net.fill(isJitter ? 0 : total / indexes.length, first, last + 1);
   }
   // A gauge and a counter can show one message a minute or two apart.
-  let running = 0;
-  const rough = net.map((value) => (running += value));
-  const totals = rough.map((_, index) => quantile(rough.slice(Math.max(0, index - REACH), index + REACH + 1), 0.5));
+  const totals = smoothed(cumulative(net, (value: number) => value));
 
-  const arrivals = levels.map(() => 0);
-  const falls: Movement[] = [];
-  const atOf = (index: number) => span.startAt + index * MINUTE;
-  let [mark, markIndex, fall] = [totals[0] ?? 0, 0, undefined as Movement | undefined];
-  totals.forEach((total, index) => {
-    const jitter = JITTER * Math.sqrt(Math.max(levels[index] ?? 0, levels[markIndex] ?? 0));
-    if (total < mark - (fall ? 0 : jitter)) {
-      const isNew = !fall || atOf(index) - fall.untilAt > 15 * MINUTE;
-      if (isNew && fall && total >= mark - jitter) return;
-      if (isNew) falls.push({ fromAt: atOf(index - 1), untilAt: 0, messages: 0 });
-      fall = falls.at(-1) as Movement;
-      Object.assign(fall, { untilAt: atOf(index), messages: fall.messages + mark - total });
-    } else if (total > mark + (fall ? jitter : 0)) {
-      arrivals[index] = total - mark;
-      fall = undefined;
-    } else return;
-    [mark, markIndex] = [total, index];
-  });
-  return { arrivals, falls, jitter: JITTER * Math.sqrt(peak(levels, (level: number) => level)) };
+  const jitter = jitterOf(peak(levels, (level: number) => level));
+  return { ...risesAndFalls(totals, levels, span), jitter };
 }
