@@ -21,10 +21,14 @@ const FORMS = 'Give a queue name, URL, ARN or console link.';
 const MAX_REFERENCE_LENGTH = 4000;
 /** What a copy from chat, JSON or a web page brings with it, invisible marks included. */
 const WRAPPING = /^[\s\p{Cf}"'`“”‘’<]+|[\s\p{Cf}"'`“”‘’>/,]+$/gu;
+/** An address inside a Markdown or Slack link, in brackets, or at the end of a sentence. */
+const IN_PROSE =
+  /^(?:\[[^\]]*\])?\((https?:\S+|arn:\S+)\)\.?$|^(https?:[^|\s]+)\||^(https?:[^#\s]+|arn:[^:]+:(?:sqs|lambda):\S+)[.;]$/i;
 
 export function parseReference(typed: string): Reference {
   if (typed.length > MAX_REFERENCE_LENGTH) throw new UserError('The queue is too long to be one.', FORMS);
-  const text = typed.replace(WRAPPING, '');
+  const bare = typed.replace(WRAPPING, '');
+  const text = IN_PROSE.exec(bare)?.slice(1).find(Boolean) ?? bare;
   if (text === '') throw new UserError('The queue is blank.', FORMS);
   if (/^arn:/i.test(text)) return fromArn(text);
   if (/^https?:\/\//i.test(text)) return fromUrl(text);
@@ -39,7 +43,7 @@ function fromLogGroup(group: string): Reference | undefined {
 }
 
 /** `ALARM: "orders-age" in EU (Ireland)`, after any "Fwd:" or "[tag]". A shell may have taken the quotes off. */
-const SUBJECT = /^(?:(?:re|fwd?|subject):\s*|\[[^\]]*\]\s*)*(?:ALARM|OK|INSUFFICIENT_DATA):\s+(["“]?)(.+)$/i;
+const SUBJECT = /^(?:[a-z]{2,7}:\s*|\[[^\]]*\]\s*)*(?:ALARM|OK|INSUFFICIENT_DATA):\s+(["“]?)(.+)$/i;
 /** `CloudWatch Alarm | orders-age | eu-west-1 | Account: 123456789012`, as AWS posts it to a chat. */
 const CHAT_TITLE = /CloudWatch Alarm \| (.+) \| ([a-z\d-]+) \| Account: (\d{12})$/;
 
@@ -68,6 +72,8 @@ function fromArn(arn: string): Reference {
   if (region && /^\d+$/.test(account)) {
     if (/^sqs$/i.test(service) && QUEUE_NAME.test(resource)) return { kind: 'queue', name: resource, ...place };
     if (/^alarm:./.test(resource)) return { kind: 'alarm', name: resource.slice('alarm:'.length), ...place };
+    const logging = fromLogGroup(resource.replace(/^log-group:|:\*$/g, ''));
+    if (logging) return { ...logging, ...place };
     const name = resource.replace(/^function:/, '');
     if (/^lambda$/i.test(service) && name !== resource && FUNCTION_NAME.test(name))
       return { kind: 'function', name, ...place };
@@ -82,7 +88,8 @@ function fromConsolePage(hash: string): Reference | undefined {
   const alarm =
     hash.match(/^#(?:alarmsV2:)?alarm\/([^?]+)/) ?? hash.match(/^#(?:s=Alarms&alarm|alarm:.*\bname)=([^&;]+)/);
   if (alarm?.[1]) return { kind: 'alarm', name: decode(alarm[1]) };
-  const [, name, qualifier] = hash.match(/^#\/functions\/([\w-]+)(?:\/(?:aliases|versions)\/([\w-]+))?/) ?? [];
+  const [, name, qualifier] =
+    decode(hash).match(/^#\/functions\/(?:arn:[\w:-]+:function:)?([\w-]+)(?:\/(?:aliases|versions)\/([\w-]+))?/) ?? [];
   if (name) return { kind: 'function', name: qualifier ? `${name}:${qualifier}` : name };
   // A log group's name is encoded twice.
   return fromLogGroup(decode(decode(hash.match(/^#logsV2:log-groups\/log-group\/([^/?]+)/)?.[1] ?? '')));

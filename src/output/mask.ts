@@ -10,15 +10,19 @@ const MIN_WORD_PIECE_CHARS = 3;
 const MAX_WORD_CHARS = 20;
 /** The rest of a long name is acronyms and numbers, as in HTTPSConnectionPool. */
 const MIN_WORD_SHARE = 0.7;
+/** Two in five of base64's characters are capitals, and one in five of the densest camelCase. */
+const MIN_BASE64_CAPITALS = 0.27;
 
 const SECRET = '<secret>';
 const ID = '<id>';
 
-const PASSWORD = 'pass(?:word|wd|phrase|code)';
+const PASSWORD = '(?:pass(?:word|wd|phrase|code)|mnemonic)';
 const SECRET_NAME =
   `(?:${PASSWORD}|pwd|secret|token|credential|signature|jwt|cvv|cvc|iban|salt|hmac|dsn|session|connection.?string` +
   '|(?:api|access|private|secret|account|signing|encryption|license|auth|master|client|app|subscription)[ _.-]?key' +
-  '|[_-]key|(?<![a-z])(?:pass|pw|auth|sig|pin|otp|ssn|sid|key(?==)))(?:[_-]?(?:id|value|hash|string|base|data)|s|\\d)?';
+  '|[_-]key|(?<![a-z])(?:pass|pw|cred|auth|sig|pin|otp|ssn|sid|key(?==)))(?:id|value|hash|string|base|data|pem|s|\\d)?' +
+  // As in DB_PASSWORD_PROD.
+  '(?:[_-][a-z\\d]{1,12}){0,2}';
 const PERSONAL_NAME =
   '(?:address|street|phone|(?:first|last|full|sur)[_-]?name|birth(?:day|date)?|dob|card[_-]?number)';
 /** The quote that closes a name is escaped once more for each time that its JSON was put inside other JSON. */
@@ -30,8 +34,12 @@ const VALUE = String.raw`(?:${QUOTED}|\[[^\]]*\]?|\{[^}]*\}?|(?:(?:bearer|basic)
 const after = (label: string, value: string): RegExp => new RegExp(`(${label})(?:${value})`, 'gi');
 
 const piecesOf = (word: string): string[] => word.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
-const canBeSaid = (piece: string): boolean => /[aeiouy]/i.test(piece) && !/[^aeiouy]{5}|q[^ul]|j[^aeiou]/i.test(piece);
+const ACRONYM = /^(?:https?|html|xml|json|jwt|sql|jdbc|db|ssl|tls|dns|tcp|g?rpc|smtp|kms|sqs|sns|sdk)$/i;
+const canBeSaid = (piece: string): boolean =>
+  ACRONYM.test(piece) || (/[aeiouy]/i.test(piece) && !/[^aeiouy]{5}|q[^ul]|j[^aeiou]/i.test(piece));
 const looksRandom = (word: string): boolean => word.length / piecesOf(word).length < MIN_WORD_PIECE_CHARS;
+const isBase64 = (word: string): boolean =>
+  word.length >= 32 && /[a-z]/.test(word) && word.replace(/[^A-Z]/g, '').length / word.length >= MIN_BASE64_CAPITALS;
 
 /** Whether a run of letters and digits is no name. The longer it is, the less it takes. */
 function isId(run: string): boolean {
@@ -51,13 +59,21 @@ const MASKS: [RegExp, string | ((found: string) => string)][] = [
   [after(`<[\\w:-]{0,40}${SECRET_NAME}>`, '[^<]+'), `$1${SECRET}`],
   [/-----BEGIN [\s\S]*?(?:-----END [A-Z ]*-----|$)/g, SECRET],
   [/(:\/\/)(?:[^\s/:@]*:\S*|[^\s/"]+)@/g, `$1${SECRET}@`],
-  [/(?<![\w.-])[\w.-]+:\S+@(?=tcp\(|unix\()|(?<=jdbc:oracle:\w{1,8}:)\S+@/g, `${SECRET}@`],
+  [/(?<![\w.-])[\w.-]+:\S+@(?=tcp\(|unix\()|(?<=jdbc:oracle:\w{1,8}:)\S+@|\b\w+\/\S+@(?=\/\/)/g, `${SECRET}@`],
   [/(?<=[\w/>])\?(?:[^\s"=]*=|(?<=\/\S{0,200})\w)[^\s"]*/g, '?<query>'],
   [after(`(?:authorization|cookie)s?${IS}`, String.raw`${QUOTED}|[^\r\n)]+`), `$1${SECRET}`],
-  [after(`${SECRET_NAME}${IS}`, VALUE), `$1${SECRET}`],
+  // A name and its value as a pair: in a tuple, in `{name, value}`, or in an XML element's attributes.
+  [after(String.raw`${SECRET_NAME}\\*["'](?:,? *\\*["']?value${IS}|, *)`, QUOTED), `$1${SECRET}`],
+  // A password may hold spaces.
+  [
+    after(`${PASSWORD}(?:=(?=[^=]*;)|: +)`, String.raw`[^\s"'\\\x60[{][^\s;]*(?: [^\s,;=]+(?![^\s,;]))+(?=[,;]|$)`),
+    `$1${SECRET}`,
+  ],
+  [after(`${SECRET_NAME}(?: (?:provided|given|supplied|received|used))?${IS}`, VALUE), `$1${SECRET}`],
+  [after(`\\b(?:with|using) (?:${PASSWORD}|secret|token|api key) +|\\bx-api-key +(?!header)`, VALUE), `$1${SECRET}`],
+  [/(\bmysql\w* .{0,200}?(?<= )-p)\S+/g, `$1${SECRET}`],
   [after(`${PERSONAL_NAME}${IS}`, String.raw`${QUOTED}|\{[^}]*\}?|[^\r\n,;]+`), '$1<personal>'],
   [after(`--[\\w-]{0,40}${SECRET_NAME} +|\\bcurl .{0,200}?(?:-u|--user) +|\\bidentified by +`, VALUE), `$1${SECRET}`],
-  [after(`${SECRET_NAME}\\\\*["'], *(?:\\\\*["']value${IS})`, QUOTED), `$1${SECRET}`],
   [
     after(`(?:${PASSWORD}|secret|api[ _-]?key|(?<!unexpected )token) +(?:is +|was +)?`, `${QUOTED}|[^\\s\\d]*\\d\\S*`),
     `$1${SECRET}`,
@@ -72,10 +88,10 @@ const MASKS: [RegExp, string | ((found: string) => string)][] = [
   [/(?<![\d.])(?!127\.0\.0\.1\b)\d{1,3}(?:\.\d{1,3}){3}(?!\d)|\bip(?:-\d{1,3}){4}\b/g, '<ip>'],
   [/(?<![\w:])(?:(?:[\da-f]{1,4}:){5,7}|(?:[\da-f]{1,4}:){1,6}:(?:[\da-f]{1,4}:){0,5})[\da-f]{1,4}\b/gi, '<ip>'],
   [/\b\d{1,5} (?:[A-Z][a-z]+ ){1,3}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Boulevard|Blvd|Way)\b/g, '<personal>'],
-  [/(?<![\w+/-])[\w+/-]{20,}=*/g, (word) => (looksRandom(word) ? ID : word)],
+  [/(?<![\w+/-])[\w+/-]{20,}=*/g, (word) => (looksRandom(word) || isBase64(word) ? ID : word)],
   [/(?<![\w+-])[\w+-]{6,}/g, (word) => (word.split(/[_+-]/).some(isId) ? ID : word)],
-  // Card, telephone and social security numbers are written in groups. So are dates, which stay.
-  [/(?<![\d:-])(?!\d{4}-\d\d-\d\d\b)[+(]?\d(?:[ ().-]{0,2}\d){8,}|\d{6,}/g, '<number>'],
+  // Card, telephone and social security numbers are written in groups. So are dates, which stay, as do timeouts.
+  [/(?<![\d:-])(?!\d{4}-\d\d-\d\d\b)[+(]?\d(?:[ ().-]{0,2}\d){8,}|\d{6,}(?!\d| ?ms\b)/g, '<number>'],
 ];
 
 /** The start of a text. A secret that is cut in two no longer has its shape, so the last word or number goes too. */

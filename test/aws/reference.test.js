@@ -11,6 +11,10 @@ test.each([
   [URL, 'eu-west-1'],
   [`  "${URL}/",\r\n`, 'eu-west-1'],
   [`<${URL}>`, 'eu-west-1'],
+  [`<${URL}|orders>`, 'eu-west-1'],
+  [`[the queue](${URL})`, 'eu-west-1'],
+  [`${URL}.`, 'eu-west-1'],
+  [`(arn:aws:sqs:eu-west-1:${ID}:orders)`, 'eu-west-1'],
   [`${URL}?Action=GetQueueAttributes`, 'eu-west-1'],
   [`HTTPS://SQS.EU-WEST-1.AMAZONAWS.COM/${ID}/orders`, 'eu-west-1'],
   [`sqs.ap-southeast-2.amazonaws.com/${ID}/orders`, 'ap-southeast-2'],
@@ -42,6 +46,14 @@ test.each([
   ['eu-west-1', 'eu-west-1'],
 ])('%j is a bare name', (typed, name) => {
   expect(parseReference(typed)).toEqual({ kind: 'queue', name });
+});
+
+test.each([
+  [`arn:aws:logs:eu-west-1:${ID}:log-group:/aws/lambda/handler:*`, 'function'],
+  [`https://${CONSOLE}/lambda/home#/functions/arn:aws:lambda:eu-west-1:${ID}:function:handler`, 'function'],
+  ['AW: WG: ALARM: "handler" in EU (Ireland)', 'alarm'],
+])('%j names a handler in Ireland', (typed, kind) => {
+  expect(parseReference(typed)).toMatchObject({ kind, name: 'handler', region: 'eu-west-1' });
 });
 
 test('a queue named like a region does not set the region', () => {

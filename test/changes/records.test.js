@@ -70,6 +70,19 @@ test.each([
     "on a neighbour's filter",
     record(FROM, 'SetSubscriptionAttributes', { subscriptionArn: `${TOPIC}:theirs`, attributeName: 'FilterPolicy' }),
   ],
+  [
+    'that only describes a function',
+    record(FROM, 'UpdateFunctionConfiguration20150331v2', { functionName: 'handler', description: 'Prices orders' }),
+  ],
+  [
+    'whose every entry was refused',
+    record(
+      FROM,
+      'RemoveTargets',
+      { rule: 'placed', eventBusName: 'shop', ids: ['queue'] },
+      { responseElements: { failedEntryCount: 1 } },
+    ),
+  ],
   ['that only tags', record(FROM, 'TagQueue', { queueUrl })],
   ['of a setting that harms nothing', setAttributes(FROM, { ReceiveMessageWaitTimeSeconds: '20' })],
   [

@@ -34,6 +34,13 @@ test.each([
     'AWS.SimpleQueueService.NonExistentQueue: The specified queue does not exist for this wsdl version.',
     'QueueDoesNotExist',
   ],
+  ['Maximum number of entries per request are 10. You have sent 11.', 'InvalidBatch'],
+  ['parameter MessageDeduplicationId is invalid. Reason: not valid for this queue type.', 'FifoOnlyParameter'],
+  ['Value 11 for parameter MaxNumberOfMessages is invalid.', 'ReceiveOutOfRange'],
+  ['Dead-letter queue must be same type of queue as the source.', 'InvalidRedrivePolicy'],
+  ['The security token included in the request is expired', 'InvalidCredentials'],
+  ['java.lang.ClassNotFoundException: shop.Handler', 'Runtime.ImportModuleError'],
+  ['`InvalidBatch`.', 'InvalidBatch'],
   ['com.amazonaws.sqs#QueueDoesNotExist', 'QueueDoesNotExist'],
   ['ReceiptHandleIsInvalid: The input receipt handle "x" is not a valid receipt handle.', 'ReceiptHandleIsInvalid'],
   [

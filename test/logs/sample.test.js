@@ -130,5 +130,5 @@ test('a search that runs out of pages or time with nothing is cut short, and not
 test('the filter keeps to what CloudWatch takes', async () => {
   const [{ filterPattern }] = (await sample([])).asked;
   expect(filterPattern.length).toBeLessThanOrEqual(1024);
-  expect(filterPattern).toMatch(/^%[\w :#=@/;,\-^$?[\]{}|\\*+.]+%$/);
+  expect(filterPattern).toMatch(/^%[\w:#=@/;,\-^$?[\]{}|\\*+.]+%$/);
 });

@@ -121,6 +121,7 @@ describe('changes', () => {
     ['long after', badDeploy(), aChange(40)],
     ['that cannot throttle', throttled(), aChange(61)],
     ['to another setting', doubling(), setAttribute(61, { name: 'MessageRetentionPeriod', to: '60' })],
+    ['towards the fix', doubling(), setAttribute(61, { name: 'VisibilityTimeout', from: '5', to: '30' })],
     ['to the function that is well', badDeploy().withLambda({ name: 'other' }), aChange(61, { id: 'other' })],
   ])('a change %s is not blamed', (_, story, change) => {
     expect(first(story, changed([change])).changes ?? []).toEqual([]);

@@ -42,7 +42,8 @@ export const LAMBDA_ERRORS: readonly KnownError[] = [
   },
   {
     id: 'BatchWindowRequired',
-    pattern: /batch(ing)? window.{0,60}greater than 0|batch size.{0,40}greater than 10\b/i,
+    pattern:
+      /batch(ing)? window.{0,60}greater than 0|batch size.{0,40}greater than 10\b|window is not supported for FIFO/i,
     meaning: 'A batch size over 10 needs a batching window of at least a second. A FIFO queue allows neither.',
     fix: 'Set MaximumBatchingWindowInSeconds, and add it to the visibility timeout.',
     see: ['visibility-below-guidance'],
@@ -83,7 +84,7 @@ export const RUNTIME_ERRORS: readonly KnownError[] = [
   },
   {
     id: 'Sandbox.Timedout',
-    pattern: /Sandbox\.Timedout|Task timed out|\bstatus"?: ?"?timeout/i,
+    pattern: /Sandbox\.Timed?out|Task timed out|\bstatus"?: ?"?timeout/i,
     meaning:
       'The invocation reached the function\'s timeout. Its whole batch is delivered again, finished messages included. The log may show only "Status: timeout" in the REPORT line.',
     fix: "Lower the batch size, or find the call that hangs. If you raise the timeout, raise the queue's visibility timeout first.",
@@ -92,7 +93,7 @@ export const RUNTIME_ERRORS: readonly KnownError[] = [
   {
     id: 'Runtime.ImportModuleError',
     pattern:
-      /ImportModuleError|Unable to import module|Cannot find (module|package)|No module named|ERR_MODULE_NOT_FOUND/i,
+      /ImportModuleError|Unable to import module|Cannot find (module|package)|No module named|ERR_MODULE_NOT_FOUND|ClassNotFound|NoClassDefFound/i,
     meaning:
       'The package or a layer lacks a module, or has one that was built for another platform. Every invocation fails before it sees a message.',
     fix: 'Run "sqs-triage pause QUEUE" so that the DLQ stops filling, and roll back the deploy.',
@@ -108,7 +109,7 @@ export const RUNTIME_ERRORS: readonly KnownError[] = [
   },
   {
     id: 'Runtime.UserCodeSyntaxError',
-    pattern: /UserCodeSyntaxError/i,
+    pattern: /UserCodeSyntaxError|import statement outside a module/i,
     meaning:
       'The code does not parse: it may need a newer runtime, or be an ES module that was loaded as CommonJS. Every invocation fails.',
     fix: 'Pause the queue, and roll back the deploy.',

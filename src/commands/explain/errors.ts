@@ -46,6 +46,26 @@ const SQS_ERRORS: readonly KnownError[] = [
     see: ['fifo-or-standard'],
   },
   {
+    id: 'FifoOnlyParameter',
+    pattern: /(Deduplication|MessageGroup)Id.{0,100}not valid for this queue type/i,
+    meaning: 'The send has a parameter for FIFO queues, and this is a standard queue.',
+    fix: "Leave it out, or check the URL: a FIFO queue's name ends in .fifo.",
+    see: ['fifo-or-standard'],
+  },
+  {
+    id: 'ReceiveOutOfRange',
+    pattern: /parameter (MaxNumberOfMessages|WaitTimeSeconds)/i,
+    meaning: 'A receive takes 1 to 10 messages, and waits 0 to 20 seconds.',
+    fix: 'Stay within both, and receive in a loop for more.',
+    see: ['polling'],
+  },
+  {
+    id: 'InvalidRedrivePolicy',
+    pattern: /parameter RedrivePolicy|Dead.letter (target does not exist|queue must be same type)/i,
+    meaning: "A DLQ must exist already, in its source's account and region, and be FIFO only if its source is.",
+    fix: 'Create it first, and give its ARN, with a maxReceiveCount from 1 to 1,000.',
+  },
+  {
     id: 'DelayTooLong',
     pattern: /parameter DelaySeconds|DelaySeconds.{0,60}\b900\b|^\W*DelaySeconds\W*$/i,
     meaning: 'DelaySeconds must be a whole number from 0 to 900, which is 15 minutes.',
@@ -81,7 +101,8 @@ const SQS_ERRORS: readonly KnownError[] = [
   },
   {
     id: 'InvalidBatch',
-    pattern: /TooManyEntriesInBatchRequest|EmptyBatchRequest|BatchEntryIdsNotDistinct|InvalidBatchEntryId/i,
+    pattern:
+      /TooManyEntriesInBatchRequest|EmptyBatchRequest|BatchEntryIdsNotDistinct|InvalidBatchEntryId|entries per request|at least one \w+BatchRequestEntry/i,
     meaning: 'A batch takes one to ten entries, each with an id of its own of up to 80 letters, digits, - and _.',
     fix: "Send no empty batch, cut longer lists into tens, and use each entry's position as its id.",
   },
@@ -170,9 +191,16 @@ const SQS_ERRORS: readonly KnownError[] = [
   {
     id: 'RequestThrottled',
     pattern: /RequestThrottled|Throttling|Rate exceeded/i,
-    meaning: 'Too many calls. A FIFO queue allows 300 a second for each action, unless it is in high-throughput mode.',
+    meaning:
+      'Too many calls to the service that the error names. In SQS, a FIFO queue allows 300 a second for each action, unless it is in high-throughput mode.',
     fix: 'Batch by ten, and retry with backoff. For FIFO set DeduplicationScope=messageGroup and FifoThroughputLimit=perMessageGroupId.',
     see: ['cost'],
+  },
+  {
+    id: 'InvalidCredentials',
+    pattern: /InvalidClientTokenId|ExpiredToken|SignatureDoesNotMatch|security token included in the request/i,
+    meaning: "AWS did not accept the caller's keys: they are wrong or have expired, or the region is not enabled.",
+    fix: 'Sign in again. A program should leave its keys to the SDK, which renews them, and pass no copy of its own.',
   },
   {
     id: 'AccessDenied',

@@ -48,7 +48,7 @@ export type Entry =
 /** A rule, a topic, a category, a refusal, or an error anywhere in a pasted line. With no text, the master table. */
 export function lookUp(text: string): Entry {
   const id = text
-    .trim()
+    .replace(/^[\s"'`“‘[(]+|(?<=\w)[\s"'`”’\]).,:]+$/g, '')
     .toLowerCase()
     .replace(/[\s_]+/g, '-');
   if (id === '') return { kind: 'table', rules: RULES };

@@ -10,7 +10,7 @@ import type { Lambda } from '../signals/lambdas.ts';
 import type { Signals } from '../signals/signals.ts';
 import { blame } from './changes.ts';
 import { likeliestFirst, wordsFor } from './errors.ts';
-import { withWayBack } from './way-back.ts';
+import { isRemedy, withWayBack } from './way-back.ts';
 
 /** Of a queue's functions, those that a finding leaves alone: it has commands for another, and none for them. */
 function bystanders({ confirm, fix }: Finding, lambdas: readonly Lambda[]): Lambda[] {
@@ -53,14 +53,15 @@ function withChanges(finding: Finding, clues: readonly Clue[], signals: Signals)
   const concerned = lambdas.filter((lambda) => !others.includes(lambda));
   const ownerOf = (change: Change) => concerned.find((lambda) => touches(change, lambda));
   const related = all.filter((change) => ownerOf(change) || !others.some((lambda) => touches(change, lambda)));
-  const changes = blame(related, aspects, onset, finding.sinceAt);
+  const sceneOf = (change: Change) => ({ queue, lambda: ownerOf(change), several: lambdas.length > 1 });
+  const harmful = related.filter((change) => !isRemedy(change, finding.fix, sceneOf(change)));
+  const changes = blame(harmful, aspects, onset, finding.sinceAt);
   const [top] = changes;
   if (!top) {
     const searches = (snapshot.changes ?? []).flatMap((part) => dataOf(part) ?? []);
     const wasSearched = searches.some(({ isComplete, fromAt }) => isComplete && fromAt === onset.fromAt);
     return wasSearched ? { ...finding, changes } : finding;
   }
-  const lambda = ownerOf(top);
   const isDeploy = finding.rule === 'function-failing' && (top.action === 'UpdateFunctionCode' || top.kind === 'alias');
   const blamed = {
     ...finding,
@@ -73,7 +74,7 @@ function withChanges(finding: Finding, clues: readonly Clue[], signals: Signals)
   };
   if (finding.state !== 'ongoing') return blamed;
   const title = isDeploy ? `${finding.title} since its deploy` : finding.title;
-  return { ...blamed, title, fix: withWayBack(finding.fix, top, { queue, lambda, several: lambdas.length > 1 }) };
+  return { ...blamed, title, fix: withWayBack(finding.fix, top, sceneOf(top)) };
 }
 
 /** Gives each root cause what the trail shows of it: the exception, the change, and the way back from that change. */

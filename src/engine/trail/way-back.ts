@@ -1,5 +1,5 @@
 import type { QueueAddress } from '../../aws/address.ts';
-import type { Change } from '../../evidence/changes/schema.ts';
+import type { Change, Setting } from '../../evidence/changes/schema.ts';
 import { type Limit, setConcurrency } from '../../steps/concurrency.ts';
 import { resource } from '../../steps/hcl.ts';
 import { rollOut, setBatchSize } from '../../steps/lambda.ts';
@@ -92,6 +92,17 @@ const KEEPERS: Partial<Record<NonNullable<Change['via']>, string>> = {
 
 const newValueOf = ({ aws = [] }: Step) => Number(aws.at(-1)?.replace(/^\w+=/, ''));
 
+/** Whether a change only moved settings the way that the fix moves them further: someone's try at a cure, and no cause. */
+export function isRemedy({ id, settings }: Change, fix: readonly Step[], scene: Scene): boolean {
+  return settings.length > 0 && settings.every((setting) => wentTowards(fix, setting, id, scene));
+}
+
+function wentTowards(fix: readonly Step[], { name, from, to }: Setting, id: string, scene: Scene): boolean {
+  const back = from ? RESTORE[name]?.(from, id, scene) : undefined;
+  const wanted = back?.aws && fix.find((step) => setTheSame(step, back));
+  return Boolean(wanted && (Number(to) - Number(from)) * (newValueOf(wanted) - Number(to)) > 0);
+}
+
 /** A fix with the way back from a change in it. */
 export function withWayBack(fix: readonly Step[], change: Change, scene: Scene): Step[] {
   let steps = [...fix];
@@ -109,9 +120,10 @@ export function withWayBack(fix: readonly Step[], change: Change, scene: Scene):
     steps.splice(at < 0 ? steps.length : at, 0, step);
   }
 
-  const restored = change.settings.flatMap(({ name, from, to }) => {
+  const restored = change.settings.flatMap((setting) => {
+    const { name, from, to } = setting;
     const step = from ? RESTORE[name]?.(from, change.id, scene) : undefined;
-    return step ? [{ step, to }] : [];
+    return step && !wentTowards(fix, setting, change.id, scene) ? [{ step, to }] : [];
   });
   for (const { step, to } of restored) add(step, to);
   const configured = steps.findLastIndex(({ aws }) => aws?.[1] === 'update-function-configuration');

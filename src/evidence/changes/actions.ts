@@ -22,6 +22,8 @@ export interface Action {
   aspect?: Aspect;
   /** The allow-list. */
   settings?: Record<string, SettingForm>;
+  /** A call that sets only these changes nothing that a queue could feel. */
+  harmless?: string[];
   /** It leaves no trace in the resource's time of last change. */
   isUndated?: true;
 }
@@ -141,6 +143,7 @@ export const ACTIONS: readonly Action[] = [
     idOf: lambda,
     aspect: 'configuration',
     settings: FUNCTION_SETTINGS,
+    harmless: ['description', 'tracingConfig', 'loggingConfig', 'deadLetterConfig'],
   },
   {
     eventName: 'PutFunctionConcurrency20171031',

@@ -8,9 +8,11 @@ const EMAIL = /^[\w+.-]+@[\w-]+(?:\.[\w-]+)+$/;
 
 const nameIn = (fields: Fields, key: string) => IAM_NAME.exec(textAt(fields, key) ?? '')?.[0];
 
-/** The caller chooses a session's name, so it may be anything. Most that hold a digit are a machine's serial number. */
+/** The caller chooses a session's name, so it may be anything. */
+const isName = (session: string) => EMAIL.test(session) || mask(session) === session;
+/** Most names that hold a digit are a machine's serial number. */
 const tellsWho = (session: string) =>
-  EMAIL.test(session) || (mask(session) === session && !/\d|^AWSCloudFormation$/.test(session));
+  EMAIL.test(session) || (isName(session) && !/\d|^AWSCloudFormation$/.test(session));
 
 export function whoMade(record: Fields): string {
   const identity = fieldsOf(record.userIdentity);
@@ -20,7 +22,7 @@ export function whoMade(record: Fields): string {
     /:assumed-role\/([\w+=,.@-]{1,64})\/([\w+=,.@-]{1,64})$/.exec(textAt(identity, 'arn') ?? '') ?? [];
   const actor = role ?? roleInArn;
   // Identity Center names the session after the person.
-  if (session && actor?.startsWith('AWSReservedSSO_')) return session;
+  if (session && isName(session) && actor?.startsWith('AWSReservedSSO_')) return session;
   const person = [nameIn(context, 'sourceIdentity'), session].find((name) => name && tellsWho(name));
   if (actor) return person ? `${actor} (${person})` : actor;
   if (identity.type === 'Root') return 'the root user';

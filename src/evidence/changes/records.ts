@@ -7,6 +7,9 @@ import type { Change, ResourceKind, Setting } from './schema.ts';
 /** A resource's own clock and CloudTrail's differ a little, and Lambda dates an update when it is done. */
 export const CLOCK_SLACK_SECONDS = 2 * MINUTE;
 
+/** These parameters say which function a call is for, and set nothing. */
+const ADDRESSING = ['functionName', 'revisionId'];
+
 /** Something that the queue depends on, and whose changes are looked for. */
 export interface Resource {
   kind: ResourceKind;
@@ -34,13 +37,20 @@ export interface Call {
   record: Fields;
 }
 
+/** EventBridge reports a target that it refused in the reply, with no error. */
+function hasFailed({ errorCode, requestParameters, responseElements }: Fields): boolean {
+  const { dryRun, ids, targets } = fieldsOf(requestParameters);
+  const entries = ids ?? targets;
+  const allFailed = Array.isArray(entries) && fieldsOf(responseElements).failedEntryCount === entries.length;
+  return Boolean(errorCode) || dryRun === true || allFailed;
+}
+
 export function callIn(json: string, resources: readonly Resource[]): Call | undefined {
   const record = parseFields(json) ?? {};
   const action = actionNamed(textAt(record, 'eventName') ?? '', [...ACTIONS, ...CREATIONS]);
   const at = Math.floor(Date.parse(textAt(record, 'eventTime') ?? '') / 1000);
-  const parameters = fieldsOf(record.requestParameters);
-  if (!action || !at || record.errorCode || parameters.dryRun === true || isByAutoScaling(record)) return undefined;
-  const id = action.idOf(parameters, record);
+  if (!action || !at || hasFailed(record) || isByAutoScaling(record)) return undefined;
+  const id = action.idOf(fieldsOf(record.requestParameters), record);
   const resource = resources.find((candidate) => candidate.kind === action.kind && candidate.id === id);
   if (resource?.isFrozen && !action.isUndated && at > (resource.modifiedAt ?? 0) + CLOCK_SLACK_SECONDS)
     return undefined;
@@ -75,6 +85,14 @@ function settingsOf(call: Call, earlier: Call[]): Setting[] {
   });
 }
 
+/** Whether all that a call set is harmless, or was only sent again. `changed` are the settings that it did change. */
+function isIdle({ action, record }: Call, changed: string[]): boolean {
+  const { harmless, settings = {} } = action;
+  if (!harmless) return aspectsOf(action, changed).length === 0;
+  const set = Object.keys(fieldsOf(record.requestParameters)).filter((name) => !ADDRESSING.includes(name));
+  return changed.length === 0 && set.length > 0 && set.every((name) => harmless.includes(name) || name in settings);
+}
+
 /** The calls from `fromAt` on that changed something, oldest first. Those before it show the earlier values. */
 export function changesIn(calls: readonly Call[], fromAt: number): Change[] {
   const ordered = calls.toSorted((a, b) => a.at - b.at);
@@ -84,7 +102,7 @@ export function changesIn(calls: readonly Call[], fromAt: number): Change[] {
     const earlier = ordered.slice(0, index).filter((other) => other.resource === resource);
     const settings = settingsOf(call, earlier);
     const names = settings.map(({ name }) => name);
-    if (aspectsOf(action, names).length === 0) return [];
+    if (isIdle(call, names)) return [];
     return {
       at,
       action: withoutVersion(action.eventName),

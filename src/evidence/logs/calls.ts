@@ -3,18 +3,20 @@ import type { Aws, CallOptions } from '../../aws/session.ts';
 import type { LogEvent } from './stitch.ts';
 
 /**
- * CloudWatch's regular expressions have no groups and few symbols, so a dot stands for each quote. The word ERROR
- * alone would miss Java, Go, .NET and every timeout.
+ * CloudWatch's regular expressions have no groups and few symbols, so a dot or `\W` stands for each quote. The word
+ * ERROR alone would miss Java, Go, .NET and every timeout.
  */
 const ERROR_LINES = [
-  'ERROR|Error|Exception|errorType|FATAL|CRITICAL|SEVERE|panic: |fatal error: |fail\\s|fail: |crit: |error: |\\[error|ERR\\]',
-  '[Ff]ailed to |error [a-z]+ing |Status: timeout|Status: error|Task timed out|status.:.timeout|status.:.error|status.:.failure',
-  'level.: ?.error|level.: ?.fatal|level.: ?[56]0|level=error|level=fatal|\\serror\\s',
+  /ERRO|Error|Exception|errorType|FATAL|CRITICAL|SEVERE|panic: |fatal error: |fail |fail: |crit: |error: |\[error|ERR\]/,
+  /[Ff]ailed to |error [a-z]+ing |Status: timeout|Status: error|Task timed out|status.:.timeout|status.:.error|status.:.failure/,
+  /level\W+error|level\W+fatal|level\W+[56]0|severity\W+error| error |^[EF]\d{4} |exec format error/,
   // The lines of a trace that arrives a line at a time, bare or inside a log agent's JSON.
-  'Traceback|above exception|File .+, line \\d|^\\s+at |\\s\\sat |.tat [a-z]|\\.go:\\d+ .0x|Caused by: ',
-  '^[\\w.]*[a-z.][A-Z]\\w*: |log.:.[\\w.]*[a-z.][A-Z]\\w*: ',
+  /Traceback|above exception|File .+, line \d|^ +at | {2}at |.tat [a-z]|^ \S+\.go:\d|\.go:\d+ .0x|Caused by: /,
+  // Python's last line, where the class is not called an error: `shop.OutOfStock: …`, `socket.timeout: …`, `StopIteration`.
+  /^[\w.]*[a-z.][A-Z]\w*: |^[a-z_]+\.[\w.]+: |^[\w.]*[a-z.][A-Z]\w* ?$|log.:.[\w.]*[a-z.][A-Z]\w*: |log.:.[a-z_]+\.[\w.]+: /,
 ];
-const FILTER_PATTERN = `%${ERROR_LINES.join('|')}%`;
+/** A space is not among the symbols that AWS lists as allowed. */
+const FILTER_PATTERN = `%${ERROR_LINES.map(({ source }) => source.replaceAll(' ', '\\s')).join('|')}%`;
 
 /** A JVM's trace can be a hundred events, so this is still tens of failures. A page is at most 1 MB whatever it asks. */
 const PAGE_EVENTS = 2000;

@@ -1,5 +1,6 @@
 import { culpritOf, type Exception, exceptionsIn, linesOf, namesException } from './exceptions.ts';
 import type { Failure } from './failure.ts';
+import { stackFrame } from './frames.ts';
 import { type Fields, fieldsOf, parseFields, textAt } from './json.ts';
 import { isPlatformLine, isPlatformRecord, platformLine, platformRecord } from './platform.ts';
 import { isErrorLevel, splitPrefix } from './prefix.ts';
@@ -11,7 +12,9 @@ const OUT_OF_MEMORY =
 const LAMBDA_WARNING = /^.{0,80}LAMBDA_WARNING: Unhandled exception[^\r\n[]*\s*/;
 const CRASH = /^(?:Invoke Error|Uncaught Exception|Unhandled Promise Rejection|panic:|fatal error:)/;
 /** A plain `print` has no level, or is given INFO by the runtime. */
-const PRINTED_ERROR = /^(?:[Ee]rror [a-z]+ing|Error while|[Ff]ailed to) /;
+const PRINTED_ERROR = /^(?:[Ee]rror [a-z]+ing|Error while|[Ff]ailed to) |exec format error$/;
+/** Node writes its warnings to stderr, which Lambda logs as errors. */
+const NODE_WARNING = /^\(node:\d+\) (?!Unhandled)/;
 /** Powertools for Java logs a failed record as a mere warning. */
 const JAVA_ITEM_FAILURE = /Error while processing message with messageId \S+ (.*), adding it to batch item failures/;
 
@@ -28,7 +31,7 @@ interface Reading {
 /** A line below the error level counts only with a stack trace: "0 errors" and "retrying after Error" are not failures. */
 function failureOf({ level, said, exceptions, isThrown, requestId }: Reading): Failure | undefined {
   const culprit = culpritOf(exceptions);
-  if (exceptions.length > 0 && !culprit) return undefined;
+  if (!culprit && (exceptions.length > 0 || !said.trim() || NODE_WARNING.test(said))) return undefined;
   const isPrinted = level === undefined || /^info/i.test(level);
   const isError = isErrorLevel(level) || (isPrinted && (namesException(said) || PRINTED_ERROR.test(said)));
   if (!isThrown && !isError && !culprit?.frames.length) return undefined;
@@ -72,7 +75,10 @@ function readText(text: string): Reading {
   const [, itemFailure] = JAVA_ITEM_FAILURE.exec(said) ?? [];
   if (itemFailure) return { level: 'error', said: itemFailure, exceptions: [], isThrown: false, requestId };
   const isCrash = isJavaCrash(lines);
-  const traced = exceptionsIn(isCrash ? lines.slice(1) : lines);
+  const named = exceptionsIn(isCrash ? lines.slice(1) : lines);
+  // A stack may follow a line that names no class, as do Go's fatal errors and those of Node's `pg`.
+  const frames = named.length > 0 ? [] : lines.slice(1).flatMap((line) => stackFrame(line) ?? []);
+  const traced = frames.length > 0 && !stackFrame(said) ? [{ type: 'Error', message: said, frames }] : named;
   const isThrown = isCrash || CRASH.test(said) || (isRuntimes && traced.some(({ type }) => said.startsWith(type)));
   // Node prints an object a field to a line.
   const reading = { level, said: said.endsWith('{') ? lines.join(' ') : said, exceptions: traced, isThrown, requestId };

@@ -16,9 +16,9 @@ const MAX_FIRST_LINES = 400;
 /** Python names the exception last. */
 const MAX_LAST_LINES = 100;
 
-/** Node and Python may break lines with a carriage return. */
+/** Node and Python may break lines with a carriage return, and .NET's JSON logger puts a whole trace on one. */
 export function linesOf(text: string): string[] {
-  const lines = text.split(/\r\n?|\n/);
+  const lines = text.split(/\r\n?|\n|(?<=\S)(?= {3,4}at [\w.]{1,200}[(<`[])/);
   lines.splice(MAX_FIRST_LINES, lines.length - MAX_FIRST_LINES - MAX_LAST_LINES);
   return lines.map((line) => clip(line, MAX_LINE_CHARS));
 }
@@ -26,6 +26,11 @@ export function linesOf(text: string): string[] {
 export const TRACEBACK = /Traceback \(most recent call last\)/;
 export const PYTHON_CHAIN = /^(?:During handling of the above exception|The above exception was)/;
 export const CAUSED_BY = /^\s*(?:Caused by:|--->(?: \(Inner Exception #\d+\))?|\[cause\]:) /;
+
+/** What Go writes between a panic and its frames. */
+export const GO_TRACE = /^(?:goroutine \d|\[signal |created by |[^\s(]+\.\S*\(.*\)$)/;
+/** Python draws a border down the left of a group of exceptions. */
+const GROUP_BORDER = /^ +\| /;
 
 const NAME = String.raw`[A-Za-z_][\w$.]{0,200}`;
 /** Node puts a code after the name, and .NET a number. */
@@ -58,7 +63,7 @@ export function exceptionsIn(lines: string[]): Exception[] {
     if (TRACEBACK.test(line)) traceback = [];
     else if (python) traceback = [python, ...(traceback ?? [])];
     else if (traceback) {
-      const [, type, message = ''] = ANY_HEADER.exec(line) ?? [];
+      const [, type, message = ''] = ANY_HEADER.exec(line.replace(GROUP_BORDER, '')) ?? [];
       if (!type) continue;
       current = { type, message, frames: traceback };
       found.unshift(current);
@@ -76,7 +81,7 @@ export function exceptionsIn(lines: string[]): Exception[] {
         if (!isCause && hasFrames && current?.frames.length === 0 && header.type !== 'Error') found.pop();
         current = { ...header, isCause };
         found.push(current);
-      } else if (current?.frames.length === 0 && !/^(?:goroutine |\[signal |\S+\(.*\)$)/.test(line)) {
+      } else if (current?.frames.length === 0 && !GO_TRACE.test(line)) {
         current.message += `\n${line}`;
       }
     }
@@ -84,12 +89,14 @@ export function exceptionsIn(lines: string[]): Exception[] {
   // Lambda's Python runtime names the exception first, and the traceback follows it.
   const named = found.find(({ frames }) => frames.length === 0);
   if (named && traceback) named.frames = traceback;
+  // The search cannot tell a last line such as "Declined: no funds" from any other, so only the frames were read.
+  else if (traceback?.length) found.unshift({ type: 'Exception', message: '', frames: traceback });
   return found;
 }
 
 /** These say only that something inside them failed. */
 const WRAPPER =
-  /(?:^|\.)(?:FullBatchFailure|BatchProcessing|Aggregate|Execution|Completion|InvocationTarget|TargetInvocation|UndeclaredThrowable|TypeInitialization|ExceptionInInitializer|ListenerExecutionFailed|AsyncAdapterBlockingExecutionFailed|MessageHandling|RecordProcessing)(?:Error|Exception)$|^java\.lang\.RuntimeException$|^Runtime\.UnhandledPromiseRejection$/;
+  /(?:^|\.)(?:FullBatchFailure|(?:SQS)?BatchProcessing|Aggregate|Execution|Completion|InvocationTarget|TargetInvocation|UndeclaredThrowable|TypeInitialization|ExceptionInInitializer|ListenerExecutionFailed|AsyncAdapterBlockingExecutionFailed|MessageHandling|RecordProcessing)(?:Error|Exception)$|ExceptionGroup$|^java\.lang\.RuntimeException$|^Runtime\.UnhandledPromiseRejection$/;
 /** Powertools fails the rest of a FIFO batch with these, once one record has failed. */
 const FIFO_FOLLOWER = /fifo\w*(?:ShortCircuit|CircuitBreaker)|UnprocessedRecord/i;
 

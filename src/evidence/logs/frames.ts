@@ -9,7 +9,7 @@ export interface Frame {
 const LIBRARY_PATH =
   /node_modules|^node:|^internal\/|\/var\/(?:runtime|lang)\/|(?:site|dist)-packages|\/lib\/python|^\/opt\/|^<|\/gems\/|(?:^|\/)(?:runtime|reflect)\/\w+\.(?:go|s)$|@v\d|aws-lambda-go/;
 const LIBRARY_NAME =
-  /^(?:java|javax|jakarta|jdk|sun|kotlin|kotlinx|scala|software\.amazon|com\.(?:amazonaws|fasterxml|google|mysql|sun|zaxxer)|org\.(?:apache|hibernate|postgresql|springframework)|io\.(?:awspring|netty)|System|Microsoft|Amazon|AWS|Npgsql|Newtonsoft)\./;
+  /^(?:java|javax|jakarta|jdk|sun|kotlin|kotlinx|scala|software\.amazon|com\.(?:amazonaws|fasterxml|google|mysql|sun|zaxxer)|org\.(?:apache|hibernate|postgresql|springframework)|io\.(?:awspring|netty)|System|Microsoft|Amazon|AWS|Npgsql|Newtonsoft)\.|CGLIB\$\$/;
 
 export function frame(name: string | undefined, path: string | undefined, line?: string | number): Frame {
   const file = path?.split(/[/\\]/).at(-1);
@@ -23,7 +23,7 @@ export function frame(name: string | undefined, path: string | undefined, line?:
 }
 
 export function pythonFrame(line: string): Frame | undefined {
-  const [, path, number, name] = /^[\s|]*File "([^"]+)"(?:, line (\d+))?(?:, in (\S+))?/.exec(line) ?? [];
+  const [, path, number, name] = /^[\s|>]*File "([^"]+)"(?:, line (\d+))?(?:, in (\S+))?/.exec(line) ?? [];
   return path ? frame(name, path, number) : undefined;
 }
 

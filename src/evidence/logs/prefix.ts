@@ -17,12 +17,15 @@ export const isErrorLevel = (level: string | undefined): boolean =>
 
 const LEVELS = 'TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE|FATAL ERROR|FATAL|CRITICAL';
 const LEVEL = new RegExp(
-  String.raw`(?<![\w.'"=-])(?:(${LEVELS})\b|(ERR|FTL|WRN|INF)\]|\[(${LEVELS.toLowerCase()}) *\])|` +
+  String.raw`(?<![\w.'"=/-])(?:(${LEVELS})\b|(ERR|FTL|WRN|INF)\]|\[(${LEVELS.toLowerCase()}) *\])|` +
+    // Monolog, and logrus on a terminal.
+    String.raw`\] \w+\.(${LEVELS}):|^(ERRO)\[\d+\]|` +
     String.raw`(?:^|\dZ?\s+)(fail|crit|error|warn|info|dbug)(?::|\t)`,
 );
 const REQUEST_ID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/;
 const NODE_OR_DOTNET = /^\d{4}-\S+\t(\S+)\t([A-Za-z]+)\t/;
 const PYTHON_LOGGER = /^\[([A-Z]+)\]\t\S+\t(\S*)\t/;
+const KLOG = /^[EF]\d{4} [\d:.]+ +\d+ \S+\] /;
 const TIME = /^\[?\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]+(?:Z|[+-][\d:]+)?\]?\s+/;
 /** What Celery, Python, Spring and Logback put between the level and the text. */
 const LOGGER =
@@ -56,6 +59,8 @@ export function splitPrefix(text: string): Prefixed {
   if (python) {
     return { level: python[1], requestId: known(python[2]), rest: text.slice(python[0].length), isRuntimes: false };
   }
+  const klog = KLOG.exec(start);
+  if (klog) return { level: 'error', rest: text.slice(klog[0].length), isRuntimes: false };
   const pairs = /^(?:time|ts|level)=/.test(start) ? logfmt(linesOf(text)[0] ?? '') : undefined;
   if (pairs) return pairs;
 

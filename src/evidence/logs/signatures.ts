@@ -1,6 +1,7 @@
 import { clip, mask } from '../../output/mask.ts';
 import type { Exception } from './exceptions.ts';
 import type { Failure } from './failure.ts';
+import { withoutData } from './quoted.ts';
 import type { Signature } from './schema.ts';
 import { isFresh } from './trend.ts';
 
@@ -20,18 +21,6 @@ const MIN_EXPECTED = 3;
 const MIN_RISE = 10;
 /** Indented text shrinks to a fraction once it is on one line, and masking reads only the start of that. */
 const MAX_TEXT_CHARS = 4000;
-
-const QUOTED_FIELD = /(\w+)(\\*["']?(?:: ?|=))("(?:\\.|[^"\\])*"?|'[^']*'?|\\".*?(?:\\"|$))/g;
-const ABOUT_THE_ERROR = /^(?:error\w*|message|msg|reason|code|detail|type|status|expected)$/i;
-
-/** Handlers and validators quote the message that failed, which a snapshot must not hold. */
-function withoutData(text: string): string {
-  return text.replace(/(?:\{|\binput_value=).*/, (data) =>
-    data.replace(QUOTED_FIELD, (field, name: string, is: string, value: string) =>
-      ABOUT_THE_ERROR.test(name) && !value.includes('{') ? field : `${name}${is}…`,
-    ),
-  );
-}
 
 const safe = (text: string): string => withoutData(mask(clip(text.trim(), MAX_TEXT_CHARS).replace(/\s+/g, ' ')));
 

@@ -1,4 +1,4 @@
-import { CAUSED_BY, linesOf, namesException, PYTHON_CHAIN, TRACEBACK } from './exceptions.ts';
+import { CAUSED_BY, GO_TRACE, linesOf, namesException, PYTHON_CHAIN, TRACEBACK } from './exceptions.ts';
 import { pythonFrame } from './frames.ts';
 import { parseFields, textAt } from './json.ts';
 import { isErrorLevel, splitPrefix } from './prefix.ts';
@@ -16,7 +16,9 @@ const MAX_HEADER_GAP_MS = 20;
 
 /** What a container wrote, out of the record that Fluent Bit or the container runtime put around it. */
 function unwrapped(text: string): string {
-  const line = (text.includes('"log"') && textAt(parseFields(text) ?? {}, 'log')) || text;
+  const fields = (/"log(?:_processed)?"/.test(text) && parseFields(text)) || {};
+  // Container Insights parses a line that is JSON, and may keep only the result.
+  const line = textAt(fields, 'log') ?? (fields.log_processed ? JSON.stringify(fields.log_processed) : text);
   // biome-ignore lint/suspicious/noControlCharactersInRegex: a logger's colours would hide its level
   return line.replace(/^\S+ std(?:out|err) [FP] |\u001b\[[\d;]{0,20}m/g, '').trimEnd();
 }
@@ -32,6 +34,7 @@ function continues(entry: Entry, line: string, atMs: number): boolean {
   const gapMs = atMs - entry.lastMs;
   if (gapMs > MAX_TRACE_GAP_MS) return false;
   if (/^\s/.test(line) || CAUSED_BY.test(line) || PYTHON_CHAIN.test(line)) return true;
+  if (pythonFrame(line) || (GO_TRACE.test(line) && /^(?:panic|fatal error): /.test(entry.text))) return true;
   if (entry.awaits === 'traceback') return splitPrefix(line).level === undefined;
   return (
     entry.awaits === 'header' && gapMs <= MAX_HEADER_GAP_MS && (line.startsWith('Traceback') || namesException(line))

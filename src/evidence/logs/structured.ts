@@ -7,8 +7,8 @@ const MAX_DEPTH = 5;
 const MAX_INNER = 10;
 
 /** The names that runtimes and common loggers use. */
-const TYPE = ['errorType', 'exception_name', 'error.type', 'exception_class'];
-const MESSAGE = ['errorMessage', 'error.message', 'exception_message'];
+const TYPE = ['errorType', 'exception_name', 'error.type', 'exception_class', 'exc_type'];
+const MESSAGE = ['errorMessage', 'error.message', 'exception_message', 'exc_value'];
 const STACK = [
   'StackTrace',
   'stackTrace',
@@ -17,6 +17,7 @@ const STACK = [
   'stacktrace',
   'error.stack_trace',
   'extendedStackTrace',
+  'frames',
 ];
 const INNER = ['error', 'err', 'exception', 'Exception', 'exc_info', 'thrown', 'traceback', '@x', 'message'];
 const SIBLINGS = ['recordErrors', 'childErrors', 'errors', 'innerExceptions', 'reason'];
@@ -24,13 +25,14 @@ const CAUSES = ['cause', 'innerException', 'InnerException', 'inner_exception'];
 
 function framesOf(stack: unknown): Frame[] {
   const entries: unknown[] = Array.isArray(stack) ? stack : [stack];
-  // Go and Log4j give each frame as an object.
+  // Go, Log4j and structlog give each frame as an object.
   const objects = entries.slice(0, 100).flatMap((entry) => {
     const fields = fieldsOf(entry);
-    const path = textAt(fields, 'path', 'file');
-    return path ? [frame(textAt(fields, 'label', 'method'), path, Number(fields.line) || undefined)] : [];
+    const path = textAt(fields, 'path', 'file', 'filename');
+    const line = Number(fields.line ?? fields.lineno) || undefined;
+    return path ? [frame(textAt(fields, 'label', 'method', 'name'), path, line)] : [];
   });
-  if (objects.length > 0) return objects;
+  if (objects.length > 0) return objects[0]?.text.includes('.py') ? objects.reverse() : objects;
   const lines = linesOf(entries.filter((entry) => typeof entry === 'string').join('\n'));
   const python = lines.flatMap((line) => pythonFrame(line) ?? []).reverse();
   return python.length > 0 ? python : lines.flatMap((line) => stackFrame(` ${line}`) ?? []);
