@@ -31,8 +31,8 @@ function workersAreBusy(signals: Signals, silence: Silence): boolean {
 
 function waitingOf({ queue, age }: Signals): string {
   // The live count runs ahead of the age metric.
-  const oldest = age.seconds > 0 ? `, ${queue.waiting === 1 ? '' : 'the oldest '}for ${duration(age.seconds)}` : '';
-  return `${plural(queue.waiting, 'message waits', 'messages wait')}${oldest}.`;
+  if (age.seconds === 0) return `${plural(queue.waiting, 'message waits', 'messages wait')}.`;
+  return `${plural(queue.waiting, 'message has waited', 'messages wait, the oldest for')} ${duration(age.seconds)}.`;
 }
 
 /** A silence that the consumer's own past accounts for. That does not overrule someone who says that it is stuck. */

@@ -107,9 +107,9 @@ export const underCapacity = defineRule({
         })),
       ],
       fix: [
-        hasSlowed(growth) && note('Find what slowed the consumer: more may only load it more.'),
+        hasSlowed(growth) && note('Find what slowed the consumer: adding more may make it worse.'),
         note(
-          `Add capacity: ${roundedUp(growth.sentPerMinute / growth.deletedPerMinute)} times keeps up; ${roundedUp(factor)} times clears it in an hour.`,
+          `Add capacity: ${roundedUp(growth.sentPerMinute / growth.deletedPerMinute)}x keeps up, and ${roundedUp(factor)}x clears it in an hour.`,
         ),
       ],
     };
