@@ -46,6 +46,7 @@ async function loadEngine() {
   const folder = mkdtempSync(join(tmpdir(), 'thresholds-'));
   const outfile = join(folder, 'engine.mjs');
   const contents = `export { CASES } from './test/rules/cases.js';
+    export { SCREENED } from './test/rules/screened.js';
     export { outcomeOf } from './test/rules/outcome.js';
     export const thresholds = THRESHOLDS;`;
   try {
@@ -70,15 +71,16 @@ function variantsOf(place, value) {
 }
 
 async function* unpinned() {
-  const { CASES, outcomeOf, thresholds } = await loadEngine();
+  const { CASES, SCREENED, outcomeOf, thresholds } = await loadEngine();
+  const tables = [...Object.values(CASES).flatMap(({ fires, quiet }) => [fires, quiet]), SCREENED];
   const stories = [];
-  for (const { fires, quiet } of Object.values(CASES)) {
-    for (const [story] of [...Object.values(fires), ...Object.values(quiet)].map((entry) => [entry].flat())) {
-      const snapshot = story.snapshot();
-      const judge = () => outcomeOf(snapshot, story.preferences);
-      stories.push({ judge, outcome: await judge() });
-    }
+  for (const [story] of tables.flatMap(Object.values).map((entry) => [entry].flat())) {
+    const snapshot = story.snapshot();
+    const judge = async () => JSON.stringify(await outcomeOf(snapshot, story.preferences));
+    stories.push({ judge, outcome: await judge() });
   }
+  // The stories near a boundary are listed last.
+  stories.reverse();
   const changesAny = async (set, values) => {
     for (const [index, { judge, outcome }] of stories.entries()) {
       for (const value of values) {

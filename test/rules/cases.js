@@ -1,4 +1,5 @@
 import backingOff from './cases/backing-off.js';
+import boundaries from './cases/boundaries.js';
 import consumers from './cases/consumers.js';
 import deadLetters from './cases/dead-letters.js';
 import duplicates from './cases/duplicates.js';
@@ -28,6 +29,7 @@ const FILES = [
   staleGauges,
   waits,
   upstreamSigns,
+  boundaries,
 ];
 
 /** For each rule, the stories on which it fires (with what it must say) and the look-alikes on which it stays quiet. */

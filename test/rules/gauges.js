@@ -20,8 +20,9 @@ export const blip =
       if (points[index] !== null) points[index] += count;
   };
 
+/** The latest minutes have not arrived. */
 export const withoutPoints =
-  (fromMinutesAgo, untilMinutesAgo) =>
+  (minutes) =>
   ({ queue: { metrics } }) => {
-    for (const points of Object.values(metrics.data)) points.fill(null, -fromMinutesAgo, -untilMinutesAgo);
+    for (const points of Object.values(metrics.data)) points.fill(null, -minutes);
   };

@@ -124,3 +124,11 @@ export const crashedHolding = (settings = {}) =>
 
 export const purged = (minutesAgo = 30) =>
   abandoned().since(200, UNPOLLED).since(minutesAgo, { deleted: undefined, empties: 10 }).at(minutesAgo, { lost: 1e9 });
+
+/** The consumer polls only in the minutes for which `runs(minutesAgo)` holds. */
+export const polledWhen = (story, runs) =>
+  story.usually({
+    inFlight: 0,
+    deleted: (_, minutesAgo) => (runs(minutesAgo) ? undefined : 0),
+    empties: (_, minutesAgo) => (runs(minutesAgo) ? 5 : 0),
+  });

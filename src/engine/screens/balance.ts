@@ -1,10 +1,9 @@
 import type { Counts } from '../signals/context.ts';
+import { RECENT_MINUTES } from '../signals/preferences.ts';
 import { END_READINGS, JITTER_MINUTES, windowLengths } from '../signals/trends.ts';
 import { beyondChance } from '../stats/chance.ts';
 import { cumulative, quantile, sum, valuesOf } from '../stats/series.ts';
 
-/** Half of the rules' shortest window, so that the screen is the first to see. */
-const SHORTEST_MINUTES = 5;
 /** Trouble only ever adds, so the steps back measure the jitter. The rules' own margin is about twice this. */
 const JITTER_QUANTILE = 0.15;
 /** A loss is a warning for an hour. This allows for the lag of metrics on top of that. */
@@ -19,7 +18,7 @@ const undeleted = ({ sent, deleted }: Counts) => sent - deleted;
 function accumulates(minutes: Counts[], of: (minute: Counts) => number, allowance: (length: number) => number) {
   const levels = [0, ...cumulative(minutes, of)];
   const jitter = Math.max(0, -quantile(valuesOf(minutes.slice(-JITTER_MINUTES), of), JITTER_QUANTILE));
-  return windowLengths(SHORTEST_MINUTES, minutes.length).some((length) => {
+  return windowLengths(RECENT_MINUTES, minutes.length).some((length) => {
     const window = levels.slice(-length - END_READINGS);
     const total = quantile(window.slice(-END_READINGS), 0.5) - quantile(window.slice(0, END_READINGS), 0.5);
     return total > 2 * jitter + allowance(length);

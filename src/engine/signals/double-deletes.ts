@@ -86,7 +86,7 @@ function readDoubleDeletes(context: Context, deadLetters: DeadLetters | undefine
   if (Math.min(surplus, sum(minutes, REDELIVERY_BALANCE.of)) < MIN_PAST_DOUBLES) return undefined;
   for (let length = minutes.length - recentMinutes; length >= recentMinutes; length -= recentMinutes) {
     const past = doublesIn(context, minutes.slice(0, length), deadLetters);
-    if (past && past.total >= MIN_PAST_DOUBLES) return { ...past, endedAt: minutes[length]?.at ?? context.now };
+    if (past) return { ...past, endedAt: minutes[length]?.at ?? context.now };
   }
   return undefined;
 }

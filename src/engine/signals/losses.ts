@@ -38,12 +38,13 @@ const missingAcross = ([first, ...rest]: Minute[]) =>
 function unexplainedAt(minutes: Minute[], index: number): number {
   const [before, fall] = [minutes[index - 1], minutes[index]];
   if (!before || !fall) return 0;
-  const spread = between(minutes, before.at - MINUTE, fall.at + MINUTE);
+  const [fromAt, untilAt] = [before.at - MINUTE, fall.at + GAUGE_SPREAD_SECONDS];
+  const spread = between(minutes, fromAt, untilAt);
   const around = minutes.slice(Math.max(0, index - MIN_MINUTES), index + MIN_MINUTES + 1);
-  // Across a gap, only a consumer that was already working flat out shows how much it can have deleted meanwhile.
+  // For a minute that is missing or yet to come, only a consumer that was working flat out shows what it can delete.
   const knownPace = around.some(({ at, deleted, waiting }) => at < fall.at && deleted > 0 && waiting > deleted);
-  const unseenMinutes = (fall.at - before.at) / MINUTE + 2 - spread.length;
-  if (fall.afterGap && !knownPace) return 0;
+  const unseenMinutes = (untilAt - fromAt) / MINUTE - spread.length;
+  if ((fall.afterGap || fall === minutes.at(-1)) && !knownPace) return 0;
   const deleted = sum(spread, 'deleted') + 2 * unseenMinutes * peak(around, 'deleted');
   // The second reading may even be the older one, and so lack the sends of the minute in which their spreads overlap.
   return Math.min(before.depth - fall.depth - deleted - before.sent, missingAcross(around));

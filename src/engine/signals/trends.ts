@@ -2,6 +2,7 @@ import { scatterOf } from '../stats/chance.ts';
 import { RECOVERING_MINUTES } from '../stats/episodes.ts';
 import { cumulative, earliest, mean, peak, quantile, ratio, sum, valuesOf } from '../stats/series.ts';
 import type { Minute } from './minutes.ts';
+import { RECENT_MINUTES } from './preferences.ts';
 
 /**
  * A balance of exact counters and a stale gauge, such as repeats. Minute by minute it is mostly noise, but the
@@ -34,9 +35,6 @@ export const JITTER_MINUTES = 30;
 const EDGE_SHARE = 0.25;
 /** Of this many expected events, chance very seldom leaves out three quarters. */
 const TELLING_COUNT = 12;
-/** A total that came almost all within a few minutes was one event, not a rate. */
-const BURST_MINUTES = 5;
-const BURST_SHARE = 0.8;
 
 const middleOf = (values: number[]) => quantile(values, 0.5);
 
@@ -98,7 +96,7 @@ export function onsetOf(
   };
   // An effect that builds up began well before it neared today's rate.
   const first = startOf(perMinute);
-  const early = mean(minutes.slice(first, first + 2 * BURST_MINUTES), of);
+  const early = mean(minutes.slice(first, first + RECENT_MINUTES), of);
   const start = early > usual && early < perMinute / 2 ? startOf(early) : first;
   return start > END_READINGS ? minutes[start]?.at : undefined;
 }
@@ -114,10 +112,12 @@ export function windowLengths(shortest: number, available: number): number[] {
   return shortest >= available ? [shortest] : [shortest, ...windowLengths(2 * shortest, available)];
 }
 
-function wasOneBurst(earlier: Minute[], balance: Balance, total: number): boolean {
-  const levels = cumulative(earlier, balance.of);
-  const rises = levels.map((level, index) => level - (levels[index - BURST_MINUTES] ?? 0));
-  return peak(rises, (rise: number) => rise) > BURST_SHARE * total;
+/** The rate at which the middle half of a total came. That of a whole window is diluted by its quiet minutes. */
+function activeRate(window: Minute[], balance: Balance, total: number): number {
+  const levels = cumulative(window, balance.of);
+  const startIndex = levels.findIndex((level) => level >= EDGE_SHARE * total);
+  const endIndex = levels.findLastIndex((level) => level < (1 - EDGE_SHARE) * total) + 1;
+  return total / 2 / Math.max(1, endIndex - startIndex);
 }
 
 /** The trend, if the balance is rising beyond its noise and has not stopped. */
@@ -132,14 +132,12 @@ export function ongoing(
     const { total, perMinute, uncertainty } = length === recentMinutes ? lately : totalOver(minutes, balance, length);
     if (total <= uncertainty || total < least(window)) continue;
 
-    const tellingMinutes = Math.ceil(Math.max(TELLING_COUNT, 2 * lately.uncertainty) / perMinute);
-    const stoppedFor = (count: number) => totalOver(minutes, balance, count).perMinute < EDGE_SHARE * perMinute;
+    const rate = length > recentMinutes ? Math.max(perMinute, activeRate(window, balance, total)) : perMinute;
+    const tellingMinutes = Math.ceil(Math.max(TELLING_COUNT, 2 * lately.uncertainty) / rate);
+    const stoppedFor = (count: number) => totalOver(minutes, balance, count).perMinute < EDGE_SHARE * rate;
     // A long window must not revive what has ended.
-    const ended =
-      length > recentMinutes &&
-      (wasOneBurst(window.slice(0, -recentMinutes), balance, total) ||
-        stoppedFor(Math.min(Math.max(recentMinutes, tellingMinutes), Math.ceil(window.length / 2))));
-    if (ended) continue;
+    const quietMinutes = Math.min(Math.max(recentMinutes, tellingMinutes), Math.ceil(window.length / 2));
+    if (length > recentMinutes && stoppedFor(quietMinutes)) continue;
     const recovering = tellingMinutes < recentMinutes && stoppedFor(Math.max(RECOVERING_MINUTES, tellingMinutes));
     return { minutes: window, total, perMinute, recovering, sinceAt: onsetOf(minutes, balance.of, perMinute) };
   }

@@ -107,6 +107,9 @@ export default {
       'a reading that repeats, and then catches up': drain(22, 60_000).but(
         staleGauges((minutesAgo) => ({ 9: 1, 8: 2 })[minutesAgo] ?? 0),
       ),
+      'a reading that already shows a drain whose deletes are yet to come': aQueue()
+        .since(20, UNPOLLED, 2)
+        .but(({ queue }) => queue.metrics.data.waiting.fill(0, -4, -2)),
       'two readings out of order, as a backlog builds': aQueue()
         .since(10, UNPOLLED)
         .but(staleGauges((minutesAgo) => ({ 7: 2 })[minutesAgo] ?? 0)),

@@ -1,18 +1,11 @@
 // Messages that wait, or stay in flight: what the queue's own past and a reported symptom make of them.
 import { aQueue, aWeekOldQueue, climbing, HOUR, MINUTE, UNPOLLED } from '../a-queue.js';
 import { staleGauges } from '../gauges.js';
-import { burstDraining, longJobs, scheduled } from '../stories.js';
+import { burstDraining, longJobs, polledWhen, scheduled } from '../stories.js';
 
 const STUCK = { symptom: 'stuck' };
 const NO_SENDS = { sent: 0, inFlight: 0 };
 
-/** The consumer polls only in the minutes for which `runs(minutesAgo)` holds. */
-const polledWhen = (story, runs) =>
-  story.usually({
-    inFlight: 0,
-    deleted: (_, minutesAgo) => (runs(minutesAgo) ? undefined : 0),
-    empties: (_, minutesAgo) => (runs(minutesAgo) ? 5 : 0),
-  });
 const runsAt =
   (...starts) =>
   (minutesAgo) =>
