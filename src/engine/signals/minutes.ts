@@ -5,8 +5,11 @@ import { quantile } from '../stats/series.ts';
 
 export type QueueSeries = Partial<Record<QueueMetric, Points>>;
 
+type Counter = 'sent' | 'received' | 'deleted' | 'emptyReceives' | 'deduplicated';
+type Gauge = 'waiting' | 'inFlight' | 'delayed' | 'ageSeconds' | 'groupsInFlight';
+
 /** One complete minute of a queue. */
-export interface Minute extends Record<QueueMetric, number> {
+export interface Minute extends Record<Counter | Gauge, number> {
   at: number;
   /** Its place in the snapshot's series. */
   index: number;
