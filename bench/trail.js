@@ -17,6 +17,9 @@ const flooding = (line) => (story) => {
 const CASES = [
   ['a deploy that throws', 'deploy-throws'],
   ['an alias that was moved', 'alias-moved'],
+  ['a policy that drops a topic', 'policy-drops-topic'],
+  ['a crash among 300 ECS services', 'crash-among-300-services'],
+  ['no consumer among 300 ECS services', 'none-among-300-services'],
   ['a slow search', 'slow-log-search'],
   [`${events} events, few of them errors`, 'deploy-throws', flooding(() => '@TIME@\t-\tINFO\tworking')],
   [`${events} events, all errors`, 'deploy-throws', flooding((index) => `@TIME@\t${index}\tERROR\tretry ${index}`)],

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt } from '../collect/attempt.ts';
 import type { ClueJob, Lead } from '../collect/job.ts';
 import type { Part, Snapshot } from '../snapshot/schema.ts';
@@ -8,6 +9,8 @@ import { readChanges, type Suspicion } from './search.ts';
 
 /** CloudTrail's two calls a second leave time for no more. */
 const MAX_LEADS = 2;
+/** Producers and keys are read within this, and a search for the wrong cause costs seconds. Only ECS takes longer. */
+const WAIT_FOR_CAUSES_MS = 700;
 
 function suspicionsOf(leads: Lead[], snapshot: Snapshot): Suspicion[] {
   const suspicions = leads.flatMap((lead) => {
@@ -18,7 +21,7 @@ function suspicionsOf(leads: Lead[], snapshot: Snapshot): Suspicion[] {
   return suspicions.slice(0, MAX_LEADS);
 }
 
-/** Looks at once for what the first stage suspects, and again if the producers or services then show another cause. */
+/** Looks for what is suspected so far, and again if a service that is found later shows another cause. */
 export async function collect(job: ClueJob): Promise<Partial<Snapshot>> {
   const { aws, own, signal } = job;
   const searches = new Map<string, Part<ChangeSearch>>();
@@ -37,7 +40,8 @@ export async function collect(job: ClueJob): Promise<Partial<Snapshot>> {
   }
 
   if (!own) return {};
-  const [first, later] = await Promise.all([search(job.leads, job.snapshot), job.later]);
+  const soon = await Promise.race([job.later, sleep(WAIT_FOR_CAUSES_MS, job, { ref: false })]);
+  const [first, later] = await Promise.all([search(soon.leads, soon.snapshot), job.later]);
   const again = await search(later.leads, later.snapshot);
   return { changes: [...new Set([...again, ...first])] };
 }

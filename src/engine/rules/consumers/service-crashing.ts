@@ -43,10 +43,7 @@ function failureOf({ memoryMb, unplacedReason }: Service, crash: Crash): [what: 
   if (/health check/i.test(reason))
     return ['fail their health checks', 'Mend what the health check tests, or the check.'];
   if (!code) return ['keep failing to start', "Put right what the stopped tasks' reasons name."];
-  return [
-    `keep exiting${exitCode === undefined ? '' : ` with code ${exitCode}`}`,
-    'Fix the error that its log ends with.',
-  ];
+  return [`exit${exitCode === undefined ? '' : ` with code ${exitCode}`}`, 'Fix the error that its log ends with.'];
 }
 
 /** Only where a deploy came with the trouble. CloudTrail or a rollout in progress shows what ran before it. */
@@ -102,7 +99,7 @@ export const serviceCrashing = defineRule({
       },
       deadline: firstExpiry(signals),
       symptom: `${harm.symptom} ${running} of ${plural(desired, 'task')} ${running === 1 ? 'runs' : 'run'}.`,
-      rootCause: `The tasks of ${name} ${what.replace(/\.$/, '')}.`,
+      rootCause: `Its tasks ${what.replace(/\.$/, '')}.`,
       evidence: {
         waiting: [queue.waiting, 'messages'],
         desiredTasks: [desired, 'count'],
