@@ -31,7 +31,7 @@ const MAX_CHANCE = 0.001;
 const MAX_SIGHTINGS_PER_SAMPLE = 2.5;
 /** A steady rise from nothing ends several times higher than it began. A level that drifts has far less. */
 const MIN_RISE = 1.5;
-/** A step up passes for a rise in two stages or three, and chance seldom climbs through four. A pile is well under way by the second. */
+/** A step up passes for a rise in two stages or three, and chance seldom climbs through four. */
 const PILE_STAGES = 4;
 /** For weights that rise evenly from nothing, this makes the mean of their squares equal to their mean. */
 const MAX_LEAN = 1.5;
@@ -132,10 +132,12 @@ function pilesUp({ queue }: Context, since: Minute[], messagesPerFailure: number
       lean(-1, ({ sent }) => sent),
     ),
   );
+  // The age metric leaves out no message before its third receive.
+  const someFailTwice = peak(since, 'ageSeconds') > retrySeconds(queue);
   const [before, after] = [lean(-1, failedIn) * traffic, lean(1, failedIn)];
   return (
     stages.every((failed, index) => failed > (stages[index - 1] ?? 0)) &&
-    (stages[1] ?? 0) > SMALL_SHARE * (stages.at(-1) ?? 0) &&
+    someFailTwice &&
     after > MIN_RISE * before &&
     beyondChance(after / messagesPerFailure, before / messagesPerFailure)
   );
