@@ -7,6 +7,7 @@ import failures from './cases/failures.js';
 import fifo from './cases/fifo.js';
 import hygiene from './cases/hygiene.js';
 import loss from './cases/loss.js';
+import margins from './cases/margins.js';
 import staleGauges from './cases/stale-gauges.js';
 import stuck from './cases/stuck.js';
 import trail from './cases/trail.js';
@@ -21,6 +22,7 @@ const FILES = [
   stuck,
   backingOff,
   failures,
+  margins,
   deadLetters,
   loss,
   fifo,

@@ -81,7 +81,13 @@ export default {
   'whole-batch-retry': {
     fires: {
       'one batch in fourteen': batchesFailing(28, 2),
-      'seven batches in an hour': [batchesFailing(0.3, 0.12), BRIEF],
+      'seven batches in a quarter of an hour': [
+        aQueue({ maxReceives: 0 })
+          .withLambda({ reportsItemFailures: false })
+          .usually({ sent: 20, invocations: 2 })
+          .since(16, { errors: 0.5, repeats: 5, inFlight: 6, age: 50 }),
+        BRIEF,
+      ],
     },
     quiet: { 'one batch in thirty': batchesFailing(60, 2) },
   },
