@@ -27,12 +27,10 @@ const MANY_MESSAGES = 50;
 /** Work that has taken this many times its usual time, for every one of many messages, is not going to end. */
 const OVERDUE_FACTOR = 5;
 
-/** Old messages that fail with no sends beside them hold a stall together, but an hour of that is worth less than one delete. */
-const IDLE_WEIGHT = 0.01;
-
+/** Old messages that fail with no sends beside them hold a stall together, but outweigh no delete. */
 const weigh = ({ received, deleted, sent }: Minute) =>
   received > 0 && deleted === 0
-    ? Math.max(IDLE_WEIGHT, SMALL_SHARE * sent)
+    ? Math.max(Number.EPSILON, SMALL_SHARE * sent)
     : SMALL_SHARE * Math.min(sent, received) - deleted;
 
 const failedShare = (hour: Hour) => (failedIn(hour) > SMALL_SHARE * hour.received ? failedIn(hour) / hour.received : 0);

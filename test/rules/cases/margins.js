@@ -94,6 +94,25 @@ export default {
 
   'poison-loop': {
     fires: {
+      'five, which the age has left out for four minutes': [noDlq().since(6, { repeats: 10, inFlight: 6 }), BRIEF],
+      'six failures running, where a sixth of deliveries fail': [
+        noDlq({ visibilitySeconds: 60 }).usually({ repeats: 12, inFlight: 13, age: 100 }).since(9, { age: climbing }),
+        BRIEF,
+      ],
+      'a slow pile, after six timeouts': [
+        noDlq({ visibilitySeconds: 120 }).since(16, {
+          repeats: (minutes) => minutes / 2,
+          inFlight: (minutes) => 2 + minutes,
+          age: 180,
+        }),
+        BRIEF,
+      ],
+      'a pile on top of ordinary retries': [
+        noDlq()
+          .since(60, { repeats: 6, inFlight: 4, age: 45 })
+          .since(9, { repeats: (minutes) => 6 + 10 * minutes, inFlight: (minutes) => 9 + 5 * minutes }),
+        BRIEF,
+      ],
       'a dozen, which the age twice leaves out': [
         noDlq().since(8, { repeats: 26, inFlight: 14, age: (minutes) => (minutes % 2 ? 2 : 50) }),
         BRIEF,
