@@ -6,12 +6,12 @@ import { MINUTE } from '../../output/durations.ts';
 import { beyondChance } from '../stats/chance.ts';
 import { peak, sum } from '../stats/series.ts';
 import type { Context } from './context.ts';
-import { HOURS, MIN_MINUTES, MINUTES } from './context.ts';
+import { HOURS, MIN_MINUTES, MINUTES, USUAL_MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
 import { REPEAT_BALANCE } from './deliveries.ts';
 import { accountsFor, arrivalsFromSource, type Inflow, inflowOf, unpublishedArrivals } from './dlq-inflow.ts';
 import { cameBack, emptyingsOf, jobPeriod } from './dlq-outflow.ts';
-import { MIN_FAILURES, SMALL_SHARE } from './failures.ts';
+import { SMALL_SHARE } from './failures.ts';
 import { ENABLED_LAMBDAS, type Lambda } from './lambdas.ts';
 import { type Minute, readMinutes } from './minutes.ts';
 import { type Queue, readQueue, secondsToDlq } from './queue.ts';
@@ -23,7 +23,7 @@ export interface Source {
   queue: Queue;
   minutes: Minute[];
   repeatsPerMinute: number;
-  /** How many messages it can have dead-lettered: lately, and in the whole window. */
+  /** How many messages it can have dead-lettered: in the last hour, where that is clear, and in the whole window. */
   lostLately: number;
   lost: number;
 }
@@ -68,13 +68,13 @@ const lostIn = ({ redrive }: Queue, minutes: Minute[]) =>
 
 function sourceOf(queue: Queue, minutes: Minute[]): Source {
   const { total, perMinute, uncertainty } = totalOver(minutes, REPEAT_BALANCE, LATELY_MINUTES);
-  const lostLately = lostIn(queue, minutes.slice(-LATELY_MINUTES));
+  const lostLately = lostIn(queue, minutes.slice(-USUAL_MINUTES));
   const repeatsPerMinute = total > uncertainty ? perMinute : 0;
   return {
     queue,
     minutes,
     repeatsPerMinute,
-    lostLately: lostLately >= MIN_FAILURES ? lostLately : 0,
+    lostLately: beyondChance(lostLately, 0) ? lostLately : 0,
     lost: lostIn(queue, minutes),
   };
 }

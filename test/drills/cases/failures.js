@@ -61,7 +61,13 @@ function emptyRegularly(world, queue, period) {
 const fromItsDlq = (story) => (world) => {
   const { queue, status: _, ...expected } = story(world);
   const isSources = !expected.cause.includes('poison-messages');
-  return { ...expected, queue: queue.dlq, subject: isSources ? queue.name : undefined };
+  return {
+    ...expected,
+    queue: queue.dlq,
+    subject: isSources ? queue.name : undefined,
+    names: [queue.name],
+    neverFix: '-neighbour',
+  };
 };
 
 /** The same story, with healthy queues that share its DLQ. */

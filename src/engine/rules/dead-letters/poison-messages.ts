@@ -71,7 +71,7 @@ export const poisonMessages = defineRule({
           cause: `messages ${untilAt ? 'failed' : 'fail'} in ${source?.queue.name ?? 'a source'}`,
         },
         rootCause: source
-          ? `${others}${source.queue.name} has ${others ? 'the most' : 'the'} failed deliveries: ${perMinute(source.repeatsPerMinute)}. ${mostFail ? 'Most of its messages fail, so its consumer is the likelier fault.' : 'Most of its messages succeed.'}`
+          ? `${others}${source.queue.name} ${others ? 'best accounts for them. It ' : ''}has failed deliveries: ${perMinute(source.repeatsPerMinute)}. ${mostFail ? 'Most of its messages fail, so its consumer is the likelier fault.' : 'Most of its messages succeed.'}`
           : 'A source is dead-lettering them, and it could not be read.',
         evidence: { deadLettered: [arrivals.perMinute, 'per-minute'], inDlq: [dlq.depth, 'messages'] },
         fix: [
