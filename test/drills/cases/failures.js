@@ -66,7 +66,7 @@ const fromItsDlq = (story) => (world) => {
     queue: queue.dlq,
     subject: isSources ? queue.name : undefined,
     names: [queue.name],
-    neverFix: '-neighbour',
+    neverFix: '(diagnose|redrive) .-neighbour',
   };
 };
 
