@@ -1,14 +1,25 @@
 import { RULES } from '../rules/index.ts';
+import { MIN_MINUTES } from '../signals/context.ts';
+import type { Source } from '../signals/dead-letters.ts';
+import { failedIn } from '../signals/failures.ts';
 import type { Signals } from '../signals/signals.ts';
+import { beyondChance } from '../stats/chance.ts';
+import { sum } from '../stats/series.ts';
 import { bySeverity } from './rank.ts';
 import type { Finding } from './types.ts';
 
+/** Its dead letters come only once they have used up their receives, which can take many minutes. */
+function mostlyFails({ minutes }: Source): boolean {
+  const latest = minutes.slice(-MIN_MINUTES);
+  return beyondChance(sum(latest, failedIn), sum(latest, 'deleted'));
+}
+
 /** The source that a DLQ's diagnosis is to follow: the one that fills it, or is failing and soon will. */
 export function originOf({ queue, deadLetters }: Signals): string | undefined {
-  const [likeliest] = deadLetters?.dlq.arn === queue.arn ? deadLetters.sources : [];
-  return likeliest && (deadLetters?.arrivals || likeliest.repeatsPerMinute > 0) && queue.depth > 0
-    ? likeliest.queue.name
-    : undefined;
+  const sources = deadLetters?.dlq.arn === queue.arn ? deadLetters.sources : [];
+  const [likeliest] = sources;
+  const isFilling = queue.depth > 0 && (deadLetters?.arrivals || likeliest?.repeatsPerMinute);
+  return (isFilling ? likeliest : sources.find(mostlyFails))?.queue.name;
 }
 
 const fillsADlq = ({ rule, severity }: Finding) =>
