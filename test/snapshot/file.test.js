@@ -27,6 +27,14 @@ test('a version 1 snapshot opens whole', async () => {
   expect(diagnose(snapshot).findings[0].rule).toBe('function-failing');
 });
 
+test.each([[], ['--json'], ['--format', 'markdown'], ['--format', 'html']].map((flags) => [flags]))(
+  'its report with %j says that the trail was not recorded',
+  async (flags) => {
+    const { stdout } = await runCli(['diagnose', '--from', VERSION_1, ...flags]);
+    expect(stdout.replace(/\s+/g, ' ')).toContain('the trail (not recorded in this snapshot)');
+  },
+);
+
 test('one that an editor has indented, with a BOM and CRLF, is the same', async () => {
   const edited = `\uFEFF\r\n${JSON.stringify(JSON.parse(text), null, 2).replaceAll('\n', '\r\n')}\r\n\r\n`;
   expect(await loadSnapshot(fileWith(edited))).toEqual(JSON.parse(text));
