@@ -20,33 +20,47 @@ function atOnce(): Turn {
   return (work) => limit(work);
 }
 
-/** A call's place is freed counting from its reply, so that no delay on the way can bunch calls at AWS. */
+/**
+ * A call's place is free again counting from its reply, so that no delay on the way can bunch calls at AWS. It is the
+ * next call that waits for that, so no timer outlives the last.
+ */
 function within({ perSecond, burst }: Quota): Turn {
   const limit = pLimit(burst ?? perSecond);
+  const freeAtMs: number[] = Array(limit.concurrency).fill(0);
   let refilledAtMs = 0;
-  function untilRefilledMs() {
+  function nextFreeAtMs() {
     refilledAtMs = Math.max(refilledAtMs, performance.now()) + 1000 / perSecond;
-    return refilledAtMs - performance.now();
+    return burst ? refilledAtMs : performance.now() + 1000;
   }
   return (work, signal) =>
     new Promise((resolve) =>
       limit(async () => {
+        const atMs = freeAtMs.shift() ?? 0;
+        if (atMs > performance.now())
+          await sleep(Math.ceil(atMs - performance.now()), undefined, { signal }).catch(() => {});
         const reply = work();
         resolve(reply);
-        if (signal.aborted) return;
-        await Promise.race([reply.catch(() => {}), sleep(MAX_TRIP_MS, undefined, { ref: false })]);
-        await sleep(burst ? untilRefilledMs() : 1000);
+        if (signal.aborted) return freeAtMs.unshift(atMs);
+        await settledOrStalled(reply);
+        return freeAtMs.push(nextFreeAtMs());
       }),
     );
 }
 
+function settledOrStalled(reply: Promise<unknown>): Promise<unknown> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, MAX_TRIP_MS);
+    reply.then(resolve, resolve).finally(() => clearTimeout(timer));
+  });
+}
+
 /** Waits until an amount fits in a bucket that holds one second's worth. */
-function bucket(perSecond: number): (amount: number) => Promise<void> {
+function bucket(perSecond: number): (amount: number, signal: AbortSignal) => Promise<void> {
   let fullAtMs = 0;
-  return async (amount) => {
+  return async (amount, signal) => {
     const nowMs = performance.now();
     fullAtMs = Math.max(fullAtMs, nowMs) + (1000 * amount) / perSecond;
-    if (fullAtMs > nowMs + 1000) await sleep(fullAtMs - nowMs - 1000);
+    if (fullAtMs > nowMs + 1000) await sleep(fullAtMs - nowMs - 1000, undefined, { signal });
   };
 }
 
@@ -70,7 +84,7 @@ export function pacing(): (operation: Operation, input: object, region: string) 
   }
 
   return (operation, input, region) => async (work, signal) => {
-    if (operation === 'GetMetricData') await roomFor(pointsAskedFor(input));
+    if (operation === 'GetMetricData') await roomFor(pointsAskedFor(input), signal);
     return turnOf(operation, region)(async () => (signal.aborted ? Promise.reject(signal.reason) : work()), signal);
   };
 }

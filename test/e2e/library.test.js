@@ -42,6 +42,22 @@ test('it signs with the credentials that it is given', async ({ aws, program, ex
   expect([...new Set(aws.calls.map(({ accessKey }) => accessKey))]).toEqual(['GIVEN']);
 });
 
+test('it leaves no timer, listener or variable behind', async ({ program, expect }) => {
+  const { json } = await program(`{
+    const { signal } = new AbortController();
+    const { getEventListeners } = await import('node:events');
+    const state = () => ({
+      env: { ...process.env },
+      listeners: [...process.eventNames().map(String), ...getEventListeners(signal, 'abort').map(String)],
+      timers: process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout'),
+    });
+    const before = state();
+    await Promise.all([lib.diagnose('orders', { signal }), lib.check('orders', { signal })]);
+    return { before, after: state() };
+  }`);
+  expect(json.after).toEqual({ ...json.before, timers: [] });
+});
+
 test.for(['diagnose', 'check'])('an abort rejects %s with its reason', async (name, { aws, program, expect }) => {
   aws.intercept('GetMetricData', STALL);
   const { json } = await program(`lib.${name}('orders', { signal: AbortSignal.timeout(500), timeoutSeconds: 600 })`);

@@ -89,6 +89,7 @@ test('no planted secret is in any output or in the snapshot', async () => {
     run('--json', '--debug', '--save', file),
     run('--verbose'),
     run('--format', 'markdown'),
+    run('--format', 'html'),
     run('--why', 'function-out-of-memory'),
   ]);
 

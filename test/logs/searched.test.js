@@ -1,6 +1,8 @@
 // What is left of a failure after CloudWatch's filter, where each line is an event of its own.
 import { expect, test } from 'vitest';
+import { failuresIn } from '../../src/evidence/logs/failures.ts';
 import { readErrors } from '../../src/evidence/logs/sample.ts';
+import { signaturesOf } from '../../src/evidence/logs/signatures.ts';
 import { filterLogEvents } from '../support/trail.js';
 
 const json = JSON.stringify;
@@ -34,6 +36,27 @@ test.each([
   ],
   ['error: no relation\n    at save (/app/db.js:4:1)', 'Error | no relation | save (db.js:4)'],
   ['panic: nil map\n\ngoroutine 1 [running]:\nmain.onError(...)\n\t/app/price.go:42', 'panic | nil map | price.go:42'],
+  [json({ level: 'error', msg: 'no', stacktrace: 'main.save\n\t/app/main.go:4' }), 'Error | no | main.go:4'],
+  ['main.saveOrder\n\t/app/main.go:4\n2026/12/01 10:00:00 could not save', 'Error | could not save'],
+  [
+    'ERROR no\nshop.HttpException$NotFound: 404\n\tat shop.In.on(In.java:2)',
+    'shop.HttpException$NotFound | 404 | In.on (In.java:2)',
+  ],
+  [
+    json({
+      level: 'ERROR',
+      thrown: { name: 'NullPointerException', extendedStackTrace: [{ file: 'In.java', line: 2 }] },
+    }),
+    'NullPointerException | In.java:2',
+  ],
+  [
+    json({ severityText: 'ERROR', attributes: { 'exception.type': 'KeyError', 'exception.message': 'sku' } }),
+    'KeyError | sku',
+  ],
+  [
+    'An error occurred (AccessDenied) when calling PutObject',
+    'Error | An error occurred (AccessDenied) when calling PutObject',
+  ],
   ['E1201 10:00:00.123456       1 worker.go:42] not saved', 'Error | not saved'],
   ['ERRO[0003] not saved', 'Error | not saved'],
   ['[2026-12-01 10:00:00] production.ERROR: not saved', 'Error | not saved'],
@@ -50,6 +73,16 @@ test.each([
   ],
 ])('reads %j', async (text, signature) => {
   expect(await found(text)).toEqual([signature]);
+});
+
+test.each([
+  'Error: bad settings\npassword: swordfish\n    at load (/app/a.js:1:1)',
+  'Error: bad settings\nApiKey: swordfish\n    at load (/app/a.js:1:1)',
+  traceback('SessionToken: swordfish'),
+])('does not part a secret from its label in %j', async (text) => {
+  const signatures = signaturesOf({ failures: failuresIn([{ atMs: 0, stream: '', text }]) });
+  expect(signatures).toHaveLength(1);
+  expect(json(signatures)).not.toContain('swordfish');
 });
 
 test.each([

@@ -8,7 +8,7 @@ import type { LogEvent } from './stitch.ts';
  */
 const ERROR_LINES = [
   /ERRO|Error|Exception|errorType|FATAL|CRITICAL|SEVERE|panic: |fatal error: |fail |fail: |crit: |error: |\[error|ERR\]/,
-  /[Ff]ailed to |error [a-z]+ing |Status: timeout|Status: error|Task timed out|status.:.timeout|status.:.error|status.:.failure/,
+  /[Ff]ailed to |[Cc]ould not |[Uu]nable to |error occurred|error [a-z]+ing |Status: timeout|Status: error|Task timed out|status.:.timeout|status.:.error|status.:.failure/,
   /level\W+error|level\W+fatal|level\W+[56]0|severity\W+error| error |^[EF]\d{4} |exec format error/,
   // The lines of a trace that arrives a line at a time, bare or inside a log agent's JSON.
   /Traceback|above exception|File .+, line \d|^ +at | {2}at |.tat [a-z]|^ \S+\.go:\d|\.go:\d+ .0x|Caused by: /,

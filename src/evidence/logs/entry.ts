@@ -1,10 +1,10 @@
 import { culpritOf, type Exception, exceptionsIn, linesOf, namesException } from './exceptions.ts';
 import type { Failure } from './failure.ts';
-import { stackFrame } from './frames.ts';
+import { type Frame, stackFrame } from './frames.ts';
 import { type Fields, fieldsOf, parseFields, textAt } from './json.ts';
 import { isPlatformLine, isPlatformRecord, platformLine, platformRecord } from './platform.ts';
 import { isErrorLevel, splitPrefix } from './prefix.ts';
-import { exceptionsOf } from './structured.ts';
+import { exceptionsOf, framesIn } from './structured.ts';
 
 const OUT_OF_MEMORY =
   /^(?:java\.lang\.OutOfMemoryError|System\.OutOfMemoryException|MemoryError)$|JavaScript heap out of memory|^runtime: out of memory/;
@@ -12,7 +12,8 @@ const OUT_OF_MEMORY =
 const LAMBDA_WARNING = /^.{0,80}LAMBDA_WARNING: Unhandled exception[^\r\n[]*\s*/;
 const CRASH = /^(?:Invoke Error|Uncaught Exception|Unhandled Promise Rejection|panic:|fatal error:)/;
 /** A plain `print` has no level, or is given INFO by the runtime. */
-const PRINTED_ERROR = /^(?:[Ee]rror [a-z]+ing|Error while|[Ff]ailed to) |exec format error$/;
+const PRINTED_ERROR =
+  /^(?:[Ee]rror [a-z]+ing|Error while|[Ff]ailed to|[Cc]ould not|[Uu]nable to|(?:An error|Exception) occurred:?) |^\[\w*Error: |exec format error$/;
 /** Node writes its warnings to stderr, which Lambda logs as errors. */
 const NODE_WARNING = /^\(node:\d+\) (?!Unhandled)/;
 /** Powertools for Java logs a failed record as a mere warning. */
@@ -23,19 +24,21 @@ interface Reading {
   /** What was logged, apart from any exception. */
   said: string;
   exceptions: Exception[];
+  /** A stack may follow a line that names no class, as with Go's loggers and Node's `pg`. */
+  frames?: Frame[];
   /** The runtime wrote it, for an error that the handler let through. */
   isThrown: boolean;
   requestId: string | undefined;
 }
 
 /** A line below the error level counts only with a stack trace: "0 errors" and "retrying after Error" are not failures. */
-function failureOf({ level, said, exceptions, isThrown, requestId }: Reading): Failure | undefined {
+function failureOf({ level, said, exceptions, frames = [], isThrown, requestId }: Reading): Failure | undefined {
   const culprit = culpritOf(exceptions);
   if (!culprit && (exceptions.length > 0 || !said.trim() || NODE_WARNING.test(said))) return undefined;
   const isPrinted = level === undefined || /^info/i.test(level);
   const isError = isErrorLevel(level) || (isPrinted && (namesException(said) || PRINTED_ERROR.test(said)));
   if (!isThrown && !isError && !culprit?.frames.length) return undefined;
-  const error = culprit ?? { type: 'Error', message: said, frames: [] };
+  const error = culprit ?? { type: 'Error', message: said, frames };
   const isMemory = OUT_OF_MEMORY.test(error.type) || OUT_OF_MEMORY.test(error.message);
   return { ...error, kind: isMemory ? 'memory' : isThrown ? 'thrown' : 'logged', requestId };
 }
@@ -43,7 +46,9 @@ function failureOf({ level, said, exceptions, isThrown, requestId }: Reading): F
 function readRecord(fields: Fields): Reading {
   // pino and bunyan number their levels.
   const numbered = typeof fields.level === 'number' ? (fields.level >= 50 ? 'error' : 'info') : undefined;
-  const level = numbered ?? textAt(fields, 'level', 'levelname', 'severity', 'log.level', 'LogLevel', 'Level', '@l');
+  const level =
+    numbered ??
+    textAt(fields, 'level', 'levelname', 'severity', 'severityText', 'log.level', 'LogLevel', 'Level', '@l');
   const said =
     textAt(fields, 'message', 'msg', 'event', 'Message', '@m', '@mt') ??
     textAt(fieldsOf(fields.message), 'message', 'msg', 'error', 'reason');
@@ -54,6 +59,7 @@ function readRecord(fields: Fields): Reading {
     level,
     said: [said, reason].filter(Boolean).join(': '),
     exceptions: exceptions.length > 0 ? exceptions : exceptionsIn(linesOf(textAt(fields, 'msg') ?? '')),
+    frames: framesIn(fields),
     isThrown:
       ('errorType' in fields && level === undefined) ||
       (isErrorLevel(level) && 'errorType' in fieldsOf(fields.message)) ||
@@ -75,13 +81,12 @@ function readText(text: string): Reading {
   const [, itemFailure] = JAVA_ITEM_FAILURE.exec(said) ?? [];
   if (itemFailure) return { level: 'error', said: itemFailure, exceptions: [], isThrown: false, requestId };
   const isCrash = isJavaCrash(lines);
-  const named = exceptionsIn(isCrash ? lines.slice(1) : lines);
-  // A stack may follow a line that names no class, as do Go's fatal errors and those of Node's `pg`.
-  const frames = named.length > 0 ? [] : lines.slice(1).flatMap((line) => stackFrame(line) ?? []);
-  const traced = frames.length > 0 && !stackFrame(said) ? [{ type: 'Error', message: said, frames }] : named;
+  const traced = exceptionsIn(isCrash ? lines.slice(1) : lines);
   const isThrown = isCrash || CRASH.test(said) || (isRuntimes && traced.some(({ type }) => said.startsWith(type)));
   // Node prints an object a field to a line.
-  const reading = { level, said: said.endsWith('{') ? lines.join(' ') : said, exceptions: traced, isThrown, requestId };
+  const whole = said.endsWith('{') ? lines.join(' ') : said;
+  const frames = lines.flatMap((line) => stackFrame(line) ?? []);
+  const reading = { level, said: whole, exceptions: traced, frames, isThrown, requestId };
   const fields = parseFields(rest.slice(Math.max(0, rest.indexOf('{'))));
   if (!fields) return reading;
   const record = readRecord(fields);

@@ -1,5 +1,5 @@
 import { clip } from '../../output/mask.ts';
-import { type Frame, pythonFrame, stackFrame } from './frames.ts';
+import { type Frame, GO_FRAME, pythonFrame, stackFrame } from './frames.ts';
 
 export interface Exception {
   type: string;
@@ -37,7 +37,8 @@ const NAME = String.raw`[A-Za-z_][\w$.]{0,200}`;
 const REST = String.raw`(?: \[\w+\]| \(\w+\))?(?::\s*(.*)|$)`;
 const ANY_HEADER = new RegExp(`^(${NAME})${REST}`);
 const INLINE_HEADER = new RegExp(String.raw`(?<![\w$.])((?:${NAME})?(?:Error|Exception))${REST}`, 'g');
-const EXCEPTION_NAME = /(?:Error|Exception)$|^Runtime\.[A-Z]|^panic$/;
+const CLASS_FIRST = /^(?:[\w$]+\.)*[A-Z][a-z]+[A-Z][\w$]*(?::|$)|^(?:[\w$]+\.)+[A-Z]|Error|Exception/;
+const EXCEPTION_NAME = /(?:Error|Exception)(?:\$\w+)?$|^Runtime\.[A-Z]|^panic$/;
 
 /** Whether a line starts as an exception does, with no frames needed to show it. */
 export const namesException = (line: string): boolean => EXCEPTION_NAME.test(ANY_HEADER.exec(line)?.[1] ?? '');
@@ -73,8 +74,12 @@ export function exceptionsIn(lines: string[]): Exception[] {
     else {
       const isCause = CAUSED_BY.test(line);
       const next = lines[index + 1] ?? '';
+      // zap names each function, with no brackets, above its frame.
+      if (GO_FRAME.test(next) && !line.includes(' ')) continue;
       const hasFrames = isCause || stackFrame(next) !== undefined || (index === 0 && TRACEBACK.test(next));
-      const isProse = !isCause && current && (/^\s/.test(line) || !(hasFrames || namesException(line)));
+      // The last line of a long message is followed by frames too.
+      const isHeader = namesException(line) || (hasFrames && (current?.frames.length !== 0 || CLASS_FIRST.test(line)));
+      const isProse = !isCause && current && (/^\s/.test(line) || !isHeader);
       const header = isProse ? undefined : headerOf(line.replace(CAUSED_BY, '').trim(), hasFrames);
       if (header) {
         // A line that leads up to the trace often quotes the exception, without its frames.

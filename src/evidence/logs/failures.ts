@@ -1,5 +1,6 @@
 import { failureIn } from './entry.ts';
 import type { Failure } from './failure.ts';
+import { groupBy } from './group-by.ts';
 import { type LogEvent, stitch } from './stitch.ts';
 
 export type TimedFailure = Failure & { atMs: number };
@@ -55,10 +56,5 @@ function distinct(lines: TimedFailure[]): TimedFailure[] {
 
 /** The failures that some events tell of, each once. The events of a stream are in the order that they were written. */
 export function failuresIn(events: LogEvent[]): TimedFailure[] {
-  const streams = new Map<string, LogEvent[]>();
-  for (const event of events) {
-    const stream = streams.get(event.stream) ?? [];
-    if (stream.push(event) === 1) streams.set(event.stream, stream);
-  }
-  return [...streams.values()].flatMap(invocationsOf).flatMap(distinct);
+  return [...groupBy(events, ({ stream }) => stream).values()].flatMap(invocationsOf).flatMap(distinct);
 }

@@ -9,7 +9,7 @@ export interface Frame {
 const LIBRARY_PATH =
   /node_modules|^node:|^internal\/|\/var\/(?:runtime|lang)\/|(?:site|dist)-packages|\/lib\/python|^\/opt\/|^<|\/gems\/|(?:^|\/)(?:runtime|reflect)\/\w+\.(?:go|s)$|@v\d|aws-lambda-go/;
 const LIBRARY_NAME =
-  /^(?:java|javax|jakarta|jdk|sun|kotlin|kotlinx|scala|software\.amazon|com\.(?:amazonaws|fasterxml|google|mysql|sun|zaxxer)|org\.(?:apache|hibernate|postgresql|springframework)|io\.(?:awspring|netty)|System|Microsoft|Amazon|AWS|Npgsql|Newtonsoft)\.|CGLIB\$\$/;
+  /^(?:java|javax|jakarta|jdk|sun|kotlin|kotlinx|feign|okhttp3|reactor|scala|software\.amazon|com\.(?:amazonaws|fasterxml|google|mysql|sun|zaxxer)|org\.(?:apache|hibernate|postgresql|springframework)|io\.(?:awspring|netty)|System|Microsoft|Amazon|AWS|Npgsql|Newtonsoft)\.|CGLIB\$\$/;
 
 export function frame(name: string | undefined, path: string | undefined, line?: string | number): Frame {
   const file = path?.split(/[/\\]/).at(-1);
@@ -32,12 +32,14 @@ function located(name: string | undefined, place: string): Frame {
   return frame(name, path, line);
 }
 
+export const GO_FRAME = /^\s+(\S+\.go):(\d+)/;
+
 /** A frame of Node, the JVM, .NET or Go, all of which list the innermost call first. */
 export function stackFrame(line: string): Frame | undefined {
-  const [, goPath, goLine] = /^\s+(\S+\.go):(\d+)/.exec(line) ?? [];
+  const [, goPath, goLine] = GO_FRAME.exec(line) ?? [];
   if (goPath) return frame(undefined, goPath, goLine);
 
-  const [, call] = /^\s+at (?:async |new )?(\S.*)/.exec(line) ?? [];
+  const [, call] = /^\s+at (?:async |new |[gs]et )?(\S.*)/.exec(line) ?? [];
   if (!call) return undefined;
   const [, method, inside = '', path, number] = /^([^\s(]+)\(([^)]*)\)(?: in (.+):line (\d+))?/.exec(call) ?? [];
   if (method) {

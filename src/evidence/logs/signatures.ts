@@ -1,6 +1,7 @@
 import { clip, mask } from '../../output/mask.ts';
 import type { Exception } from './exceptions.ts';
 import type { Failure } from './failure.ts';
+import { groupBy } from './group-by.ts';
 import { withoutData } from './quoted.ts';
 import type { Signature } from './schema.ts';
 import { isFresh } from './trend.ts';
@@ -24,6 +25,10 @@ const MAX_TEXT_CHARS = 4000;
 
 const safe = (text: string): string => withoutData(mask(clip(text.trim(), MAX_TEXT_CHARS).replace(/\s+/g, ' ')));
 
+/** A line such as `ApiKey: …` in a trace reads as an exception, and its name is all that shows what follows to be secret. */
+const isLabel = (type: string): boolean =>
+  !/Error$|Exception$|Invalid|Expired|Missing/.test(type) && /<secret>|<personal>/.test(mask(`${type}: x`));
+
 function frameOf({ frames }: Exception): string | undefined {
   return (frames.find(({ isLibrary }) => !isLibrary) ?? frames[0])?.text;
 }
@@ -38,21 +43,12 @@ function masker(): (failure: Failure) => Masked {
     const frame = frameOf(failure);
     return {
       type: once(type),
-      message: once(message),
+      message: isLabel(type) ? '<secret>' : once(message),
       ...(frame && { frame: once(frame) }),
       ...(cause && { cause: once([cause.type, cause.message].filter(Boolean).join(': ')) }),
       kind,
     };
   };
-}
-
-function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item)) ?? [];
-    if (group.push(item) === 1) groups.set(keyOf(item), group);
-  }
-  return groups;
 }
 
 const largest = <Item>(groups: Map<string, Item[]>): Item[] =>

@@ -7,8 +7,8 @@ const MAX_DEPTH = 5;
 const MAX_INNER = 10;
 
 /** The names that runtimes and common loggers use. */
-const TYPE = ['errorType', 'exception_name', 'error.type', 'exception_class', 'exc_type'];
-const MESSAGE = ['errorMessage', 'error.message', 'exception_message', 'exc_value'];
+const TYPE = ['errorType', 'exception_name', 'error.type', 'exception_class', 'exc_type', 'exception.type'];
+const MESSAGE = ['errorMessage', 'error.message', 'exception_message', 'exc_value', 'exception.message'];
 const STACK = [
   'StackTrace',
   'stackTrace',
@@ -18,10 +18,27 @@ const STACK = [
   'error.stack_trace',
   'extendedStackTrace',
   'frames',
+  'exception.stacktrace',
 ];
-const INNER = ['error', 'err', 'exception', 'Exception', 'exc_info', 'thrown', 'traceback', '@x', 'message'];
+const INNER = [
+  'error',
+  'err',
+  'exception',
+  'Exception',
+  'exc_info',
+  'thrown',
+  'traceback',
+  '@x',
+  'attributes',
+  'message',
+];
 const SIBLINGS = ['recordErrors', 'childErrors', 'errors', 'innerExceptions', 'reason'];
 const CAUSES = ['cause', 'innerException', 'InnerException', 'inner_exception'];
+
+const stackOf = (fields: Fields): unknown => STACK.map((key) => fields[key]).find(Boolean);
+
+/** The frames of a record that names no exception. */
+export const framesIn = (fields: Fields): Frame[] => framesOf(stackOf(fields));
 
 function framesOf(stack: unknown): Frame[] {
   const entries: unknown[] = Array.isArray(stack) ? stack : [stack];
@@ -47,20 +64,20 @@ function within(value: unknown, depth: number): Exception[] {
 
 /** The exceptions of a JSON log record, the outermost first. Only an error inside it is named by `name` or `type`. */
 export function exceptionsOf(fields: Fields, depth = 0): Exception[] {
-  const stack = STACK.map((key) => fields[key]).find(Boolean);
+  const stack = stackOf(fields);
   const isError = depth > 0 && (stack !== undefined || typeof fields.message === 'string');
   const type = textAt(fields, ...TYPE, ...(isError ? ['name', 'type', 'Type', 'kind'] : []));
   const message = textAt(fields, ...MESSAGE, ...(isError ? ['message', 'Message'] : []));
   const nested = (keys: string[]) => keys.flatMap((key) => within(fields[key], depth));
 
-  if (!type || message === undefined) {
+  if (!type || (message === undefined && !Array.isArray(stack))) {
     const traces = [...nested(INNER), ...(typeof stack === 'string' ? within(stack, depth) : [])];
     const [first] = traces;
     if (first?.frames.length === 0)
       first.frames = traces.find(({ frames }) => frames.length > 0)?.frames ?? framesOf(stack);
     return traces;
   }
-  const own = { type, message, frames: framesOf(stack) };
+  const own = { type, message: message ?? '', frames: framesOf(stack) };
   return [
     own,
     ...nested(SIBLINGS),
