@@ -11,6 +11,10 @@ const MAX_MEGABYTES = 300;
 /** For each message, beyond what an ordinary one takes. */
 const MAX_MS_TO_TURN_DOWN = 100;
 
+const LONG_ID = '9223372036854775807';
+const RECORDS = Array.from({ length: 70_000 }, (_, n) => ({ n, note: 'x'.repeat(80) }));
+const longIntegers = (length) => gzip(`[${Array(length).fill(LONG_ID)}]`);
+
 async function peekAt(body) {
   const aws = await startAws({ keepInputs: false });
   const settings = { env: aws.env, home: temporaryFolder() };
@@ -27,6 +31,7 @@ const PAST_THE_LIMITS = {
   'a gzip bomb of 500 MiB': gzipBomb(),
   '1,000 nested encodings': nestedEncodings(),
   'arrays 500,000 deep': '['.repeat(500_000) + ']'.repeat(500_000),
+  '380,000 64-bit integers in gzip': longIntegers(380_000),
 };
 for (const [name, body] of Object.entries(PAST_THE_LIMITS)) {
   const { seconds, megabytes, turnedDown } = await peekAt(body);
@@ -37,8 +42,10 @@ for (const [name, body] of Object.entries(PAST_THE_LIMITS)) {
   );
 }
 const WITHIN_THEM = {
-  '7 MiB of records in gzip': gzip(Array.from({ length: 70_000 }, (_, n) => ({ n, note: 'x'.repeat(80) }))),
+  '7 MiB of records in gzip': gzip(RECORDS),
   '290,000 empty objects in gzip': gzip(Array(290_000).fill({})),
+  '74,000 64-bit integers in gzip': longIntegers(74_000),
+  '7 MiB of records and one 64-bit id, in gzip': gzip(`{"id":${LONG_ID},"records":${JSON.stringify(RECORDS)}}`),
 };
 for (const [name, body] of Object.entries(WITHIN_THEM)) {
   const { megabytes, turnedDown } = await peekAt(body);

@@ -29,6 +29,13 @@ export async function readHistory(): Promise<{ entries: HistoryEntry[]; skipped:
   return { entries: [...entries.values()].reverse(), skipped };
 }
 
+/** For checks that the journal only sharpens, and that must go on without it. */
+export const pastRuns = (): Promise<HistoryEntry[]> =>
+  readHistory().then(
+    ({ entries }) => entries,
+    () => [],
+  );
+
 function parseLine(text: string) {
   try {
     return journalLineSchema.parse(JSON.parse(text));

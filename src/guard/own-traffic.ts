@@ -1,6 +1,7 @@
 import type { QueueAddress } from '../aws/address.ts';
+import type { Snapshot } from '../evidence/snapshot/schema.ts';
 import { MINUTE } from '../output/durations.ts';
-import { readHistory } from './history.ts';
+import { pastRuns } from './history.ts';
 
 export type Counter = 'sent' | 'received' | 'deleted';
 
@@ -19,7 +20,7 @@ export type IsOwn = (counter: Counter, at: number) => boolean;
 
 /** In the metrics a scan looks like a very fast consumer, and a restore like a producer. Only the journal can tell. */
 export async function readOwnTraffic({ arn }: QueueAddress): Promise<IsOwn> {
-  const { entries } = await readHistory().catch(() => ({ entries: [] }));
+  const entries = await pastRuns();
   const runs = entries
     .filter(({ plan }) => plan.queue.arn === arn)
     .map(({ plan, startedAt, endedAt }) => {
@@ -30,3 +31,12 @@ export async function readOwnTraffic({ arn }: QueueAddress): Promise<IsOwn> {
   return (counter, at) =>
     runs.some(({ counters, fromAt, untilAt }) => counters.includes(counter) && at <= untilAt && at + MINUTE > fromAt);
 }
+
+/** This machine has just taken messages from the queue, so SQS may still count them. */
+export const countsMayLag = async ({ queue, takenAt }: Snapshot): Promise<boolean> =>
+  (await pastRuns()).some(
+    ({ plan, endedAt = '', counts }) =>
+      plan.queue.arn === queue.arn &&
+      Boolean(counts.deleted ?? counts.moved ?? counts.purged) &&
+      Date.parse(endedAt) / 1000 > takenAt - MINUTE,
+  );

@@ -21,8 +21,8 @@ import {
   type Settled,
 } from './action.ts';
 import { attributesOf, required } from './preflight.ts';
+import { lostReply, notReadBack, poll, SETTLING_SECONDS, unconfirmed } from './read-back.ts';
 import { CAP_REFUSALS, TRIGGER_REFUSALS } from './trigger-refusals.ts';
-import { lostReply, notReadBack, poll, SETTLING_SECONDS, unconfirmed } from './verify.ts';
 
 /** Lambda usually takes under a minute to start or stop its pollers. */
 const TRANSITION_SECONDS = 5 * MINUTE;

@@ -1,7 +1,7 @@
 interface Limits<Item> {
   items: number;
   calls: number;
-  bytes?: { most: number; of(item: Item): number };
+  bytes?: { max: number; of(item: Item): number };
 }
 
 interface Waiting<Item> {
@@ -23,7 +23,7 @@ export function batched<Item>(
   let scheduled = false;
 
   function nextBatch(): Waiting<Item>[] {
-    let room = limits.bytes?.most ?? 0;
+    let room = limits.bytes?.max ?? 0;
     const end = waiting.findIndex(({ item }, index) => {
       room -= limits.bytes?.of(item) ?? 0;
       return index === limits.items || (index > 0 && room < 0);

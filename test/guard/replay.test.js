@@ -66,10 +66,24 @@ test('a pool with room is given its busiest five minutes once, and is left to fi
   expect(result.note).toMatch(/usually handles 2\.\d a second/);
 });
 
-test('a few bad messages that wait out their retries are no backlog', async () => {
-  const traits = (world) => ({ poison: world.random.chance(0.04) });
+const poisoned = (share) => (world) => ({ poison: world.random.chance(share) });
 
-  expect(await replay(lambda(0.1), { traits })).toMatchObject({ sent: 22_000, tripped: undefined });
+test.for([
+  ['a function', lambda(0.1), 900],
+  ['a function', lambda(0.1, { timeout: 5 }), 30],
+  ['a function that throws', lambda(0.1, { timeout: 5, batchSize: 1, partial: false }), 30],
+  ['a pool', pool(10, 0.1), 5],
+])('a few bad messages stop nothing: %s, %$', async ([, consumer, visibility]) => {
+  const result = await replay(consumer, { traits: poisoned(0.04), visibility, deadLetters: 9000 });
+
+  expect(result).toMatchObject({ sent: 9000, tripped: undefined });
+});
+
+test.for([5, 30])('a fifth that are bad stop it, with a visibility timeout of %i s', async (visibility) => {
+  const { tripped, minutes } = await replay(lambda(0.1, { timeout: 5 }), { traits: poisoned(0.2), visibility });
+
+  expect(tripped).toContain('repeated deliveries');
+  expect(minutes).toBeLessThan(10);
 });
 
 test('a rate that is too high for what is reserved is stopped', async () => {

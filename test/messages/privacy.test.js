@@ -49,3 +49,17 @@ test('a value that few share is not shown, whatever its key', () => {
 
   expect(said(messages)).not.toContain('hunter');
 });
+
+test.for(['session', 'authToken', 'acl', 'credential'])('a lone key under %s is not shown', (holder) => {
+  expect(said(Array(9).fill(message({ [holder]: { opensesame: null } })))).not.toContain('opensesame');
+});
+
+test("an error that quotes the payload's numbers, or its text in other letter case, does not show them", () => {
+  const record = {
+    requestContext: {},
+    requestPayload: { surname: 'Okafor', pin: 48213, qty: 404 },
+    responsePayload: { errorType: 'KeyError', errorMessage: 'got 404 for OKAFOR with 48213' },
+  };
+
+  expect(viewOf(message(record)).reason.message).toBe('got 404 for <value> with <value>');
+});

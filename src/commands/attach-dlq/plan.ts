@@ -15,7 +15,6 @@ import {
   metricsUnchecked,
   unchecked,
 } from '../../guard/preflight.ts';
-import { UNCHECKED } from '../../guard/refusals/shared.ts';
 import {
   assertUnchanged,
   changeSetting,
@@ -24,7 +23,8 @@ import {
   rest,
   SETTLING_SECONDS,
   unconfirmed,
-} from '../../guard/verify.ts';
+} from '../../guard/read-back.ts';
+import { UNCHECKED } from '../../guard/refusals/shared.ts';
 import { duration } from '../../output/durations.ts';
 import { UserError } from '../../output/errors.ts';
 import { queueArgument } from '../../output/shell.ts';

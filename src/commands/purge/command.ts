@@ -17,8 +17,6 @@ const noArchiveOption = (): Option =>
     'where',
   ]);
 
-const { 'sources-unchecked': _, ...NEEDED_CHECKS } = UNCHECKED;
-
 export const purge = defineCommand({
   usage: 'purge <queue>',
   summary: 'Empty a queue, with or without a copy',
@@ -29,7 +27,7 @@ export const purge = defineCommand({
   ],
   calls: ['ReceiveMessage', 'ChangeMessageVisibilityBatch', 'DeleteMessageBatch', 'PurgeQueue'],
   consent: 'name',
-  refusals: { ...REFUSALS, ...SCAN_REFUSALS, ...WHERE_REFUSALS, ...NEEDED_CHECKS },
+  refusals: { ...REFUSALS, ...SCAN_REFUSALS, ...WHERE_REFUSALS, ...UNCHECKED },
   flags: (command) =>
     command
       .option('--archive <file>', 'copy the messages to this new file first', fileName)

@@ -10,10 +10,10 @@ import {
   type Settled,
 } from '../../guard/action.ts';
 import { attributesOf, firstOfEach } from '../../guard/preflight.ts';
+import { lostReply, poll } from '../../guard/read-back.ts';
 import { type Activity, readActivity } from '../../guard/scans/activity.ts';
 import { consumersUnchecked, taskRefusals } from '../../guard/scans/refusals.ts';
 import { aboutMessages, depthOf, readCounts } from '../../guard/verify/counts.ts';
-import { lostReply, poll } from '../../guard/verify.ts';
 import { UserError } from '../../output/errors.ts';
 import { queueArgument } from '../../output/shell.ts';
 import { count, list } from '../../output/words.ts';

@@ -20,6 +20,7 @@ import { othersStay, runScan, secondsFor } from '../../guard/scans/run.ts';
 import { startSending } from '../../guard/scans/sending.ts';
 import { whereRefusals } from '../../guard/scans/where.ts';
 import { planArrival } from '../../guard/sending/destination.ts';
+import { depthOf } from '../../guard/verify/counts.ts';
 import type { Verdict } from '../../guard/verify/verdict.ts';
 import { planVerification, type Verification } from '../../guard/verify/verification.ts';
 import type { Message } from '../../messages/message.ts';
@@ -49,7 +50,8 @@ export async function proposeClientMove(aws: Aws, route: Route, request: Request
   const { dlq, destinations, onlyFrom } = route;
   const { where, limit = Infinity } = request;
   const { queue } = dlq;
-  const messages = Math.min(attributesOf(queue).waiting, limit);
+  // What SQS counts as in flight may be back by now, as after a peek.
+  const messages = Math.min(depthOf(attributesOf(queue)), limit);
   const arrival = await planArrival(destinations, messages, request.rate, aws);
   const { perSecond } = arrival;
   const seconds = Math.max(arrival.seconds ?? 0, secondsFor(messages, queue));
@@ -166,19 +168,20 @@ async function carryOut(
   const { notes, next } = end(verifies ? 0 : scan.copied);
   const stray = `${plural(strays, 'message')} did not come from ${onlyFrom?.name ?? namesOf(destinations)}, as far as SQS says, and stayed. "redrive ${name} --to QUEUE" moves any message.`;
   const moved = `Moved ${plural(scan.copied, 'message')} from ${name} to ${namesOf(destinations)}.`;
+  // Beside messages that name the source that was asked for, one that names none is not its dead letter.
+  const straysAreOthers = onlyFrom && scan.copied > 0;
   const left = limit && limit - scan.copied;
   const result = scan.result([moved, ...(planned.selects ? othersStay(scan) : [])].join(' '), {
     again:
       left === 0
         ? undefined
         : routeStep('To go on with what is left:', route, { ...request, limit: left, rate: nextRate(request.rate) }),
-    // When one source was named, a message of no known source was not asked for.
-    shortfalls: onlyFrom ? [] : [{ name: 'noSource', messages: strays, text: stray, beyondRetry: true }],
-    notes: [...(onlyFrom && strays > 0 ? [stray] : []), ...notes],
+    shortfalls: straysAreOthers ? [] : [{ name: 'noSource', messages: strays, text: stray, beyondRetry: true }],
+    notes: [...(straysAreOthers && strays > 0 ? [stray] : []), ...notes],
     next,
   });
   if (!verifies) return result;
-  const more = scan.reachedLimit && attributesOf(dlq.queue).waiting > scan.copied;
+  const more = scan.reachedLimit && depthOf(attributesOf(dlq.queue)) > scan.copied;
   return watch.finish(result, (verdict) => (more ? offerRest(route, request, verdict) : []));
 }
 

@@ -6,7 +6,7 @@ import { readMoveTasks } from '../../evidence/queue/calls.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { MoveTask } from '../../evidence/snapshot/schema.ts';
 import { ChangedSincePlan, type Context } from '../../guard/action.ts';
-import { lostReply, poll, rest, SETTLING_SECONDS, unconfirmed } from '../../guard/verify.ts';
+import { lostReply, poll, rest, SETTLING_SECONDS, unconfirmed } from '../../guard/read-back.ts';
 import { clockTime } from '../../output/durations.ts';
 import { UserError } from '../../output/errors.ts';
 import { count, plural } from '../../output/words.ts';

@@ -1,7 +1,7 @@
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { failedAgainAt } from '../../guard/health.ts';
-import { readHistory } from '../../guard/history.ts';
+import { pastRuns } from '../../guard/history.ts';
 import { attributesOf } from '../../guard/preflight.ts';
 import { clockTime } from '../../output/durations.ts';
 import { count, plural } from '../../output/words.ts';
@@ -43,7 +43,7 @@ export function signOfDirectSends(dlq: Snapshot): string | undefined {
 
 /** The dead letters that this machine has seen come back, if they can still be there. */
 async function lastBounce({ queue, takenAt }: Snapshot) {
-  const { entries } = await readHistory().catch(() => ({ entries: [] }));
+  const entries = await pastRuns();
   const last = entries.find(({ plan, counts }) => plan.queue.arn === queue.arn && counts.deleted);
   const returned = last?.counts.returned;
   const at = Date.parse(last?.startedAt ?? '') / 1000;

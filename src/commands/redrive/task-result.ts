@@ -1,13 +1,17 @@
 import { isRunning } from '../../engine/signals/redrives.ts';
+import { sum } from '../../engine/stats/series.ts';
 import { attempt } from '../../evidence/collect/attempt.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { MoveTask, QueueRecord } from '../../evidence/snapshot/schema.ts';
 import type { Context, Result } from '../../guard/action.ts';
 import { firstExpiryAt } from '../../guard/health.ts';
+import { countsMayLag } from '../../guard/own-traffic.ts';
+import { attributesOf } from '../../guard/preflight.ts';
+import { poll } from '../../guard/read-back.ts';
 import { mayHaveExpired } from '../../guard/scans/expiry.ts';
-import { conclude } from '../../guard/verify/conclude.ts';
+import { conclude, type Shortfall } from '../../guard/verify/conclude.ts';
 import { type Counts, depthOf, readCounts } from '../../guard/verify/counts.ts';
-import { expired, reconcile } from '../../guard/verify/reconcile.ts';
+import { expired, reconcile, vanished } from '../../guard/verify/reconcile.ts';
 import { isoTime } from '../../output/durations.ts';
 import { plural } from '../../output/words.ts';
 import type { Step } from '../../steps/step.ts';
@@ -17,6 +21,8 @@ import { stepsWhileRunning } from './steps.ts';
 
 /** How far a task may run ahead of its rate, and its start be rounded. */
 const RATE_SLACK = { share: 1.1, seconds: 2 };
+/** How long a short count of those moved has to catch up: less if the destinations have grown by just as many. */
+const COUNTER_SECONDS = { confirmed: 1, alone: 15 };
 
 /** How a task stands, by AWS's word alone. Anything short of its end is partial. */
 export function taskResult(task: MoveTask, dlq: QueueRecord, { aws, counts }: Context) {
@@ -32,35 +38,51 @@ export function taskResult(task: MoveTask, dlq: QueueRecord, { aws, counts }: Co
   } satisfies Result;
 }
 
-export interface Start {
+interface Start {
   before: Counts;
   again: Step | undefined;
-  /** This machine has just taken messages from the DLQ, so `before` may still have counted them. */
-  countsMayLag?: boolean;
+}
+
+/** How much deeper the destinations are than in the plan. A consumer makes that less than what arrived. */
+async function growthOf(context: Context, { destinations }: Route): Promise<number> {
+  const growths = destinations.map(async ({ queue }) => {
+    const now = dataOf(await attempt(readCounts(context, queue)));
+    return now ? depthOf(now) - depthOf(attributesOf(queue)) : 0;
+  });
+  return sum(await Promise.all(growths), (growth) => growth);
 }
 
 /** How a task stands, with one that AWS calls complete set against the DLQ's counts. */
 export async function checkedResult(context: Context, route: Route, ended: MoveTask, start: Start): Promise<Result> {
   const { queue } = route.dlq;
-  const { before, again, countsMayLag } = start;
+  const { before, again } = start;
   if (isRunning(ended)) return taskResult(ended, queue, context);
   const now = context.aws.now() / 1000;
   const atMost = (ended.perSecond ?? Infinity) * RATE_SLACK.share * (now - ended.startedAt + RATE_SLACK.seconds);
-  const endedTooSoon = !countsMayLag && Math.max(ended.moved, atMost) < depthOf(before);
   let task = ended;
-  const checked =
-    ended.status === 'COMPLETED' &&
-    (await reconcile(context, {
-      queue,
-      before,
-      async ledger() {
-        // AWS's count of those moved lags too.
-        if (task.moved < depthOf(before)) task = await latestStateOf(context, queue, task);
-        return { accounted: task.moved, removed: task.moved, held: 0 };
-      },
-      explainLoss: (gone) =>
-        endedTooSoon || mayHaveExpired(firstExpiryAt(route.dlq), now) ? [expired(queue, gone)] : [],
-    }));
+
+  /** AWS's count of those moved lags too, and has been seen to stay at 0. */
+  async function moved(): Promise<number> {
+    if (task.moved < depthOf(before)) task = await latestStateOf(context, queue, task);
+    return task.moved;
+  }
+
+  async function explainLoss(gone: number): Promise<Shortfall[]> {
+    const taken = task.moved + gone;
+    const growth = await growthOf(context, route);
+    if (growth >= taken) return [];
+    if (mayHaveExpired(firstExpiryAt(route.dlq), now)) return [expired(queue, gone)];
+    if (await countsMayLag(route.dlq)) return [];
+    const due = Math.min(taken, task.toMove ?? taken);
+    if (Math.max(task.moved, atMost) < due) return [expired(queue, gone)];
+    if (task.moved === 0) return [];
+    const patience = growth === task.moved ? COUNTER_SECONDS.confirmed : COUNTER_SECONDS.alone;
+    await poll(async () => (await moved()) >= due, patience, context.signal);
+    return task.moved < due ? [vanished(queue, due - task.moved)] : [];
+  }
+
+  const ledger = () => moved().then((messages) => ({ accounted: messages, removed: messages, held: 0 }));
+  const checked = ended.status === 'COMPLETED' && (await reconcile(context, { queue, before, ledger, explainLoss }));
   const result = taskResult(task, queue, context);
   const left = dataOf(await attempt(readCounts(context, queue)))?.waiting;
   if (left !== undefined) context.counts.left = left;

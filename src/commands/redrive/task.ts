@@ -5,15 +5,14 @@ import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { MoveTask, Snapshot } from '../../evidence/snapshot/schema.ts';
 import { type Context, type Proposal, type Refusal, type Result, refusal } from '../../guard/action.ts';
 import { firstExpiryAt } from '../../guard/health.ts';
-import { readOwnTraffic } from '../../guard/own-traffic.ts';
 import { attributesOf, unchecked } from '../../guard/preflight.ts';
 import { UNCHECKED } from '../../guard/refusals/shared.ts';
 import { expiryRefusals } from '../../guard/scans/expiry.ts';
 import { armBreaker } from '../../guard/sending/breaker.ts';
 import { afterArrival, planArrival } from '../../guard/sending/destination.ts';
 import { MAX_TASK_RATE, type RateChoice, rateFlag } from '../../guard/sending/rate.ts';
-import { depthOf, readCounts } from '../../guard/verify/counts.ts';
-import { duration, HOUR, MINUTE } from '../../output/durations.ts';
+import { type Counts, depthOf, readCounts } from '../../guard/verify/counts.ts';
+import { duration, HOUR } from '../../output/durations.ts';
 import { UserError } from '../../output/errors.ts';
 import { cancelTask, isActive, startTask, watchTask } from './move-task.ts';
 import { signOfDirectSends } from './origins.ts';
@@ -21,7 +20,7 @@ import { paceOf } from './pace.ts';
 import { REFUSALS } from './refusals.ts';
 import { nameDestination, type Route, routeStep } from './route.ts';
 import { someNames, stepsWhileRunning } from './steps.ts';
-import { checkedResult, type Start } from './task-result.ts';
+import { checkedResult } from './task-result.ts';
 
 const TASK_LIFE_SECONDS = 36 * HOUR;
 const BREAKER_OFF = 'The breaker is off: nothing will stop the task if its messages fail again.';
@@ -45,7 +44,6 @@ export async function proposeTask(
   const pace = paceOf({ ...arrival, messages, seconds, maxPerSecond: MAX_TASK_RATE }, (text, faster) =>
     routeStep(text, route, { rate: faster }),
   );
-  const countsMayLag = (await readOwnTraffic(dlq))('deleted', route.dlq.takenAt - MINUTE);
   return {
     plan: {
       action: 'redrive',
@@ -74,7 +72,7 @@ export async function proposeTask(
       const perSecond = Number.isFinite(arrival.perSecond) ? arrival.perSecond : undefined;
       const before = await readCounts(context, dlq);
       const task = await startTask(context, dlq, known, { destinationArn: route.to?.queue.arn, perSecond });
-      if (task && (wait || !isActive(task))) return supervise(context, route, task, rate, { before, countsMayLag });
+      if (task && (wait || !isActive(task))) return supervise(context, route, task, rate, before);
       const { notes, next } = afterArrival(route.destinations, context.aws.now() / 1000);
       return {
         outcome: 'done',
@@ -91,7 +89,7 @@ async function supervise(
   route: Route,
   started: MoveTask,
   rate: RateChoice,
-  start: Omit<Start, 'again'>,
+  before: Counts,
 ): Promise<Result> {
   const { aws, signal } = context;
   const { queue: dlq } = route.dlq;
@@ -109,7 +107,7 @@ async function supervise(
   }
 
   const again = routeStep('To go on with what is left:', route, { rate: breaker.nextRate(rate) });
-  const ended = await checkedResult(context, route, task, { ...start, again });
+  const ended = await checkedResult(context, route, task, { before, again });
   const after =
     ended.outcome === 'partial' && task.moved === 0 && task.status !== 'RUNNING'
       ? undefined

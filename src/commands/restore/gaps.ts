@@ -1,4 +1,4 @@
-import { readHistory } from '../../guard/history.ts';
+import { pastRuns } from '../../guard/history.ts';
 import type { Survey } from '../../messages/archive/survey.ts';
 import { count, plural } from '../../output/words.ts';
 
@@ -11,7 +11,7 @@ export const cutShort = ({ unfinishedLine }: Survey): string[] =>
 
 /** A file that was cut between two lines looks whole, or filtered on purpose. Only its purge's journal entry differs. */
 export async function fewerThanWritten({ path, keys, repeats }: Survey): Promise<string[]> {
-  const { entries } = await readHistory().catch(() => ({ entries: [] }));
+  const entries = await pastRuns();
   const written = Number(entries.find(({ details }) => details?.archive === path)?.details?.archived);
   const lines = keys.size + repeats;
   return written > lines

@@ -3,7 +3,7 @@ import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Attributes, Snapshot } from '../../evidence/snapshot/schema.ts';
 import { nothingToDo, type Proposal, refusal, refuse, type Settled } from '../../guard/action.ts';
 import { attributesOf } from '../../guard/preflight.ts';
-import { changeSetting } from '../../guard/verify.ts';
+import { changeSetting } from '../../guard/read-back.ts';
 import { duration, typedDuration } from '../../output/durations.ts';
 import { setRetention } from '../../steps/queue.ts';
 import { REFUSALS } from './refusals.ts';

@@ -2,7 +2,7 @@ import type { Attributes, Snapshot } from '../../evidence/snapshot/schema.ts';
 import { nothingToDo, type Proposal, refusal, refuse, type Settled } from '../../guard/action.ts';
 import { signalsNow } from '../../guard/health.ts';
 import { lambdaUnchecked, metricsUnchecked, watchStep } from '../../guard/preflight.ts';
-import { changeSetting } from '../../guard/verify.ts';
+import { changeSetting } from '../../guard/read-back.ts';
 import { duration, typedDuration } from '../../output/durations.ts';
 import { count } from '../../output/words.ts';
 import { MAX_VISIBILITY_SECONDS, setVisibility } from '../../steps/queue.ts';

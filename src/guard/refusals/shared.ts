@@ -43,7 +43,7 @@ export const UNCHECKED = defineRefusals({
     kind: 'unchecked',
   },
   'sources-unchecked': {
-    when: 'The queues that have this one as their DLQ could not be listed.',
+    when: 'The queues that have this one as their DLQ could not be listed or read.',
     wayOut: GRANT,
     kind: 'unchecked',
   },

@@ -7,10 +7,12 @@ import { clockTime, MINUTE } from '../../output/durations.ts';
 import { messageOf } from '../../output/errors.ts';
 import { plural } from '../../output/words.ts';
 import type { Context } from '../action.ts';
+import { countsMayLag } from '../own-traffic.ts';
 import { attributesOf } from '../preflight.ts';
 import type { Shortfall } from '../verify/conclude.ts';
 import { aboutMessages, type Counts, depthOf, readCounts } from '../verify/counts.ts';
-import { expired, type Reconciled, type Reconciliation, reconcile } from '../verify/reconcile.ts';
+import { expired, type Reconciled, type Reconciliation, reconcile, vanished } from '../verify/reconcile.ts';
+import { readActivity } from './activity.ts';
 import { mayHaveExpired } from './expiry.ts';
 
 /** The depth of the queue's own DLQ, into which a receive can push any number of messages. */
@@ -20,20 +22,34 @@ export async function depthOfDlq(context: Context, { queue }: Snapshot): Promise
   return counts && depthOf(counts);
 }
 
-interface Start extends Pick<Reconciliation, 'behind'> {
+export interface Start extends Pick<Reconciliation, 'behind'> {
   before: Counts;
   dlqDepth: number | undefined;
   firstExpiryAt: number;
+  /** The counts just after the first receive. */
+  early?: Promise<Counts | undefined>;
+}
+
+/** How far the count of a queue that is being read may be out, even when it does not lag. */
+const COUNT_ERROR_SHARE = 0.1;
+
+/** Counts that showed the scan's first receive at once were not lagging, so what they held then was really there. */
+async function wereThere(snapshot: Snapshot, { before, early }: Start, found: number): Promise<boolean> {
+  const counts = await early;
+  if (!counts || counts.waiting >= before.waiting || counts.inFlight <= before.inFlight) return false;
+  if (found >= depthOf(counts) * (1 - COUNT_ERROR_SHARE)) return false;
+  return !(await readActivity(snapshot)).consumed && !(await countsMayLag(snapshot));
 }
 
 /** Where the messages are that SQS had counted and the scan never saw. */
 export async function findUnseen(
   context: Context,
   snapshot: Snapshot,
-  { before, dlqDepth, firstExpiryAt, behind }: Start,
+  start: Start,
   { found, finished, held, reachedLimit, lostReceive }: HeldOutcome,
 ): Promise<Reconciled> {
   const { queue, dlq } = snapshot;
+  const { before, dlqDepth, firstExpiryAt, behind } = start;
   const unseen = depthOf(before) - found;
   if (unseen <= 0) return { shortfalls: [], notes: [] };
   const growth = dlqDepth === undefined ? 0 : ((await depthOfDlq(context, snapshot)) ?? 0) - dlqDepth;
@@ -54,7 +70,10 @@ export async function findUnseen(
     before,
     behind,
     ledger: async () => ({ accounted: found + pushed, removed: finished + pushed, held }),
-    explainLoss: (gone) => (mayHaveExpired(firstExpiryAt, context.aws.now() / 1000) ? [expired(queue, gone)] : []),
+    async explainLoss(gone) {
+      if (mayHaveExpired(firstExpiryAt, context.aws.now() / 1000)) return [expired(queue, gone)];
+      return (await wereThere(snapshot, start, depthOf(before) - gone)) ? [vanished(queue, gone)] : [];
+    },
   });
   return { shortfalls: [deadLettered(pushed), ...shortfalls], notes };
 }

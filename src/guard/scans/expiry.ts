@@ -14,10 +14,13 @@ export interface Pace {
   faster?: ((withinSeconds: number) => Step | undefined) | undefined;
 }
 
+export const earliestExpiryOf = (message: Message, retentionSeconds: number): number =>
+  (sentAtMs(message) ?? Infinity) / 1000 + retentionSeconds;
+
 /** Retention runs from the first send, except in a FIFO DLQ, where it starts again at a time that no message shows. */
 export function expiryOf(message: Message, queue: QueueAddress, retentionSeconds: number): number {
   const restarted = isFifo(queue) && message.system.DeadLetterQueueSourceArn;
-  return restarted ? Infinity : (sentAtMs(message) ?? Infinity) / 1000 + retentionSeconds;
+  return restarted ? Infinity : earliestExpiryOf(message, retentionSeconds);
 }
 
 /** The age metric is by the minute, and the oldest message that was seen need not be the oldest that there was. */

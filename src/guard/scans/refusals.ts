@@ -29,21 +29,19 @@ export function taskRefusals({ queue }: Snapshot): Refusal[] {
   return [refusal(SCAN_REFUSALS['task-running'], reason, followRedrive(queue), cancelRedrive(queue))];
 }
 
-/** How often the queue's dead letters had been received when they arrived; Infinity if that could not be read. */
-function receivesOnArrival({ queue, sources }: Snapshot): number {
-  const names = dataOf(queue.sourceNames);
-  if (!names || sources.length < names.length) return Infinity;
-  return Math.max(0, ...sources.map(({ attributes }) => dataOf(attributes)?.redrive?.maxReceives ?? Infinity));
-}
-
 /** For any scan. The receive count carries into a DLQ, so one receive there can push every message on to the next. */
-export function receiveRefusals(snapshot: Snapshot): Refusal[] {
-  const { queue } = snapshot;
+export function receiveRefusals({ queue, sources }: Snapshot): Refusal[] {
   const { redrive } = attributesOf(queue);
-  const spent = receivesOnArrival(snapshot);
-  if (!redrive || spent === 0 || spent + RECEIVES_NEEDED <= redrive.maxReceives) return [];
-  const arrive = spent < Infinity ? `arrive with ${count(spent)} spent` : 'may arrive with all of them spent';
-  const reason = `${queue.name} allows ${plural(redrive.maxReceives, 'receive')}, and dead letters ${arrive}. One receive could push them all on to ${parseArn(redrive.dlqArn).resource}.`;
+  if (!redrive) return [];
+  const risk = `One receive could push them all on to ${parseArn(redrive.dlqArn).resource}.`;
+  const policies = sources.flatMap(({ attributes }) => dataOf(attributes)?.redrive ?? []);
+  const spent = Math.max(0, ...policies.map(({ maxReceives }) => maxReceives));
+  if (spent === 0 || spent + RECEIVES_NEEDED <= redrive.maxReceives) {
+    const allKnown = policies.length >= (dataOf(queue.sourceNames)?.length ?? Infinity);
+    const doubt = `Could not check whether dead letters arrive in ${queue.name} with their receives spent. ${risk}`;
+    return allKnown ? [] : [refusal(UNCHECKED['sources-unchecked'], doubt)];
+  }
+  const reason = `${queue.name} allows ${plural(redrive.maxReceives, 'receive')}, and dead letters arrive with ${count(spent)} spent. ${risk}`;
   const raise = {
     text: 'Allow more receives first, and set it back afterwards:',
     command: ['attach-dlq', queueArgument(queue), '--max-receives', String(Math.min(MAX_RECEIVES, spent + 10))],
@@ -60,11 +58,14 @@ export function fifoRefusals({ queue }: Snapshot, { consumed }: Activity): Refus
 /** For a scan that receives messages and puts them back. */
 export function releaseRefusals(snapshot: Snapshot, activity: Activity): Refusal[] {
   const { redrive } = attributesOf(snapshot.queue);
-  const [pushed, fifo] = [receiveRefusals(snapshot), fifoRefusals(snapshot, activity)];
-  // With receives to spare, the one that a look costs is part of disturbing the consumer, and needs no second force.
-  if (!redrive || pushed.length > 0 || (fifo.length > 0 && redrive.maxReceives > RECEIVES_NEEDED)) {
-    return [...pushed, ...fifo];
+  const [any, fifo] = [receiveRefusals(snapshot), fifoRefusals(snapshot, activity)];
+  const pushes = any.find(({ id }) => id === 'spends-receives');
+  if (pushes) {
+    const thenForce = { text: 'A look still spends one of them, so then add --force spends-receives.' };
+    return [{ ...pushes, next: [...(pushes.next ?? []), thenForce] }, ...fifo];
   }
+  // With receives to spare, the one that a look costs is part of disturbing the consumer, and needs no second force.
+  if (!redrive || (fifo.length > 0 && redrive.maxReceives > RECEIVES_NEEDED)) return [...any, ...fifo];
   const dlq = { name: parseArn(redrive.dlqArn).resource, arn: redrive.dlqArn };
   const reason = `Looking at a message spends one of its ${plural(redrive.maxReceives, 'receive')}, after which it goes to ${dlq.name}. A few looks can dead-letter everything.`;
   const look = { text: 'Look at the dead letters:', command: ['peek', queueArgument(dlq)] };

@@ -15,10 +15,11 @@ import { whyHalted } from '../halt.ts';
 import { firstExpiryAt } from '../health.ts';
 import { attributesOf, hasActiveTask } from '../preflight.ts';
 import { type Account, conclude } from '../verify/conclude.ts';
+import { readCounts } from '../verify/counts.ts';
 import type { Reconciled } from '../verify/reconcile.ts';
-import { accountForSeen, depthOfDlq, findUnseen } from './account.ts';
+import { accountForSeen, depthOfDlq, findUnseen, type Start } from './account.ts';
 import { readActivity } from './activity.ts';
-import { expiryOf, type Pace } from './expiry.ts';
+import { earliestExpiryOf, expiryOf, type Pace } from './expiry.ts';
 import { lookFirst } from './first-look.ts';
 import { throughFile } from './refusals.ts';
 import { Selection } from './selection.ts';
@@ -71,7 +72,7 @@ export async function runScan(context: Context<WritableAws>, snapshot: Snapshot,
   const expected = before.waiting;
   const expiry = (message: Message) => expiryOf(message, queue, before.retentionSeconds);
   const selection = new Selection(where, eligible);
-  const start = { before, dlqDepth, firstExpiryAt: firstExpiryAt(snapshot) };
+  const start: Start = { before, dlqDepth, firstExpiryAt: firstExpiryAt(snapshot) };
   let refusals: Refusal[] = [];
   let unseen: Reconciled = { shortfalls: [], notes: [] };
 
@@ -92,7 +93,8 @@ export async function runScan(context: Context<WritableAws>, snapshot: Snapshot,
       return refusals.length === 0;
     },
     select(message) {
-      start.firstExpiryAt = Math.min(start.firstExpiryAt, expiry(message));
+      start.firstExpiryAt = Math.min(start.firstExpiryAt, earliestExpiryOf(message, before.retentionSeconds));
+      if (deletes) start.early ??= attempt(readCounts(context, queue)).then(dataOf);
       return selection.takes(message);
     },
     onProgress(tally) {

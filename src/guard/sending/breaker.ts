@@ -10,7 +10,7 @@ import type { ConsumerRecord, Part, Snapshot } from '../../evidence/snapshot/sch
 import { MINUTE } from '../../output/durations.ts';
 import { messageOf } from '../../output/errors.ts';
 import { signalsNow } from '../health.ts';
-import { rest } from '../verify.ts';
+import { rest } from '../read-back.ts';
 import { watchBacklog } from './backlog.ts';
 import { batchSeconds, secondsPerMessage } from './capacity.ts';
 import type { RateChoice } from './rate.ts';
@@ -89,8 +89,14 @@ export function armBreaker(aws: Aws, destinations: Snapshot[], perSecond: number
         before: dataOf(records[index]?.functionMetrics) ?? {},
         now: { ...ofQueue, ...ofFunctions[index] },
       }));
+      const { redrive, visibilitySeconds } = signals.queue;
+      const timeouts = Math.floor((aws.now() / 1000 - startedAt) / Math.max(1, visibilitySeconds));
+      const triesEach = Math.min(redrive?.maxReceives ?? 1, Math.max(1, timeouts));
+      // An error fails a whole batch, and so takes good messages to the DLQ with the bad.
       const errors = functions
-        .map(({ lambda, before, now }) => rises.errorsRise(lambda.name, before, now))
+        .map(({ lambda, before, now }) =>
+          rises.errorsRise(lambda.name, before, now, lambda.batchSize > 1 ? 1 : triesEach),
+        )
         .find(Boolean);
       if (errors) return `${errors}.`;
       const overload = [
@@ -102,7 +108,7 @@ export function armBreaker(aws: Aws, destinations: Snapshot[], perSecond: number
       ].find(Boolean);
       overloaded ||= Boolean(overload);
       if (overload) return `${overload}. Let it catch up, then go on with a lower --rate.`;
-      const repeats = rises.repeatsRise(queue.name, dataOf(queue.metrics) ?? {}, ofQueue, longestBatch);
+      const repeats = rises.repeatsRise(queue.name, dataOf(queue.metrics) ?? {}, ofQueue, longestBatch, triesEach);
       return repeats && `${repeats}.`;
     };
   }

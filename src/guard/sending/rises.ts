@@ -13,6 +13,8 @@ const MIN_EXTRA_FAILURES = 5;
 const USUAL_SWING = 1.5;
 /** The share of the extra work that may fail in passing, as in any scale-up. */
 const PASSING_SHARE = 0.05;
+/** However often bad messages are retried, a consumer that fails more of its extra work than this is sick. */
+const MAX_PASSING_SHARE = 0.25;
 /** A count in flight wanders by about its square root, and a gauge is read at no fixed second. */
 const GAUGE_DEVIATIONS = 4;
 /** A reading can be a minute early or late, so the lowest of a few stands for the start. */
@@ -70,22 +72,24 @@ function throttles(series: Series): Tally {
   return { tries: total(series.invocations, ...span) + failures, failures };
 }
 
-function rise(what: string, before: Tally, now: Tally): string | undefined {
+/** `triesEach`: how often a bad message has been tried by now. A few of them make many failures, and do no harm. */
+function rise(what: string, before: Tally, now: Tally, triesEach = 1): string | undefined {
+  const passingShare = Math.min(MAX_PASSING_SHARE, PASSING_SHARE * triesEach);
   const extraTries = Math.max(0, now.tries - before.tries);
   // On a quiet queue one looping message is most of the traffic, so its share says nothing about new work.
   const usualShare = Math.min(PASSING_SHARE, before.failures / Math.max(1, before.tries));
-  const allowed = before.failures * USUAL_SWING + extraTries * (usualShare + PASSING_SHARE) + MIN_EXTRA_FAILURES;
+  const allowed = before.failures * USUAL_SWING + extraTries * (usualShare + passingShare) + MIN_EXTRA_FAILURES;
   if (now.failures < allowed) return undefined;
   const rate = ({ failures }: Tally) => perMinute(failures / PREFLIGHT_MINUTES);
   return `${what} rose from ${rate(before)} to ${rate(now)}`;
 }
 
 /** `batchSeconds`: how long the consumer may keep a batch that succeeds, or 0 if that is not known. */
-export const repeatsRise = (queue: string, before: Series, now: Series, batchSeconds: number) =>
-  rise(`repeated deliveries from ${queue}`, repeats(before, batchSeconds), repeats(now, batchSeconds));
+export const repeatsRise = (queue: string, before: Series, now: Series, batchSeconds: number, triesEach: number) =>
+  rise(`repeated deliveries from ${queue}`, repeats(before, batchSeconds), repeats(now, batchSeconds), triesEach);
 
-export const errorsRise = (name: string, before: Series, now: Series) =>
-  rise(`errors of ${name}`, errors(before), errors(now));
+export const errorsRise = (name: string, before: Series, now: Series, triesEach: number) =>
+  rise(`errors of ${name}`, errors(before), errors(now), triesEach);
 
 export const throttlesRise = (name: string, before: Series, now: Series) =>
   rise(`throttles of ${name}`, throttles(before), throttles(now));

@@ -1,11 +1,16 @@
 import type { QueueAddress } from '../../aws/address.ts';
+import type { Aws } from '../../aws/session.ts';
 import { readAttributes } from '../../evidence/queue/calls.ts';
 import type { Attributes } from '../../evidence/snapshot/schema.ts';
 import { plural } from '../../output/words.ts';
 import type { Context } from '../action.ts';
+import { SETTLING_SECONDS } from '../read-back.ts';
 
 /** SQS's approximate counts of a queue. They can trail the truth by a minute. */
 export type Counts = Pick<Attributes, 'waiting' | 'inFlight' | 'delayed'>;
+
+/** How long a job waits for counts to catch up. Whoever shortens `--timeout` is in a hurry here too. */
+export const maxLagSeconds = ({ timeoutSeconds }: Aws): number => Math.min(SETTLING_SECONDS, 2 * timeoutSeconds);
 
 export const depthOf = ({ waiting, inFlight, delayed }: Counts): number => waiting + inFlight + delayed;
 

@@ -7,7 +7,7 @@ import { MINUTE } from '../../output/durations.ts';
 import { plural } from '../../output/words.ts';
 import type { Context } from '../action.ts';
 import { attributesOf, minutesOf, PREFLIGHT_MINUTES } from '../preflight.ts';
-import { rest } from '../verify.ts';
+import { rest } from '../read-back.ts';
 import { type Counts, depthOf, readCounts } from './counts.ts';
 
 const TICK_MS = 1000;
@@ -65,7 +65,9 @@ interface Traffic {
 /** The copies have gone once the queue has been no deeper than its own traffic makes it. */
 export function pendingIn({ snapshot, before, readings }: Drain, { sent, otherFailures, seconds }: Traffic): Pending {
   const { queue } = snapshot;
-  const judged = readings.filter((reading) => reading.judged);
+  // Until the counts first move, they may be those from before the job.
+  const firstMove = readings.findIndex((reading) => depthOf(reading) !== depthOf(before));
+  const judged = readings.slice(Math.max(0, firstMove)).filter((reading) => reading.judged);
   if (judged.length === 0) return { queue, unproven: sent, why: `The counts of ${queue.name} could not be read.` };
   const lowest = Math.min(...judged.map(depthOf));
   const recent = minutesOf(snapshot).slice(-PREFLIGHT_MINUTES);

@@ -2,9 +2,9 @@ import { isFifo, type QueueAddress } from '../../aws/address.ts';
 import { attempt } from '../../evidence/collect/attempt.ts';
 import { plural, sentence } from '../../output/words.ts';
 import type { Context } from '../action.ts';
-import { rest, SETTLING_SECONDS } from '../verify.ts';
+import { rest } from '../read-back.ts';
 import type { Shortfall } from './conclude.ts';
-import { aboutMessages, type Counts, depthOf, readCounts } from './counts.ts';
+import { aboutMessages, type Counts, depthOf, maxLagSeconds, readCounts } from './counts.ts';
 
 const LOOK_EVERY_MS = 500;
 /** Counts that show the job's own work, and the same remainder for this long, are not just passing through it. */
@@ -27,7 +27,7 @@ export interface Reconciliation {
   /** What FIFO keeps behind the messages that stay: `unwanted` if the job has no use for any of it. */
   behind?: 'wanted' | 'unwanted' | undefined;
   /** Why messages would have left the queue by themselves, if anything shows that. */
-  explainLoss(messages: number): Shortfall[];
+  explainLoss(messages: number): Promise<Shortfall[]>;
 }
 
 export interface Reconciled {
@@ -41,7 +41,7 @@ export interface Reconciled {
  */
 export async function reconcile(context: Context, job: Reconciliation): Promise<Reconciled> {
   const { queue, before, behind } = job;
-  const giveUpAt = Date.now() + Math.min(SETTLING_SECONDS, 2 * context.aws.timeoutSeconds) * 1000;
+  const giveUpAt = Date.now() + maxLagSeconds(context.aws) * 1000;
   let steady = { left: 0, sinceMs: Infinity };
   for (;;) {
     const ledger = await job.ledger();
@@ -83,11 +83,11 @@ function unaccounted({ name }: QueueAddress, messages: number, why: string): Rec
   };
 }
 
-function describe(
+async function describe(
   { queue: { name }, behind, explainLoss }: Reconciliation,
   found: Counts,
   missing: number,
-): Reconciled {
+): Promise<Reconciled> {
   const { waiting, inFlight, delayed } = found;
   const some = (messages: number) => `${name} still has ${aboutMessages(messages)}`;
   const stillWaiting = behind
@@ -98,7 +98,7 @@ function describe(
       }
     : { name: 'left', text: `${some(waiting)} waiting.` };
   const gone = missing - depthOf(found);
-  const losses = gone > 0 ? explainLoss(gone) : [];
+  const losses = gone > 0 ? await explainLoss(gone) : [];
   return {
     shortfalls: [
       {
@@ -123,5 +123,12 @@ export const expired = ({ name }: QueueAddress, messages: number): Shortfall => 
   name: 'expired',
   messages,
   text: `SQS deleted ${aboutMessages(messages)} that reached the retention period of ${name} first.`,
+  beyondRetry: true,
+});
+
+export const vanished = ({ name }: QueueAddress, messages: number): Shortfall => ({
+  name: 'vanished',
+  messages,
+  text: `${name} lost ${aboutMessages(messages)} that this job did not take: to expiry, a purge or another reader.`,
   beyondRetry: true,
 });

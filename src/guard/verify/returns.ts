@@ -1,3 +1,4 @@
+import { isFifo } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { sentAtMs } from '../../messages/message.ts';
@@ -7,9 +8,10 @@ import { count } from '../../output/words.ts';
 import type { Context } from '../action.ts';
 import { haltOn } from '../halt.ts';
 import { attributesOf } from '../preflight.ts';
+import { poll } from '../read-back.ts';
 import { accountForSeen } from '../scans/account.ts';
 import type { Copies } from './copies.ts';
-import { depthOf, readCounts } from './counts.ts';
+import { depthOf, maxLagSeconds, readCounts } from './counts.ts';
 
 /** What one DLQ shows of a job's copies. */
 export interface Returns {
@@ -21,6 +23,8 @@ export interface Returns {
   unproven: number;
   why: string;
   notes: string[];
+  /** Its counts showed the job only after the wait, so those that were read during the wait prove nothing. */
+  countsLagged?: boolean;
 }
 
 /**
@@ -68,8 +72,18 @@ export async function findReturns(
       .flatMap(({ text }) => text ?? []) ?? [];
   if (halt.signal.aborted) return { ...unreadable(halt.signal.reason), notes };
 
-  const unseen = depth - (scan?.found ?? 0);
-  const unproven = Math.max(0, Math.min(unseen, depth - baseline - messages.length - otherSources.length));
-  const why = `${queue.name} has grown by ${count(unproven)} that could not be looked at, and may be these.`;
-  return { dlq, messages, otherSources, unproven, why, notes };
+  const explained = Math.max(scan?.found ?? 0, baseline + messages.length + otherSources.length);
+  const found = { dlq, messages, otherSources, notes };
+  // A look at a standard queue misses only what is in flight, so more than that is a count that lags.
+  if (depth > explained && scan && !isFifo(queue)) {
+    context.progress(`Waiting for the counts of ${queue.name}`);
+    const caughtUp = async () => depthOf(await readCounts(context, queue)) <= explained;
+    const patience = maxLagSeconds(context.aws) - (Date.now() - copies.lastSentAtMs) / 1000;
+    if (await poll(caughtUp, patience, context.signal).catch(() => false)) {
+      return { ...found, unproven: 0, why: '', countsLagged: true };
+    }
+  }
+  const unproven = Math.max(0, depth - explained);
+  const why = `SQS counts ${count(unproven)} more in ${queue.name} than it should, out of sight, and they may be these.`;
+  return { ...found, unproven, why };
 }

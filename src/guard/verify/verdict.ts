@@ -1,3 +1,4 @@
+import { isFifo } from '../../aws/address.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { clockTime, MINUTE } from '../../output/durations.ts';
 import { queueArgument } from '../../output/shell.ts';
@@ -5,6 +6,7 @@ import { count } from '../../output/words.ts';
 import { archive, diagnoseQueue } from '../../steps/messages.ts';
 import type { Step } from '../../steps/step.ts';
 import type { Context, Result } from '../action.ts';
+import { throughFile } from '../scans/refusals.ts';
 import { conclude, type Shortfall } from './conclude.ts';
 import type { Copies } from './copies.ts';
 import type { Pending } from './drain.ts';
@@ -92,7 +94,7 @@ export function judged(
     returned > 0
       ? `${count(returned)} of ${count(sent)} came back.`
       : unproven > 0
-        ? `None came back, but nothing shows that ${unproven < sent ? `${count(unproven)} of them` : 'any'} succeeded.`
+        ? `None was seen to come back, but nothing shows that ${unproven < sent ? `${count(unproven)} of them` : 'any'} succeeded.`
         : sent === 1
           ? 'The consumer took it, and it did not come back.'
           : 'The consumer took them, and none came back.';
@@ -108,7 +110,10 @@ export function judged(
         otherSources.length > 0 ? MAX_IDS_SHOWN : MAX_IDS_ON_A_LINE,
       );
       const keep = archive(dlq.queue);
-      if (messages.length === 0) return [peekStep('See whether any came back:', dlq, where)];
+      // What came back to a FIFO queue is behind the rest of its group, where no peek reaches.
+      if (messages.length === 0) {
+        return [isFifo(dlq.queue) ? throughFile(dlq.queue) : peekStep('See whether any came back:', dlq, where)];
+      }
       return [
         peekStep('See what came back:', dlq, where),
         {

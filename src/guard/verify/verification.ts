@@ -11,7 +11,7 @@ import { attributesOf, isOwn } from '../preflight.ts';
 import { VERIFY_REFUSALS } from '../refusals/shared.ts';
 import { readActivity } from '../scans/activity.ts';
 import { Copies } from './copies.ts';
-import { depthOf, readCounts } from './counts.ts';
+import { depthOf, maxLagSeconds, readCounts } from './counts.ts';
 import { type Drain, pendingIn, secondsFailing, watchDrains } from './drain.ts';
 import { findReturns, type Returns } from './returns.ts';
 import { interrupted, judged, type Verdict } from './verdict.ts';
@@ -64,7 +64,8 @@ export async function planVerification(aws: Aws, job: Job): Promise<Verification
     ...(from ? [from] : []),
     ...(await Promise.all([...others.values()].map((dlq) => snapshotOf(aws, dlq)))),
   ];
-  const seconds = Math.max(0, ...destinations.map(secondsToReturn));
+  // With no queue that the messages leave, nothing shows whether the counts have caught up with the job.
+  const seconds = Math.max(from ? 0 : maxLagSeconds(aws), ...destinations.map(secondsToReturn));
   const now = aws.now() / 1000;
   return {
     seconds,
@@ -112,6 +113,10 @@ async function startWatch(context: Context<WritableAws>, job: Job, dlqs: Snapsho
       for (const { snapshot, before } of context.signal.aborted ? [] : deadLetters) {
         const baseline = depthOf(before) - (snapshot === job.from ? copies.size : 0);
         returns.push(await findReturns(context, snapshot, copies, baseline));
+      }
+      if (returns.some(({ countsLagged }) => countsLagged)) {
+        for (const drain of drains) drain.readings = [];
+        await watchDrains(context, drains, Date.now(), Math.min(seconds, maxLagSeconds(context.aws)));
       }
       if (context.signal.aborted) return interrupted(context, result, dlqs, copies, seconds);
       const elapsed = (context.aws.now() - copies.startedAtMs) / 1000;

@@ -48,7 +48,7 @@ export async function createArchive(path: string, queueArn: string): Promise<Arc
     throw disturbed;
   }
 
-  const limits = { items: Infinity, calls: 1, bytes: { most: MAX_BYTES_A_WRITE, of: (line: string) => line.length } };
+  const limits = { items: Infinity, calls: 1, bytes: { max: MAX_BYTES_A_WRITE, of: (line: string) => line.length } };
   const append = batched(limits, async (lines: string[]) => {
     if (failure) throw failure;
     try {

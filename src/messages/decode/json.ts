@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 
 /** More digits than a 256-bit number has are no id, and slow to convert. */
-const LONG_INTEGER = /^-?\d{16,80}(?=(\.0+)?$)/;
+const LONG_INTEGER = /^-?[1-9]\d{15,79}(?=(\.0+)?$)/;
 const QUOTE_ESCAPE_OR_NUMBER = /"|\\.|-?\d[\d.eE+-]*/g;
 /** Stands before an integer while it travels as a string. No message can know it. */
 const MARK = randomUUID().slice(-12);
@@ -12,17 +12,17 @@ export const isObject = (value: unknown): value is Record<string, unknown> =>
 
 /** `JSON.parse`, but an integer that a double would round, such as a 64-bit id, is a bigint. */
 export function parseExactly(text: string): unknown {
-  const rounded: unknown = JSON.parse(text);
-  if (!/(?:^|[:,[])\s*-?\d{16}/.test(text)) return rounded;
+  if (!/(?:^|[:,[])\s*-?\d{16}/.test(text)) return JSON.parse(text);
   let inString = false;
   const marked = text.replace(QUOTE_ESCAPE_OR_NUMBER, (token) => {
     if (token === '"') inString = !inString;
     const digits = !inString && LONG_INTEGER.exec(token)?.[0];
     return digits && !Number.isSafeInteger(Number(digits)) ? `"${MARK}${digits}"` : token;
   });
-  return JSON.parse(marked, (_, value) =>
-    typeof value === 'string' && value.startsWith(MARK) ? BigInt(value.slice(MARK.length)) : value,
-  );
+  return JSON.parse(marked, (key, value) => {
+    if (key.startsWith(MARK)) throw new SyntaxError('A number cannot be a key.');
+    return typeof value === 'string' && value.startsWith(MARK) ? BigInt(value.slice(MARK.length)) : value;
+  });
 }
 
 /** The reverse of `parseExactly`. */
@@ -38,11 +38,16 @@ export function typeOf(value: unknown): string {
   return Array.isArray(value) ? 'array' : typeof value === 'bigint' ? 'number' : typeof value;
 }
 
+/** A long integer is a string, a marked string and a bigint while it is parsed. */
+const LONG_INTEGER_COST = { digits: 16, values: 8 };
+
 /** How deep JSON goes and about how many keys and values it has, found without the memory that parsing it takes. */
 export function measureJson(text: string): { depth: number; values: number } {
-  let [level, depth, values, inString] = [0, 0, 1, false];
+  let [level, depth, values, digits, inString] = [0, 0, 1, 0, false];
   for (let at = 0; at < text.length; at += 1) {
-    const char = text[at];
+    const char = text.charAt(at);
+    digits = !inString && char >= '0' && char <= '9' ? digits + 1 : char === '.' ? -Infinity : 0;
+    if (digits === LONG_INTEGER_COST.digits) values += LONG_INTEGER_COST.values - 1;
     if (char === '"') inString = !inString;
     else if (inString) at += Number(char === '\\');
     else if (char === ',' || char === ':') values += 1;

@@ -13,6 +13,8 @@ export interface Reason {
 const MAX_CHARS = 1001;
 /** Shorter values, such as `1` or `en`, are in any sentence by chance. */
 const MIN_QUOTED_CHARS = 3;
+/** A smaller number is as likely to be the error's own status code. */
+const MIN_QUOTED_NUMBER = 1000;
 
 /** Lambda begins its own errors with the time and the id of the request, which would make each one different. */
 const LAMBDA_PREFIX = /^(\d{4}-\S+Z |RequestId: )[\da-f-]{36} (Error: )?/;
@@ -61,17 +63,23 @@ function textOf(value: unknown): string | undefined {
 /** An error often quotes its input, and a surname has no shape for `mask` to know it by. */
 function withoutValues(whole: string, payload: unknown): string {
   const read = whole.slice(0, 2 * MAX_CHARS);
+  const folded = read.toLowerCase();
   const quoted = new Set(
-    ownValues(payload, (value) => value.length >= MIN_QUOTED_CHARS && value !== read && read.includes(value)),
+    ownValues(
+      payload,
+      (value) => value.length >= MIN_QUOTED_CHARS && value !== read && folded.includes(value.toLowerCase()),
+    ),
   );
   if (quoted.size === 0) return read;
   const any = [...quoted].sort((a, b) => b.length - a.length).map((value) => value.replace(/[^\w\s]/g, '\\$&'));
-  return read.replace(new RegExp(`(?<![A-Za-z\\d])(?:${any.join('|')})(?![A-Za-z\\d])`, 'g'), '<value>');
+  return read.replace(new RegExp(`(?<![A-Za-z\\d])(?:${any.join('|')})(?![A-Za-z\\d])`, 'gi'), '<value>');
 }
 
-/** The strings in the application's part of a payload, but for the labels that a summary would show anyway. */
+/** The strings and large numbers in the application's part of a payload, but for the labels that a summary would show anyway. */
 function* ownValues(value: unknown, wanted: (text: string) => boolean, keys: string[] = []): Generator<string> {
-  if (typeof value === 'string' && wanted(value) && !(namesAKind(keys) && isLabel(value))) yield value;
+  const isLarge = (typeof value === 'number' || typeof value === 'bigint') && value >= MIN_QUOTED_NUMBER;
+  const text = typeof value === 'string' || isLarge ? String(value) : '';
+  if (wanted(text) && !(namesAKind(keys) && isLabel(text))) yield text;
   if (typeof value !== 'object' || value === null) return;
   const content = wrappingOf(value)?.content;
   if (content) for (const path of content) yield* ownValues(valueAt(value, upToEach(path)), wanted, keys);

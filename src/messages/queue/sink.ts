@@ -17,7 +17,7 @@ interface Options {
 /** Sends copies to a queue, in batches packed by size. */
 export function queueSink(aws: WritableAws, queue: QueueAddress, { deduplicationId, onLostReply }: Options): Sink {
   const fifo = isFifo(queue);
-  const limits = { items: MAX_BATCH_MESSAGES, calls: MAX_CALLS, bytes: { most: MAX_SEND_BYTES, of: bytesOf } };
+  const limits = { items: MAX_BATCH_MESSAGES, calls: MAX_CALLS, bytes: { max: MAX_SEND_BYTES, of: bytesOf } };
   const copyIds = new WeakMap<Message, string | undefined>();
   const sendInBatch = batched<Message>(limits, (messages) =>
     confirmEach(

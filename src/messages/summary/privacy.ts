@@ -26,11 +26,13 @@ const NAMES_A_KIND = new RegExp(
 );
 const OF_A_FAILURE = new RegExp(`^(?:last)?${FAILURE}s?$`);
 
-/** Even a status or a yes is private when it is a person's or a credential's. */
-const PRIVATE =
-  /passw|passphrase|secret|token|credential|cookie|session|auth|customer|patient|user|person|people|employee|applicant|member|owner|recipient|contact|profile|account|health|medic|diagnos|gender|religio|ethnic/;
+const CREDENTIAL = /passw|passphrase|secret|token|credential|cookie|session|auth|^acl$/;
+const PERSON =
+  /customer|patient|user|person|people|employee|applicant|member|owner|recipient|contact|profile|account|health|medic|diagnos|gender|religio|ethnic/;
 
-export const isPrivate = (keys: string[]): boolean => keys.some((key) => PRIVATE.test(joined(key)));
+/** Even a status or a yes is private when it is a person's or a credential's. */
+export const isPrivate = (keys: string[]): boolean =>
+  keys.map(joined).some((key) => CREDENTIAL.test(key) || PERSON.test(key));
 
 /** Whether the values at the end of these keys may be shown. */
 export function namesAKind(keys: string[]): boolean {
@@ -94,6 +96,8 @@ export function fieldNamesAmong({ under, objects, named, unnamed }: Keys): strin
   if (isPlural || saysMap) return [];
   if (unnamed >= named.reduce((sum, one) => sum + one.objects, 0)) return [];
   if (keys.some((key) => FIELD_WORD.test(lastWord(key)))) return keys.filter(inStyleOf(keys));
+  // A password or a token can read like any word.
+  if (CREDENTIAL.test(holder.replace(/author(?!i[sz])/, ''))) return [];
 
   const varies = named.length > 1 && named.every((one) => one.objects < objects * MIN_SHARE_OF_A_FIELD);
   const alike = new Set(named.flatMap(({ types }) => types).filter((type) => type !== 'null')).size <= 1;

@@ -47,6 +47,20 @@ describe.concurrent('redrive --verify', () => {
     expect(json.notes[0]).toContain('Nobody received them');
   });
 
+  test.for([
+    { lagMs: 4500, polls: false },
+    { lagMs: 9000, polls: false },
+    { lagMs: 9000, polls: true },
+  ])('is not misled by counts that lag: %o', async ({ lagMs, polls }, { aws, cli, expect }) => {
+    const { orders } = await deadLetters(aws, numbered(30), QUICK);
+    aws.stub.lagCounts(lagMs);
+    if (polls) aws.stub.consume(orders);
+    const { code, json } = await cli(unattended(CANARY));
+
+    expect([code, json.counts.succeeded]).toEqual(polls ? [0, 10] : [1, 0]);
+    expect(json.notes[0].includes('Nobody received them')).toBe(!polls);
+  });
+
   test('exits 1 while the consumer still holds some', async ({ aws, cli, expect }) => {
     const { orders } = await deadLetters(aws, numbered(8), QUICK);
     justBefore(aws, 'DeleteMessageBatch', () => {

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, vi } from 'vitest';
+import { DENIED } from '../../support/faults.js';
 import { testOn } from '../../support/test.js';
 import { argsOf, deadLetters, EVERY, idsOf, justBefore, numbered, unattended, withClock } from './scenes.js';
 
@@ -77,6 +78,30 @@ describe.concurrent('a job exits 1 and says what is where', () => {
     expect(json.counts.expired + aws.stub.bodies(orders).length).toBe(300);
   });
 
+  test.for([
+    [`redrive orders-dlq --where ${EVERY} --rate 20`, 'DeleteMessageBatch'],
+    ['redrive orders-dlq --rate 20', 'StartMessageMoveTask'],
+  ])('when some go with no sign of why: %s', async ([line, call], { aws, cli, expect }) => {
+    const { orders, dlq } = await deadLetters(aws, numbered(100), HOUR_LEFT);
+    const last = aws.stub.messages(dlq).slice(-15);
+    aws.intercept(call, (_, next) =>
+      next().finally(() => {
+        for (const message of last) message.keptFrom = 0;
+      }),
+    );
+    const { code, json } = await cli(unattended(line));
+
+    expect([code, json.counts.vanished, aws.stub.bodies(orders).length]).toEqual([1, 15, 85]);
+  });
+
+  test('when no message says that it is from the source that was named', async ({ aws, cli, expect }) => {
+    const { dlq } = await deadLetters(aws, []);
+    await aws.createQueue('refunds', { dlq });
+    aws.stub.put(dlq, numbered(4));
+
+    expect(await cli(unattended('redrive orders'))).toMatchObject({ code: 1, json: { counts: { noSource: 4 } } });
+  });
+
   test('when a message of a shared DLQ has no source', async ({ aws, cli, expect }) => {
     const { dlq } = await deadLetters(aws, numbered(3));
     await aws.createQueue('refunds', { dlq });
@@ -142,6 +167,30 @@ describe.concurrent('a clean job exits 0', () => {
     }
 
     expect(await cli(unattended(line))).toMatchObject({ code: 0, json: { counts: { moved: 40 } } });
+  });
+
+  test('though a task ignores its rate, and its own count stays at 0', async ({ aws, cli, expect }) => {
+    await deadLetters(aws, numbered(90));
+    aws.intercept('StartMessageMoveTask', ({ input }, next) => next({ SourceArn: input.SourceArn }));
+    aws.intercept('ListMessageMoveTasks', async (_, next) => ({
+      Results: (await next()).Results.map((task) => ({
+        ...task,
+        MaxNumberOfMessagesPerSecond: 1,
+        ApproximateNumberOfMessagesMoved: 0,
+      })),
+    }));
+
+    expect((await cli(unattended('redrive orders-dlq --rate 1'))).code).toBe(0);
+  });
+
+  test('once a check of its sources that was denied is forced', async ({ aws, cli, expect }) => {
+    const { orders } = await deadLetters(aws, []);
+    aws.stub.put(orders, numbered(3));
+    aws.intercept('ListDeadLetterSourceQueues', DENIED);
+    const line = 'purge orders --archive new.jsonl';
+
+    expect(idsOf((await cli(unattended(line))).json)).toEqual(['sources-unchecked']);
+    expect((await cli(unattended(`${line} --force sources-unchecked`))).code).toBe(0);
   });
 
   test('with all 30 sources of a DLQ checked and served', async ({ aws, cli, expect }) => {

@@ -80,7 +80,17 @@ test.concurrent('restore --verify counts those that fail again', async ({ aws, h
   const orders = await aws.createQueue('orders', { dlq, maxReceives: 1, VisibilityTimeout: 1 });
   writeArchive(join(home, 'a.jsonl'), dlq, ['good', 'bad', 'fine']);
   aws.stub.consume(orders, (body) => body !== 'bad');
-  const { code, json } = await cli(['restore', 'a.jsonl', '--to', 'orders', '--verify', '--yes', '--json']);
+  const { code, json } = await cli([
+    'restore',
+    'a.jsonl',
+    '--to',
+    'orders',
+    '--verify',
+    '--timeout',
+    '4',
+    '--yes',
+    '--json',
+  ]);
 
   expect([code, json.counts]).toMatchObject([1, { restored: 3, returned: 1 }]);
 });

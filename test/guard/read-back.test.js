@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { AwsFailure } from '../../src/aws/failure.ts';
-import { changeSetting } from '../../src/guard/verify.ts';
+import { changeSetting } from '../../src/guard/read-back.ts';
 import { UserError } from '../../src/output/errors.ts';
 import { fastForward } from './time.js';
 
