@@ -28,8 +28,6 @@ const MAX_RESTART_SECONDS = 30 * MINUTE;
 const RECOVERED_SECONDS = 10 * MINUTE;
 /** The most that ECS keeps. */
 export const MAX_EVENTS = 100;
-/** ECS lists a stopped task for an hour. */
-const TASKS_LISTED_SECONDS = 55 * MINUTE;
 
 /** A deploy, a scale-in and Spot stop tasks too. A worker may exit cleanly on purpose, after so many messages. */
 function hasFailed({ code, reason, exitCode }: StoppedTask, running: number): boolean {
@@ -53,7 +51,7 @@ function readCrash(service: ServiceRecord, now: number): Crash | undefined {
   const times = attempts.map(({ at }) => at).sort((a, b) => b - a);
   const firstAt = times.find((at, index) => at - (times[index + 1] ?? 0) > MAX_RESTART_SECONDS) ?? now;
   const recordsFromAt = events.length >= MAX_EVENTS || events.length === 0 ? (events.at(-1)?.at ?? now) : 0;
-  const mayBeOlder = firstAt - MAX_RESTART_SECONDS < Math.min(recordsFromAt, now - TASKS_LISTED_SECONDS);
+  const mayBeOlder = firstAt - MAX_RESTART_SECONDS < recordsFromAt;
   return { firstAt, mayBeOlder, tasks, cannotBePlaced };
 }
 

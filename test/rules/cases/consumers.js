@@ -4,6 +4,14 @@ import { abandoned, fewGroups, outrun } from '../stories.js';
 import { aChange, changed } from '../trail-stories.js';
 
 const crashing = (service) => abandoned().but(withService({ ...stopping(60), ...service }));
+/** Its tasks failed this many minutes ago, and at no other time. */
+const failedAt = (minutes, service) =>
+  abandoned().but(
+    withService({ ...service, tasks: minutes.map((before) => ({ ...stopping(3).tasks[0], at: ago(before) })) }),
+  );
+/** ECS's list of events is full, and goes back to this many minutes ago. */
+const fullEvents = (kind, minutes) =>
+  Array.from({ length: 100 }, (_, at) => ({ kind, at: ago(((at + 1) * minutes) / 100) }));
 const AT_ZERO = { desired: 0, running: 0 };
 const FULL = { desired: 8, running: 8, scaling: {} };
 const scaleOut = (more) =>
@@ -39,6 +47,14 @@ export default {
         crashing(stopping(60, { code: 'TaskFailedToStart', exitCode: undefined, reason: 'CannotPullContainerError' })),
         { title: 'the service worker cannot start', says: 'CannotPullContainerError', never: 'logs tail' },
       ],
+      'three times, though each was replaced': failedAt([8, 30, 50]),
+      'while ECS waits long between starts': failedAt([25, 40, 50], { running: 1 }),
+      'for longer than its events go back': crashing({
+        tie: 'environment',
+        ...stopping(20),
+        events: fullEvents('started', 20),
+      }),
+      'from a quarter of an hour after the queue': crashing({ tie: 'environment', ...stopping(48) }),
       'with nowhere to run': [
         crashing({ tasks: [], events: [{ at: ago(58), kind: 'unplaced' }], unplacedReason: 'no instance has room' }),
         { says: 'cannot be placed: no instance has room' },
@@ -52,6 +68,9 @@ export default {
       'a rolling deploy and Spot': abandoned().but(
         withService({ ...stopping(20, { code: 'ServiceSchedulerInitiated', exitCode: 137 }), running: 2 }),
       ),
+      'twice, and each was replaced': failedAt([2, 30]),
+      'not for a quarter of an hour, with all its tasks': failedAt([15, 30, 50]),
+      'one that mentions the queue, and began half an hour after': crashing({ tie: 'environment', ...stopping(30) }),
       'workers that exit on purpose': outrun().but(withService({ ...stopping(90, { exitCode: 0 }), running: 2 })),
       'one that mentions the queue, and was crashing long before': crashing({ tie: 'environment', ...stopping(200) }),
       'one that mentions the queue, and began long after': crashing({ tie: 'environment', ...stopping(15) }),
@@ -86,6 +105,9 @@ export default {
       'at zero with an empty queue': aQueue().usually({ sent: 0, empties: 0, inFlight: 0 }).but(withService(AT_ZERO)),
       'one that mentions the queue, and was retired days ago': abandoned().but(
         withService({ ...AT_ZERO, tie: 'environment', events: [{ at: ago(5000), kind: 'stopped' }] }),
+      ),
+      'one that mentions the queue, and was retired before its events begin': abandoned().but(
+        withService({ ...AT_ZERO, tie: 'environment', events: fullEvents('other', 36_000) }),
       ),
       'one that is running': abandoned().but(withService({ tie: 'environment' })),
     },
