@@ -37,7 +37,7 @@ const server = await listen(
     // Older versions of the CLI speak the query protocol, whose replies are XML.
     const action = new URLSearchParams(await text(request)).get('Action');
     const xml = `<${action}Response><${action}Result><Datapoints/></${action}Result></${action}Response>`;
-    response.end(action ? xml : '{"Datapoints":[],"events":[]}');
+    response.end(action ? xml : '{"Datapoints":[],"events":[],"LastUpdateStatus":"Successful"}');
   }),
 );
 afterAll(server.close);

@@ -1,7 +1,7 @@
 import { HOUR, MINUTE } from '../../output/durations.ts';
 import { beyondChance } from '../stats/chance.ts';
-import { peak, sum } from '../stats/series.ts';
-import { COUNTERS, type Counts, HOURS } from './context.ts';
+import { mean, peak, sum } from '../stats/series.ts';
+import { COUNTERS, type Counts, HOURS, MIN_MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
 import { failedIn, SMALL_SHARE } from './failures.ts';
 import type { Queue } from './queue.ts';
@@ -53,6 +53,10 @@ function tally(rows: readonly Counts[], stepSeconds: number, { delaySeconds }: Q
     open.peakOwed = Math.max(open.peakOwed, open.owed);
     open.seconds = row.at - open.startAt;
     if (isFailing(row) || open.owed > MAX_OWED_SHARE * open.peakOwed) continue;
+    // A steady loop is a smaller share of a busy minute, but it has not stopped.
+    const next = rows.slice(index, index + Math.ceil((MIN_MINUTES * MINUTE) / stepSeconds));
+    const perStep = (failedIn(open) * stepSeconds) / open.seconds;
+    if (beyondChance(open.received, open.deleted) && mean(next, failedIn) > SMALL_SHARE * perStep) continue;
     if (beyondChance(open.received, open.deleted)) cleared.push(open);
     open = undefined;
   }

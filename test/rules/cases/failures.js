@@ -165,6 +165,9 @@ export default {
         { run: ['attach-dlq', 'orders'], aws: 'MessageRetentionPeriod=1209600' },
       ],
       'under a timeout of a few seconds': looping({ visibilitySeconds: 6 }).since(120, { repeats: 2, age: climbing }),
+      'a steady few, whose share of deliveries comes and goes with the traffic': looping().usually({
+        sent: (minutes) => (minutes % 20 < 15 ? 5 : 40),
+      }),
       'a DLQ that is sixty receives away': looping({ maxReceives: 60 }),
     },
     quiet: {
