@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { READS } from '../../src/aws/operations.ts';
 import { allPages } from '../../src/aws/paging.ts';
 import { connect } from '../../src/aws/session.ts';
-import { awsError } from '../support/faults.js';
+import { awsError, DENIED } from '../support/faults.js';
 import { test } from './fixtures.js';
 
 /** A read of each service that a verdict does not need, and the name of its endpoint as the AWS CLI documents it. */
@@ -27,6 +27,7 @@ test('every read reaches its own service at --endpoint-url', async ({ aws }) => 
 });
 
 test.for(OPTIONAL)('a denial of %s reads as one', async ([name], { aws }) => {
+  aws.intercept(name, DENIED);
   await expect((await connect(aws.options)).read(name, {})).rejects.toMatchObject({ kind: 'denied' });
 });
 
@@ -44,6 +45,7 @@ test.for(OPTIONAL)(
   '%s is skipped beside a custom SQS, until it has an endpoint',
   async ([name, key], { aws, configure }) => {
     const read = async () => (await connect({ region: 'eu-west-1', timeout: 20 })).read(name, {});
+    aws.intercept(name, DENIED);
     // Were the call made after all, it would end at this proxy.
     configure('', { AWS_ENDPOINT_URL_SQS: aws.endpoint, HTTPS_PROXY: aws.endpoint });
     await expect(read()).rejects.toMatchObject({ kind: 'skipped', message: expect.stringContaining(key) });

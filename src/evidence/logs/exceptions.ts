@@ -28,7 +28,7 @@ export const PYTHON_CHAIN = /^(?:During handling of the above exception|The abov
 export const CAUSED_BY = /^\s*(?:Caused by:|--->(?: \(Inner Exception #\d+\))?|\[cause\]:) /;
 
 /** What Go writes between a panic and its frames. */
-export const GO_TRACE = /^(?:goroutine \d|\[signal |created by |[^\s(]+\.\S*\(.*\)$)/;
+export const GO_TRACE = /^(?:goroutine \d|\[signal |created by |[^\s(]+\(.*\)$)/;
 /** Python draws a border down the left of a group of exceptions. */
 const GROUP_BORDER = /^ +\| /;
 
