@@ -83,6 +83,13 @@ function fromArn(arn: string): Reference {
 
 const decode = (text: string) => new URLSearchParams(`text=${text.replaceAll('&', '%26')}`).get('text') ?? '';
 
+/** The console writes the % of an escape as $, so that / is $2F. */
+const withPercents = (hash: string) => hash.replace(/\$(?=[\da-f]{2})/gi, '%');
+
+/** The log group that a console link shows, or nothing. Its name is encoded twice. */
+export const logGroupInLink = (link: string): string =>
+  decode(decode(withPercents(link).match(/#logsV2:log-groups\/log-group\/([^/?]+)/)?.[1] ?? ''));
+
 /** The alarm or function that the end of a console link shows. */
 function fromConsolePage(hash: string): Reference | undefined {
   const alarm =
@@ -91,15 +98,13 @@ function fromConsolePage(hash: string): Reference | undefined {
   const [, name, qualifier] =
     decode(hash).match(/^#\/functions\/(?:arn:[\w:-]+:function:)?([\w-]+)(?:\/(?:aliases|versions)\/([\w-]+))?/) ?? [];
   if (name) return { kind: 'function', name: qualifier ? `${name}:${qualifier}` : name };
-  // A log group's name is encoded twice.
-  return fromLogGroup(decode(decode(hash.match(/^#logsV2:log-groups\/log-group\/([^/?]+)/)?.[1] ?? '')));
+  return fromLogGroup(logGroupInLink(hash));
 }
 
 function fromUrl(text: string): Reference {
   const url = URL.parse(text);
   if (!url) throw new UserError('The queue is not a valid URL.', FORMS);
-  // The console writes the % of an escape as $, so that / is $2F.
-  const hash = url.hash.replace(/\$(?=[\da-f]{2})/gi, '%');
+  const hash = withPercents(url.hash);
   const inConsoleLink = hash.match(/\/(https?(?:%3A|:)[^?]+)/i)?.[1];
   // What follows the queue's name is a tab of the console, such as /send-receive.
   if (inConsoleLink) return fromUrl(decode(inConsoleLink).split('/').slice(0, 5).join('/'));

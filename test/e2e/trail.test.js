@@ -110,6 +110,7 @@ test.concurrent.for([
   ['denied', DENIED, /needs logs:FilterLogEvents.*needs cloudtrail:LookupEvents/],
   ['failing', SERVER_ERROR, /FilterLogEvents.*LookupEvents/],
   ['not AWS', rawReply(200, '<html>'), /FilterLogEvents.*LookupEvents/],
+  ['malformed', rawReply(200, '{"events":[null],"Events":[null]}'), /logs and changes .*could not be read/],
   ['silent', STALL, /FilterLogEvents was too slow.*LookupEvents was too slow/],
   [
     'endless',
@@ -134,7 +135,8 @@ test('a consumer that AWS cannot see is read by its tag, or by the flag, which g
   const { run, groups } = await incident({ lambda: null, tags: { 'sqs-triage:log-group': ' /eks/tagged ' } });
   expect((await run('--json')).json.findings[0].errors).toMatchObject([{ type: 'KeyError', logGroup: '/eks/tagged' }]);
   await run('--log-group', 'arn:aws:logs:eu-west-1:123456789012:log-group:/eks/given:*');
-  expect(groups()).toEqual(['/eks/tagged', '/eks/given']);
+  await run('--log-group', 'https://console.aws.amazon.com/cloudwatch/home#logsV2:log-groups/log-group/$252Flinked');
+  expect(groups()).toEqual(['/eks/tagged', '/eks/given', '/linked']);
 });
 
 test('a log group that does not exist is named', async () => {

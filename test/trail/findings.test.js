@@ -50,7 +50,10 @@ describe('errors', () => {
   });
 
   test('only a search that finished says that there are none', () => {
-    expect(first(badDeploy(), logging([])).errors).toEqual([]);
+    expect(first(badDeploy(), logging([]))).toMatchObject({
+      errors: [],
+      rootCause: expect.stringMatching(/^[^.]*no error/),
+    });
     const denied = (snapshot) => Object.assign(snapshot, { logs: [{ group: 'any', errors: DENIED }] });
     for (const edit of [logging([], { search: 'cut-short' }), denied]) {
       const { status, findings, unchecked } = diagnosed(badDeploy(), edit);

@@ -1,8 +1,8 @@
 import type { Finding } from '../../engine/diagnosis/types.ts';
+import { groupBy } from '../../output/group.ts';
 import { list } from '../../output/words.ts';
 import type { Entry } from './assess.ts';
 import { atLeast, DEAD_LETTER_RULES, keeping } from './findings.ts';
-import { groupBy } from './group.ts';
 
 /** Whether the source's entry already tells of this finding of its DLQ, and as loudly. */
 function tellsOf({ diagnosis: { findings, ignored }, dlq }: Entry, finding: Finding): boolean {

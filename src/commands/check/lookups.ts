@@ -7,7 +7,7 @@ import type { Lookups } from '../../evidence/collect/lookups.ts';
 import { readMappings } from '../../evidence/lambda/calls.ts';
 import { dataOf, mapPart } from '../../evidence/snapshot/part.ts';
 import type { Part } from '../../evidence/snapshot/schema.ts';
-import { groupBy } from './group.ts';
+import { groupBy } from '../../output/group.ts';
 import type { SelectedQueue, Site } from './select.ts';
 
 /** Each queue costs up to two of Lambda's ten calls a second. A page of the whole list costs one, for 100 mappings. */

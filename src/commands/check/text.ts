@@ -1,5 +1,6 @@
 import { SCREENED } from '../../evidence/snapshot/part.ts';
 import { clockTime, typedDuration } from '../../output/durations.ts';
+import { groupBy } from '../../output/group.ts';
 import { printable } from '../../output/printable.ts';
 import { type Screen, wrap } from '../../output/screen.ts';
 import { type Invocation, ourWords, queueArgument, shellLines } from '../../output/shell.ts';
@@ -7,7 +8,6 @@ import { count, list, plural } from '../../output/words.ts';
 import { badge } from '../diagnose/report/text.ts';
 import type { CheckPreferences } from './assess.ts';
 import type { Cost } from './cost.ts';
-import { groupBy } from './group.ts';
 import { sharedOnsets } from './onsets.ts';
 import { type Outcome, type Row, STANDINGS } from './outcome.ts';
 import type { Problem } from './select.ts';

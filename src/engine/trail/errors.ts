@@ -42,6 +42,9 @@ export function wordsFor(finding: Finding, errors: readonly LoggedError[], isOfF
   const top = errors.find(({ kind }) => kind !== SAID_BY[rule]);
   const adding = (sentence: string) => ({ rootCause: `${rootCause} ${sentence}` });
   if (!isOfFailures || SAID_BY[rule]) return top && isFresh(top) ? adding(`Also logged: ${describeError(top)}`) : {};
+  if (!top && rule === 'function-failing') {
+    return { rootCause: 'The function fails, yet its logs show no error. Its role may not be allowed to write them.' };
+  }
   if (!top) return adding('Its logs show no error, but a consumer can fail without logging one.');
 
   const said = describeError(top);

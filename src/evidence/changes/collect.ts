@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { attempt } from '../collect/attempt.ts';
+import { attemptSearch } from '../collect/attempt.ts';
 import type { ClueJob, Lead } from '../collect/job.ts';
 import type { Part, Snapshot } from '../snapshot/schema.ts';
 import { onsetOf } from './onset.ts';
@@ -27,12 +27,11 @@ export async function collect(job: ClueJob): Promise<Partial<Snapshot>> {
   const searches = new Map<string, Part<ChangeSearch>>();
 
   async function search(leads: Lead[], snapshot: Snapshot) {
-    // An endpoint that was chosen serves one region.
-    const resources = resourcesOf(snapshot).map((one) => (aws.endpoint ? { ...one, region: undefined } : one));
+    const resources = resourcesOf(snapshot);
     const parts: Part<ChangeSearch>[] = [];
     for (const suspicion of suspicionsOf(leads, snapshot)) {
       const key = JSON.stringify([suspicion, resources]);
-      const part = searches.get(key) ?? (await attempt(readChanges(aws, suspicion, resources, signal)));
+      const part = searches.get(key) ?? (await attemptSearch(readChanges(aws, suspicion, resources, signal)));
       searches.set(key, part);
       parts.push(part);
     }

@@ -5,7 +5,8 @@ import { whyMissing } from '../snapshot/part.ts';
 import type { Missing } from '../snapshot/schema.ts';
 import { ACTIONS, type Action, aspectsOf, withoutVersion } from './actions.ts';
 import type { Aspect } from './aspects.ts';
-import { type Call, CLOCK_SLACK_SECONDS, callIn, changesIn, type Resource } from './records.ts';
+import { AT_ONCE, callLog, type Lookup } from './calls.ts';
+import { CLOCK_SLACK_SECONDS, type Resource } from './records.ts';
 import type { Change } from './schema.ts';
 
 /** Every change to some resources from a moment until today, where a search looks only around one onset. */
@@ -22,8 +23,6 @@ interface Scope {
   fromAt: number;
 }
 
-/** CloudTrail answers two calls a second, for the whole account. */
-const AT_ONCE = 2;
 /** A page is 50 events of one name, on any resource of the account. */
 const MAX_PAGES = 8;
 /** Of the 90 days that CloudTrail keeps, with room for the 15 by which a moment may be past. */
@@ -49,29 +48,14 @@ export const unreadLedger = (why: Missing): Ledger => ({
 
 export async function readLedger(aws: Aws, scope: Scope, signal: AbortSignal | undefined): Promise<Ledger> {
   const { resources, fromAt } = scope;
-  const calls = new Map<string | undefined, Call>();
+  const log = callLog(aws, resources, signal);
   const unread = new Map<string, Missing>();
-  const StartTime = new Date((fromAt - HISTORY_SECONDS) * 1000);
 
   /** Newest first, as far as the moment. The rest of that page is what shows the earlier values. */
-  async function read(
-    AttributeKey: 'EventName' | 'ResourceName',
-    AttributeValue: string,
-    of: Resource,
-    EndTime?: Date,
-  ) {
-    const input = { LookupAttributes: [{ AttributeKey, AttributeValue }], StartTime, EndTime, MaxResults: 50 };
-    // An endpoint that was chosen serves one region.
-    const region = aws.endpoint ? undefined : of.region;
-    let NextToken: string | undefined;
-    for (let pages = 0; pages < MAX_PAGES; pages++) {
-      const { Events = [], ...page } = await aws.read('LookupEvents', { ...input, NextToken }, { signal, region });
-      for (const { EventId, CloudTrailEvent = '' } of Events) {
-        const call = callIn(CloudTrailEvent, resources);
-        if (call) calls.set(EventId, call);
-      }
-      NextToken = page.NextToken;
-      if (!NextToken || Number(Events.at(-1)?.EventTime) < fromAt * 1000) return true;
+  async function read(key: Lookup['key'], value: string, { region }: Resource, untilAt?: number) {
+    for await (const page of log.pages({ key, value, region }, [fromAt - HISTORY_SECONDS, untilAt])) {
+      if (page.isLast || page.oldestAt < fromAt) return true;
+      if (page.count >= MAX_PAGES) break;
     }
     return false;
   }
@@ -88,11 +72,11 @@ export async function readLedger(aws: Aws, scope: Scope, signal: AbortSignal | u
     await Promise.all(waiting.splice(0, AT_ONCE).map(readAction));
   }
 
-  const changes = () => changesIn([...calls.values()].reverse(), 0);
+  const changes = () => log.changesFrom(0);
   const lacking = changes().filter(({ at, settings }) => at >= fromAt && settings.some(({ from, to }) => to && !from));
   for (const resource of resources) {
     if (resource.indexedAs && lacking.some(({ kind, id }) => kind === resource.kind && id === resource.id))
-      await attempt(read('ResourceName', resource.indexedAs, resource, new Date(fromAt * 1000)));
+      await attempt(read('ResourceName', resource.indexedAs, resource, fromAt));
   }
   return { changes: changes(), unread };
 }

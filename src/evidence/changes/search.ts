@@ -3,7 +3,8 @@ import type { Aws } from '../../aws/session.ts';
 import { DAY } from '../../output/durations.ts';
 import { ACTIONS, type Action, actionNamed, aspectsChanged, aspectsOf } from './actions.ts';
 import type { Aspect } from './aspects.ts';
-import { type Call, CLOCK_SLACK_SECONDS, callIn, changesIn, type Resource } from './records.ts';
+import { AT_ONCE, callLog, type Lookup, type Period } from './calls.ts';
+import { CLOCK_SLACK_SECONDS, type Resource } from './records.ts';
 import type { Change, ChangeSearch } from './schema.ts';
 
 /** What could have brought one fault about, the likeliest first, and when it would have had to happen. */
@@ -13,16 +14,11 @@ export interface Suspicion {
   untilAt: number;
 }
 
-interface Lookup {
-  key: 'EventName' | 'EventSource' | 'ResourceName';
-  value: string;
-  region?: string | undefined;
+interface Suspect extends Lookup {
   /** The resource's own time of last change says that there is something to find. */
   isCertain?: boolean;
 }
 
-/** CloudTrail answers two calls a second, for the whole account. */
-const AT_ONCE = 2;
 /** A page is 50 events, and a release can deploy a hundred functions at once. */
 const MAX_PAGES = 4;
 const MAX_HISTORY_PAGES = 2;
@@ -39,12 +35,12 @@ function mayHaveChanged({ kind, isUndated }: Action, resource: Resource, { fromA
  * By the name of the call, since CloudTrail files many under no resource at all, and a busy account's other writes run
  * to hundreds a minute. IAM's calls are too many to ask for one by one.
  */
-function lookupsFor(suspicion: Suspicion, resources: readonly Resource[]): Lookup[] {
+function lookupsFor(suspicion: Suspicion, resources: readonly Resource[]): Suspect[] {
   const lookups = suspicion.aspects.flatMap((aspect) =>
     ACTIONS.filter((action) => aspectsOf(action).includes(aspect)).flatMap((action) =>
       resources
         .filter((resource) => mayHaveChanged(action, resource, suspicion))
-        .flatMap(({ kind, id, region, modifiedAt }): Lookup[] => {
+        .flatMap(({ kind, id, region, modifiedAt }): Suspect[] => {
           if (kind === 'role') {
             return [
               { key: 'ResourceName', value: id, region },
@@ -80,28 +76,19 @@ export async function readChanges(
   signal: AbortSignal | undefined,
 ): Promise<ChangeSearch> {
   const { aspects, fromAt, untilAt } = suspicion;
-  const calls = new Map<string | undefined, Call>();
+  const log = callLog(aws, resources, signal);
   let wasAnswered = false;
 
   /** Whether it reached the end. */
-  async function read({ key, value, region }: Lookup, period: [number, number], isDone: (pages: number) => boolean) {
-    const [StartTime, EndTime] = period.map((at) => new Date(at * 1000));
-    const input = { LookupAttributes: [{ AttributeKey: key, AttributeValue: value }], StartTime, EndTime };
-    let NextToken: string | undefined;
-    for (let pages = 1; ; pages++) {
-      const page = await aws.read('LookupEvents', { ...input, MaxResults: 50, NextToken }, { signal, region });
+  async function read(lookup: Lookup, period: Period, isDone: (pages: number) => boolean) {
+    for await (const { count, isLast } of log.pages(lookup, period)) {
       wasAnswered = true;
-      // Newest first, and only their order parts two calls of one second.
-      for (const { EventId, CloudTrailEvent = '' } of page.Events ?? []) {
-        const call = callIn(CloudTrailEvent, resources);
-        if (call) calls.set(EventId, call);
-      }
-      NextToken = page.NextToken;
-      if (!NextToken || isDone(pages)) return !NextToken;
+      if (!isLast && isDone(count)) return false;
     }
+    return true;
   }
 
-  async function readAll(lookups: Lookup[], period: [number, number], isDone: (pages: number) => boolean) {
+  async function readAll(lookups: Lookup[], period: Period, isDone: (pages: number) => boolean) {
     const outcomes = await Promise.allSettled(lookups.map((lookup) => read(lookup, period, isDone)));
     for (const outcome of outcomes) {
       // A role may be denied in IAM's region alone, and what the other look-ups found still stands.
@@ -111,9 +98,7 @@ export async function readChanges(
   }
 
   const found = () =>
-    changesIn([...calls.values()].reverse(), fromAt).filter((change) =>
-      aspectsChanged(change).some((aspect) => aspects.includes(aspect)),
-    );
+    log.changesFrom(fromAt).filter((change) => aspectsChanged(change).some((aspect) => aspects.includes(aspect)));
 
   let isComplete = true;
   const traced = new Set<string>();

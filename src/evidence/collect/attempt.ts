@@ -31,3 +31,7 @@ export async function attempt<Data>(read: Promise<Data>): Promise<Part<Data>> {
     throw error;
   }
 }
+
+/** The same for a search through text that anyone may have written, which must never take the verdict down with it. */
+export const attemptSearch = <Data>(search: Promise<Data>): Promise<Part<Data>> =>
+  attempt(search).catch(() => ({ missing: { cause: 'failed', reason: 'what AWS sent could not be read' } }));

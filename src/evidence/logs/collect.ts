@@ -1,6 +1,6 @@
 import { printable } from '../../output/printable.ts';
 import { lastFailureAt, onsetOf } from '../changes/onset.ts';
-import { attempt } from '../collect/attempt.ts';
+import { attemptSearch } from '../collect/attempt.ts';
 import type { ClueJob, Lead } from '../collect/job.ts';
 import { whyMissing } from '../snapshot/part.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
@@ -23,7 +23,7 @@ export async function collect(job: ClueJob): Promise<Partial<Snapshot>> {
 
   async function read(source: LogSource, period: LogPeriod): Promise<LogSearch> {
     const group = printable(source.group);
-    const errors = await attempt(readErrors(aws, source, period, signal));
+    const errors = await attemptSearch(readErrors(aws, source, period, signal));
     // Lambda creates a function's group at its first invocation, and only if its role may.
     const missing = { cause: 'not-found' as const, reason: `no group ${group}` };
     const { region, functionName } = source;

@@ -1,6 +1,6 @@
+import { groupBy } from '../../output/group.ts';
 import { failureIn } from './entry.ts';
 import type { Failure } from './failure.ts';
-import { groupBy } from './group-by.ts';
 import { type LogEvent, stitch } from './stitch.ts';
 
 export type TimedFailure = Failure & { atMs: number };

@@ -1,4 +1,5 @@
 import { parseFunctionArn } from '../../aws/address.ts';
+import { logGroupInLink } from '../../aws/reference.ts';
 import { logSourcesOf } from '../ecs/logs.ts';
 import { isOn } from '../lambda/state.ts';
 import { dataOf } from '../snapshot/part.ts';
@@ -8,9 +9,10 @@ import type { LogSource } from './sample.ts';
 /** Each takes two calls at least, of the five that a second allows. */
 const MAX_GROUPS = 3;
 
-/** A group's name, or its ARN as the console copies it. */
+/** A group's name, its ARN, or a link to it in the console. */
 function named(text: string): LogSource {
-  const [, region, group = text] = /^arn:[^:]+:logs:([^:]+):\d*:log-group:([^:]+)/.exec(text) ?? [];
+  const [, region, group = logGroupInLink(text) || text] =
+    /^arn:[^:]+:logs:([^:]+):\d*:log-group:([^:]+)/.exec(text) ?? [];
   return { group, region };
 }
 

@@ -1,7 +1,7 @@
+import { groupBy } from '../../output/group.ts';
 import { clip, mask } from '../../output/mask.ts';
 import type { Exception } from './exceptions.ts';
 import type { Failure } from './failure.ts';
-import { groupBy } from './group-by.ts';
 import { withoutData } from './quoted.ts';
 import type { Signature } from './schema.ts';
 import { isFresh } from './trend.ts';
