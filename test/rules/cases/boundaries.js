@@ -1,7 +1,7 @@
 // Stories near the thresholds that read a queue's own series: each would come out otherwise if one were doubled or halved.
 import { aQueue, aWeekOldQueue, HOUR, UNPOLLED } from '../a-queue.js';
 import { withoutPoints } from '../gauges.js';
-import { abandoned, allFailing, blockedGroup, doubling, fewGroups, outrun, polledWhen } from '../stories.js';
+import { abandoned, allFailing, blockedGroup, doubling, fewGroups, outrun, polledWhen, scheduled } from '../stories.js';
 
 const FORTNIGHT = { retentionSeconds: 14 * 24 * HOUR };
 
@@ -100,7 +100,22 @@ export default {
   },
 
   'under-capacity': {
-    fires: { 'growth that has slowed to a third': outrun(6000).since(6, { sent: 11_700 }) },
+    fires: {
+      'growth that has slowed to a third': outrun(6000).since(6, { sent: 11_700 }),
+      'messages that wait through three or four scheduled runs': scheduled(15, 5).since(110, {
+        deleted: (_, minutesAgo) => ((minutesAgo + 10) % 15 < 2 ? 50 : 0),
+        sent: 12,
+      }),
+    },
+  },
+
+  'messages-vanished': {
+    fires: {
+      'a seventh of a standing backlog': aQueue()
+        .at(200, { sent: 10_000 })
+        .since(200, { deleted: 60 })
+        .at(20, { lost: 1450 }),
+    },
   },
 
   'fifo-few-groups': {
@@ -130,6 +145,19 @@ export default {
       "by their sender's timers": [
         aQueue().usually({ delayed: 100 }).given({ symptom: 'missing' }),
         { deadline: 'in 15 min' },
+      ],
+    },
+  },
+
+  'fifo-deduplicating': {
+    fires: {
+      'a rise to three sends in a hundred': [
+        aQueue({ fifo: true }).usually({ sent: 600 }).since(60, { deduplicated: 18 }).given({ symptom: 'missing' }),
+        { severity: 'warning' },
+      ],
+      'a rise on a quiet queue, judged by its last hundred sends': [
+        aQueue({ fifo: true }).usually({ sent: 1 }).since(30, { deduplicated: 1 }).given({ symptom: 'missing' }),
+        { severity: 'warning', steady: false },
       ],
     },
   },
