@@ -1,5 +1,5 @@
 // Stories near the thresholds that read a queue's own series: each would come out otherwise if one were doubled or halved.
-import { aQueue, aWeekOldQueue, HOUR, UNPOLLED } from '../a-queue.js';
+import { aQueue, aWeekOldQueue, climbing, HOUR, UNPOLLED } from '../a-queue.js';
 import { withoutPoints } from '../gauges.js';
 import { abandoned, allFailing, blockedGroup, doubling, fewGroups, outrun, polledWhen, scheduled } from '../stories.js';
 
@@ -158,6 +158,15 @@ export default {
       'a rise on a quiet queue, judged by its last hundred sends': [
         aQueue({ fifo: true }).usually({ sent: 1 }).since(30, { deduplicated: 1 }).given({ symptom: 'missing' }),
         { severity: 'warning', steady: false },
+      ],
+    },
+  },
+
+  'retention-expiry': {
+    fires: {
+      'a message that has been in flight for most of the retention period': [
+        aQueue({ retentionSeconds: 2 * HOUR }).since(100, { inFlight: 2, age: climbing }),
+        { severity: 'critical', causedBy: 'held-in-flight' },
       ],
     },
   },
