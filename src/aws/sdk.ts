@@ -1,4 +1,4 @@
-import type { AwsCredentialIdentityProvider } from '@smithy/types';
+import type { AwsCredentialIdentityProvider, MetadataBearer } from '@smithy/types';
 import { awsClock } from './clock.ts';
 import type { Network } from './network.ts';
 import { type Operation, serviceOf } from './operations.ts';
@@ -7,7 +7,7 @@ import { describeService, type Service } from './services.ts';
 import type { Settings } from './settings.ts';
 
 interface Client {
-  send(command: unknown, options: { abortSignal: AbortSignal }): Promise<unknown>;
+  send(command: unknown, options: { abortSignal: AbortSignal }): Promise<MetadataBearer>;
 }
 
 /** What a file in `clients/` exports. */
@@ -18,6 +18,13 @@ const OWN_CONFIG: Partial<Record<Service, object>> = {
   // By default the SDK sends the signed request to whatever host a queue URL names.
   sqs: { useQueueUrlAsEndpoint: false },
   cloudwatch: { protocol: MetricProtocol },
+};
+
+/** AWS sends these lists even when they are empty. The SDK takes a blank reply for one without them, which would read as "none". */
+const ALWAYS_IN_REPLY: Partial<Record<Operation, string>> = {
+  ListEventSourceMappings: 'EventSourceMappings',
+  FilterLogEvents: 'events',
+  LookupEvents: 'Events',
 };
 
 interface Connection {
@@ -61,7 +68,10 @@ export function sdkClients({ settings, sdkProfile, credentials, network }: Conne
     loaded.set(service, exported);
     const client = clients.get(`${service} ${region}`) ?? new exported.Client(configOf(service, region));
     clients.set(`${service} ${region}`, client);
-    return client.send(new exported[`${name}Command`](input), { abortSignal });
+    const output = await client.send(new exported[`${name}Command`](input), { abortSignal });
+    const list = ALWAYS_IN_REPLY[name];
+    if (list && !(list in output)) throw Object.assign(new SyntaxError(`No ${list}.`), { $metadata: output.$metadata });
+    return output;
   }
 
   return { send, clockOffset: clock.offsetMs };

@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { READS } from '../../src/aws/operations.ts';
 import { allPages } from '../../src/aws/paging.ts';
 import { connect } from '../../src/aws/session.ts';
-import { awsError, DENIED } from '../support/faults.js';
+import { awsError, DENIED, rawReply } from '../support/faults.js';
 import { test } from './fixtures.js';
 
 /** A read of each service that a verdict does not need, and the name of its endpoint as the AWS CLI documents it. */
@@ -18,8 +18,18 @@ const OPTIONAL = [
   ['ListPipes', 'PIPES'],
 ];
 
+const NONE = { EventSourceMappings: [], events: [], Events: [] };
+
+test.for(['ListEventSourceMappings', 'FilterLogEvents', 'LookupEvents'])(
+  'a blank reply to %s is not an empty list',
+  async (name, { aws }) => {
+    aws.intercept(name, rawReply(200, ''));
+    await expect((await connect(aws.options)).read(name, {})).rejects.toThrow('was damaged');
+  },
+);
+
 test('every read reaches its own service at --endpoint-url', async ({ aws }) => {
-  aws.intercept('*', {});
+  aws.intercept('*', NONE);
   const session = await connect(aws.options);
   const input = { UUID: 'u', FunctionName: 'f', Name: 'n' };
   await Promise.all(Object.keys(READS).map((name) => session.read(name, input)));
@@ -57,7 +67,7 @@ test.for(OPTIONAL)(
 );
 
 test('a call can go to another region', async ({ aws }) => {
-  aws.intercept('*', {});
+  aws.intercept('*', NONE);
   const session = await connect(aws.options);
   await session.read('LookupEvents', {}, { region: 'us-east-1' });
   await session.read('LookupEvents', {});
