@@ -1,5 +1,5 @@
 // Stories near the thresholds that read a queue's own series: each would come out otherwise if one were doubled or halved.
-import { aQueue, aWeekOldQueue, climbing, HOUR, UNPOLLED } from '../a-queue.js';
+import { ago, aQueue, aWeekOldQueue, climbing, HOUR, UNPOLLED } from '../a-queue.js';
 import { withoutPoints } from '../gauges.js';
 import { abandoned, allFailing, blockedGroup, doubling, fewGroups, outrun, polledWhen, scheduled } from '../stories.js';
 
@@ -78,6 +78,24 @@ export default {
 
   'visibility-too-short': {
     fires: {
+      'on FIFO, in one delivery of fourteen, of work near the timeout': [
+        aQueue({ fifo: true, visibilitySeconds: 30, maxReceives: 10 }).since(60, {
+          repeats: 4.5,
+          inFlight: 16,
+          age: 50,
+        }),
+        { confidence: 'possible' },
+      ],
+      "with the slow end of a function's durations": [
+        doubling()
+          .withLambda({ timeoutSeconds: 60, batchSize: 1 })
+          .since(60, { slowest: (minutes) => (minutes % 4 === 0 ? 55 : 35) }),
+        { says: 'up to 55 s' },
+      ],
+      'raised eight minutes after it began': [
+        aQueue({ visibilitySeconds: 240, modifiedAt: ago(7) }).since(15, { doubles: 20, age: 38 }),
+        { severity: 'warning', says: 'looks long enough' },
+      ],
       'as history, after thirty duplicates': [
         doubling(12).since(60, { inFlight: 2 }).since(35, { doubles: 0 }),
         { severity: 'advice', ended: true, steady: false },
