@@ -5,6 +5,9 @@ import { join, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { build } from 'esbuild';
 
+/** It takes a few seconds. This only ends a command that would wait for ever. */
+const MAX_PLAY_MS = 240_000;
+
 const simulatedSdk = {
   name: 'simulated-sdk',
   setup: ({ onResolve }) =>
@@ -32,7 +35,14 @@ export async function playNight() {
       },
       plugins: [simulatedSdk],
     });
-    const printed = execFileSync(process.execPath, [outfile], { cwd: home, env, encoding: 'utf8', stdio: 'pipe' });
+    const printed = execFileSync(process.execPath, [outfile], {
+      cwd: home,
+      env,
+      encoding: 'utf8',
+      stdio: 'pipe',
+      timeout: MAX_PLAY_MS,
+      killSignal: 'SIGKILL',
+    });
     return JSON.parse(printed);
   } finally {
     rmSync(home, { recursive: true, force: true });

@@ -25,7 +25,10 @@ async function whileTimePasses(work) {
   });
   while (!ended) {
     await new Promise(setImmediate);
-    if (!ended && !isReadingFiles()) clock.next();
+    if (ended || isReadingFiles()) continue;
+    clock.next();
+    // Node waits at least a millisecond for any timer, and the simulated clock would not.
+    clock.tick(1);
   }
   return result;
 }
