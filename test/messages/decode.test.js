@@ -74,6 +74,7 @@ test.for([
   ['a gzip bomb', gzipBomb, 'size'],
   ['many small bombs', () => Array(20).fill(gzip('x '.repeat(500_000))), 'size'],
   ['millions of values', () => gzip(`[${'{},'.repeat(2_000_000)}{}]`), 'size'],
+  ['too many long integers', () => gzip(`[${Array(80_000).fill('9223372036854775807')}]`), 'size'],
   ['1,000 encodings', nestedEncodings, 'layers'],
   [
     '40 encodings of several sorts',

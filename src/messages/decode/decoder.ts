@@ -56,7 +56,7 @@ export class Decoder {
   parse(text: string, depthSoFar = 0): unknown {
     const json = text.trim();
     if (/^[[{]\s*["[\]{}\dtfn-]/.test(json) && /[\]}]$/.test(json)) {
-      const { depth, values } = measureJson(json);
+      const { depth, values } = measureJson(json, this.#left.values);
       if (depthSoFar + depth > MAX_DEPTH) throw new PastLimit('depth');
       this.#spend('values', values);
     } else if (!/^["\dtfn-]/.test(json) || (json.startsWith('"') && !json.endsWith('"'))) return text;

@@ -10,16 +10,23 @@ const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, 'g');
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
+/** It goes match by match, since `replace` would first hold every quote of the text in memory. */
+function withLongIntegersMarked(text: string): string {
+  let [marked, copiedTo, inString] = ['', 0, false];
+  for (const { 0: token, index } of text.matchAll(QUOTE_ESCAPE_OR_NUMBER)) {
+    if (token === '"') inString = !inString;
+    const digits = !inString && LONG_INTEGER.exec(token)?.[0];
+    if (!digits || Number.isSafeInteger(Number(digits))) continue;
+    marked += `${text.slice(copiedTo, index)}"${MARK}${digits}"`;
+    copiedTo = index + token.length;
+  }
+  return marked + text.slice(copiedTo);
+}
+
 /** `JSON.parse`, but an integer that a double would round, such as a 64-bit id, is a bigint. */
 export function parseExactly(text: string): unknown {
   if (!/(?:^|[:,[])\s*-?\d{16}/.test(text)) return JSON.parse(text);
-  let inString = false;
-  const marked = text.replace(QUOTE_ESCAPE_OR_NUMBER, (token) => {
-    if (token === '"') inString = !inString;
-    const digits = !inString && LONG_INTEGER.exec(token)?.[0];
-    return digits && !Number.isSafeInteger(Number(digits)) ? `"${MARK}${digits}"` : token;
-  });
-  return JSON.parse(marked, (key, value) => {
+  return JSON.parse(withLongIntegersMarked(text), (key, value) => {
     if (key.startsWith(MARK)) throw new SyntaxError('A number cannot be a key.');
     return typeof value === 'string' && value.startsWith(MARK) ? BigInt(value.slice(MARK.length)) : value;
   });
@@ -42,9 +49,9 @@ export function typeOf(value: unknown): string {
 const LONG_INTEGER_COST = { digits: 16, values: 8 };
 
 /** How deep JSON goes and about how many keys and values it has, found without the memory that parsing it takes. */
-export function measureJson(text: string): { depth: number; values: number } {
+export function measureJson(text: string, maxValues: number): { depth: number; values: number } {
   let [level, depth, values, digits, inString] = [0, 0, 1, 0, false];
-  for (let at = 0; at < text.length; at += 1) {
+  for (let at = 0; at < text.length && values <= maxValues; at += 1) {
     const char = text.charAt(at);
     digits = !inString && char >= '0' && char <= '9' ? digits + 1 : char === '.' ? -Infinity : 0;
     if (digits === LONG_INTEGER_COST.digits) values += LONG_INTEGER_COST.values - 1;

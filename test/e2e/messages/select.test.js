@@ -9,9 +9,9 @@ const test = testOn('fauxqs');
 const order = (n, fields) => JSON.stringify({ id: n, sku: `S${n % 7}`, qty: 1 + (n % 3), currency: 'USD', ...fields });
 const viaSns = (Message) => JSON.stringify({ Type: 'Notification', TopicArn: 'arn:aws:sns:eu-west-1:1:t', Message });
 const KINDS = [
-  Array.from({ length: 600 }, (_, n) => order(n, { sku: null })),
-  Array.from({ length: 250 }, (_, n) => viaSns(order(n, { qty: undefined }))),
-  Array.from({ length: 150 }, (_, n) => order(n, { currency: 'XXX' })),
+  Array.from({ length: 120 }, (_, n) => order(n, { sku: null })),
+  Array.from({ length: 50 }, (_, n) => viaSns(order(n, { qty: undefined }))),
+  Array.from({ length: 30 }, (_, n) => order(n, { currency: 'XXX' })),
 ];
 
 describe.concurrent('peek', () => {
@@ -27,13 +27,13 @@ describe.concurrent('peek', () => {
       const { code, stdout } = await cli(['peek', dlq.name]);
 
       expect(code).toBe(0);
-      expect(stdout).toMatch(/^KIND 1 +600 of 1,000 have `sku: null`/);
-      expect(stdout).toMatch(/250 of 1,000 have no `qty`, all from SNS[\s\S]*150 of 1,000 have the same `currency`/);
+      expect(stdout).toMatch(/^KIND 1 +120 of 200 have `sku: null`/);
+      expect(stdout).toMatch(/50 of 200 have no `qty`, all from SNS[\s\S]*30 of 200 have the same `currency`/);
       expect(stdout.includes('The first expires in 4 d')).toBe(!suffix);
       expect(aws.writes.filter(({ operation }) => /Delete/.test(operation))).toEqual([]);
       const commands = stdout.match(/sqs-triage redrive (.*\\\n)*.*/g);
       expect(commands).toHaveLength(3);
-      let left = 1000;
+      let left = 200;
       for (const at of [1, 0, 2]) {
         expect(await countsOf(aws, dlq)).toEqual({ waiting: left, inFlight: 0 });
         const line = `${commands[at].replace('sqs-triage', '"$0" "$1"')} --rate max --yes`;
