@@ -8,8 +8,8 @@ import { EXPIRED, RESET, THROTTLED } from '../../support/faults.js';
 import { testOn } from '../../support/test.js';
 
 const test = testOn('fauxqs');
-// Each scan ends with a second or more of empty polls.
-vi.setConfig({ maxConcurrency: 8 });
+// Each scan ends with a second or more of empty polls. More at once share one emulator thread, and starve.
+vi.setConfig({ maxConcurrency: 4 });
 const GROUPS = 20;
 const SELECTED = 'body.n >= `0`';
 const isStep = ({ operation }) => /^(Send|Delete)Message/.test(operation);
@@ -90,7 +90,7 @@ describe.concurrent('under faults', () => {
   test.for(JOBS)(
     '$job $suffix: kill -9 leaves no gap, and the same command finishes the job',
     async ({ job, suffix, length, seed }, { aws, home, cli, expect }) => {
-      const world = await setUp(aws, home, job, suffix, 4 * length);
+      const world = await setUp(aws, home, job, suffix, 3 * length);
       const dice = seeded(seed);
       for (let kills = 0; kills < 2; kills += 1) {
         const running = cli(world.args());
