@@ -49,7 +49,7 @@ export function typeOf(value: unknown): string {
 const LONG_INTEGER_COST = { digits: 16, values: 8 };
 
 /** How deep JSON goes and about how many keys and values it has, found without the memory that parsing it takes. */
-export function measureJson(text: string, maxValues: number): { depth: number; values: number } {
+export function measureJson(text: string, maxValues = Infinity): { depth: number; values: number } {
   let [level, depth, values, digits, inString] = [0, 0, 1, 0, false];
   for (let at = 0; at < text.length && values <= maxValues; at += 1) {
     const char = text.charAt(at);
