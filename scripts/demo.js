@@ -2,6 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { takeSnapshot } from '../test/drills/direct.js';
 import { FunctionLog } from '../test/drills/sim/logs.js';
+import { admit } from '../test/drills/sim/upstream.js';
 import { simulate } from '../test/drills/simulate.js';
 
 /** Each demo's case and seed. The seeds give names that suit the story, all in one region. */
@@ -13,7 +14,7 @@ const DEMOS = {
   'whole-batch': ['whole-batch-to-dlq', 31],
   'fifo-block': ['fifo-poison-head', 39],
   'retention-loss': ['expiring-now', 74],
-  'bad-deploy': ['deploy-throws', 186],
+  'bad-deploy': ['alias-moved', 13],
   'healthy-burst': ['burst-draining', 22],
 };
 
@@ -35,9 +36,18 @@ function showEverything(world) {
   }
 }
 
+/** So that one demo shows the whole trail, from the producer to the way back. */
+function feedFromTopic({ world, expected: { queue } }) {
+  const topic = world.topic('order-events');
+  topic.subscribe(queue);
+  admit(queue, topic);
+  world.producer(topic, 1);
+}
+
 for (const [demo, [name, seed]] of Object.entries(DEMOS)) {
   const story = simulate(name, seed).replay();
   showEverything(story.world);
+  if (demo === 'bad-deploy') feedFromTopic(story);
   story.world.run();
   const { snapshot } = await takeSnapshot(story);
   writeFileSync(

@@ -6,9 +6,9 @@ import { printable } from '../output/printable.ts';
 import type { Screen } from '../output/screen.ts';
 
 const PIPED_COLUMNS = 80;
-const FEWEST_COLUMNS = 60;
+const MIN_COLUMNS = 60;
 /** Longer lines of prose are hard to follow. */
-const MOST_COLUMNS = 120;
+const MAX_COLUMNS = 120;
 /** A spinner that shows for less than this is only a flicker, and loading it would slow a quick run. */
 const SPINNER_DELAY_MS = 300;
 
@@ -19,7 +19,7 @@ function hasUnicode(): boolean {
 
 export function screenOf({ color }: { color: boolean }): Screen {
   return {
-    columns: Math.min(MOST_COLUMNS, Math.max(FEWEST_COLUMNS, process.stdout.columns || PIPED_COLUMNS)),
+    columns: Math.min(MAX_COLUMNS, Math.max(MIN_COLUMNS, process.stdout.columns || PIPED_COLUMNS)),
     unicode: hasUnicode(),
     paint: new Chalk({ level: color && supportsColor && !process.env.NO_COLOR ? 1 : 0 }),
   };

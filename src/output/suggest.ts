@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { list } from './words.ts';
 
-const MOST_SUGGESTIONS = 3;
+const MAX_SUGGESTIONS = 3;
 
 /** The candidates that `typed` may have been meant as: another letter case, a typo, or a part of a longer name. */
 export function nearMatches(typed: string, candidates: readonly string[]): string[] {
@@ -12,7 +12,7 @@ export function nearMatches(typed: string, candidates: readonly string[]): strin
     .map((candidate) => ({ candidate, edits: distance(wanted, fold(candidate)) }))
     .filter(({ candidate, edits }) => edits <= allowed || (wanted.length >= 4 && fold(candidate).includes(wanted)))
     .sort((a, b) => a.edits - b.edits)
-    .slice(0, MOST_SUGGESTIONS)
+    .slice(0, MAX_SUGGESTIONS)
     .map(({ candidate }) => candidate);
 }
 

@@ -74,9 +74,7 @@ describe.each(RULES)('$id', (rule) => {
         const where = `${name}, without ${nameOf(input)}: ${findings[0]?.rule}`;
 
         // Tags can say that a queue is a DLQ, and a symptom that nothing explains has its invisible cause.
-        // The live count shows dead letters by itself, and only the DLQ's metrics show that a job will take them.
-        const isLiveCount = nameOf(input) === 'dlq' && findings[0]?.rule === 'dead-letters-waiting';
-        if (whole.status === 'ok' && !isLiveCount && input !== 'tags' && !story.preferences.symptom)
+        if (whole.status === 'ok' && input !== 'tags' && !story.preferences.symptom)
           expect(status, where).toBeOneOf(['ok', 'unknown']);
         if (before && !after && status !== 'unknown')
           expect(

@@ -43,8 +43,8 @@ export interface DeadLetters {
   sentLately: number;
   /** False where the DLQ is shared, and this source's own flows do not account for what it holds. */
   accountable: boolean;
-  /** It has a consumer of its own that keeps up, or a job that keeps emptying it. */
-  consumed: boolean;
+  /** It has a consumer of its own that keeps up, or a job that keeps emptying it. Unknown without its metrics. */
+  consumed: boolean | undefined;
   hasJob: boolean;
   /** When a redrive began whose messages mostly succeeded, if these are the rest, and no function has changed since. */
   failedAgainAt: number | undefined;
@@ -128,7 +128,7 @@ function readDeadLetters(
     lambdas.every((lambda) => (lambda.function?.modifiedAt ?? 0) < last.startAt);
   // A redrive deletes too, but it finds a DLQ that has filled up.
   const isRedrive = last !== undefined && beyondChance(last.before, 0) && last.before > SMALL_SHARE * last.taken;
-  const consumed = series ? hasJob || (keepsUp && !isRedrive) : dlq.inFlight > 0;
+  const consumed = series && (hasJob || (keepsUp && !isRedrive));
   const seen = isDlq
     ? (ongoing(timeline, inflow, { recentMinutes, least: () => 1 }) ??
       (source && unpublishedArrivals(inflow, source, now)))

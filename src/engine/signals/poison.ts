@@ -30,7 +30,7 @@ export const POISON = defineSignal({
   read({ deadLetters, now }): Poison | undefined {
     const [source] = deadLetters?.sources ?? [];
     if (!deadLetters?.arrivals) return undefined;
-    const isRoutine = deadLetters.consumed && !(source && hasRisen(source));
+    const isRoutine = Boolean(deadLetters.consumed) && !(source && hasRisen(source));
     if (isRoutine || !source?.minutes.length) return { untilAt: undefined, isRoutine };
 
     const fromAt = (deadLetters.arrivals.minutes[0]?.at ?? 0) - secondsToDlq(source.queue) - RECENT_MINUTES * MINUTE;

@@ -41,6 +41,5 @@ export const MAPPING_METRICS = {
 
 export type QueueMetric = keyof typeof QUEUE_METRICS;
 export type FunctionMetric = keyof typeof FUNCTION_METRICS;
-export type MappingMetric = keyof typeof MAPPING_METRICS;
 
 export const FIFO_ONLY: QueueMetric[] = ['deduplicated', 'groupsInFlight'];

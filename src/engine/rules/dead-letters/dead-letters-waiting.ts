@@ -65,7 +65,8 @@ export const deadLettersWaiting = defineRule({
       : `They failed ${deadLetters.failedAgainAt ? 'twice ' : ''}in ${from}. What they have in common would show why.`;
     return {
       ...seen,
-      severity: 'warning',
+      // Only the DLQ's metrics show whether a job or a consumer is about to take them.
+      severity: deadLetters.consumed === undefined ? 'advice' : 'warning',
       confidence: role === 'presumed-dlq' ? 'likely' : 'confirmed',
       // They would have gone by now, but for a redrive that failed.
       sinceAt:

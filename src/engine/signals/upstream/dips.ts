@@ -14,7 +14,7 @@ export interface Dip {
 const SPANS = [30, 120];
 /** A smaller step is within the ebb of half an hour. */
 const MIN_STEP_SHARE = 0.15;
-/** A step is dated to a few minutes, and a new key is felt only once the cached data key runs out. */
+/** A step is dated to a few minutes, and a new key takes effect only once the cached data key runs out. */
 const CHANGE_SLACK_SECONDS = 10 * MINUTE;
 
 function readDip(counters: Counts[], modifiedAt = 0): Dip | undefined {
