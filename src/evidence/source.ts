@@ -1,5 +1,5 @@
 import type { ReadOperation } from '../aws/operations.ts';
-import type { Clue, ClueJob, Job, TrailJob } from './collect/job.ts';
+import type { Clue, ClueJob, Job, TrailJob } from './reading/job.ts';
 import type { Part, Snapshot } from './snapshot/schema.ts';
 
 /** Something that a signal or a rule can ask for. */

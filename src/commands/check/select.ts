@@ -3,7 +3,7 @@ import { bulkTags } from '../../aws/bulk-tags.ts';
 import { type LocatedQueue, listQueueUrls, locateQueue, queueAt } from '../../aws/locate.ts';
 import type { Reference } from '../../aws/reference.ts';
 import type { Aws } from '../../aws/session.ts';
-import { directLookups, type Lookups } from '../../evidence/collect/lookups.ts';
+import { directLookups, type Lookups } from '../../evidence/reading/lookups.ts';
 import { UserError } from '../../output/errors.ts';
 import { list } from '../../output/words.ts';
 import { globPattern, prefixOf } from './glob.ts';

@@ -2,7 +2,7 @@ import { constants, lstatSync, statSync } from 'node:fs';
 import { access, statfs } from 'node:fs/promises';
 import { dirname, format, join, parse } from 'node:path';
 import type { QueueAddress } from '../../aws/address.ts';
-import { seriesReader } from '../../evidence/collect/series.ts';
+import { seriesReader } from '../../evidence/reading/series.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import type { Context, Result } from '../../guard/action.ts';

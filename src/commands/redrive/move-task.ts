@@ -1,8 +1,8 @@
 import { parseArn, type QueueAddress } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
 import { isRunning } from '../../engine/signals/redrives.ts';
-import { attempt } from '../../evidence/collect/attempt.ts';
 import { readMoveTasks } from '../../evidence/queue/calls.ts';
+import { attempt } from '../../evidence/reading/attempt.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { MoveTask } from '../../evidence/snapshot/schema.ts';
 import { ChangedSincePlan, type Context } from '../../guard/action.ts';

@@ -1,6 +1,6 @@
 import { isRunning } from '../../engine/signals/redrives.ts';
 import { sum } from '../../engine/stats/series.ts';
-import { attempt } from '../../evidence/collect/attempt.ts';
+import { attempt } from '../../evidence/reading/attempt.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { MoveTask, QueueRecord } from '../../evidence/snapshot/schema.ts';
 import type { Context, Result } from '../../guard/action.ts';

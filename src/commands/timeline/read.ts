@@ -10,12 +10,12 @@ import { beganIn, type Incident, incidentsOver, STEP_SECONDS } from '../../engin
 import { readAlarmChanges } from '../../evidence/alarms/history.ts';
 import { ASPECTS, type Aspect } from '../../evidence/changes/aspects.ts';
 import { type Ledger, readLedger } from '../../evidence/changes/ledger.ts';
-import { attempt } from '../../evidence/collect/attempt.ts';
 import { deadlineOf } from '../../evidence/collect/one.ts';
 import { KEPT_SECONDS, ledgerResourcesOf, QUICK_LEDGER, snapshotAt } from '../../evidence/collect/past.ts';
 import { collector, HISTORY_SECONDS, USUAL_WINDOW_SECONDS } from '../../evidence/collect/snapshots.ts';
 import type { TrailOptions } from '../../evidence/collect/trail.ts';
 import { cutAt, REWOUND_ASPECTS, rewind } from '../../evidence/past/rewind.ts';
+import { attempt } from '../../evidence/reading/attempt.ts';
 import { dataOf, whyMissing } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { HOUR, MINUTE } from '../../output/durations.ts';

@@ -2,7 +2,7 @@ import { EXIT_FAILED } from '../../cli/exit-codes.ts';
 import { formatOf } from '../../cli/format.ts';
 import type { CommonOptions } from '../../cli/options.ts';
 import { print, screenOf, withSpinner } from '../../cli/terminal.ts';
-import { attempt } from '../../evidence/collect/attempt.ts';
+import { attempt } from '../../evidence/reading/attempt.ts';
 import { readHistory } from '../../guard/history.ts';
 import { printableJson } from '../../output/printable.ts';
 import { type DiagnoseRequest, reach } from '../diagnose/request.ts';

@@ -1,4 +1,4 @@
-import type { Lead } from '../../evidence/collect/job.ts';
+import type { Lead } from '../../evidence/reading/job.ts';
 import type { Input } from '../../evidence/sources.ts';
 import { RULES } from '../rules/index.ts';
 import { dependenciesOf } from '../rules/inputs.ts';

@@ -1,4 +1,4 @@
-import type { Clue } from '../../evidence/collect/job.ts';
+import type { Clue } from '../../evidence/reading/job.ts';
 import type { Input, SeriesInput } from '../../evidence/sources.ts';
 import type { Step } from '../../steps/step.ts';
 import type { Screen } from '../screens/screen.ts';

@@ -1,7 +1,7 @@
 import { onsetOf } from '../../evidence/changes/onset.ts';
 import type { Change } from '../../evidence/changes/schema.ts';
-import type { Clue } from '../../evidence/collect/job.ts';
 import type { LogSearch } from '../../evidence/logs/schema.ts';
+import type { Clue } from '../../evidence/reading/job.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import { clockTime } from '../../output/durations.ts';
 import type { Finding } from '../diagnosis/types.ts';

@@ -1,5 +1,5 @@
 import { parseFunctionArn } from '../../aws/address.ts';
-import type { Job } from '../collect/job.ts';
+import type { Job } from '../reading/job.ts';
 import { dataOf, mapPart } from '../snapshot/part.ts';
 
 export async function collect({ lookups, queue, partsOf }: Job) {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { attemptSearch } from '../collect/attempt.ts';
-import type { ClueJob, Lead } from '../collect/job.ts';
+import { attemptSearch } from '../reading/attempt.ts';
+import type { ClueJob, Lead } from '../reading/job.ts';
 import type { Part, Snapshot } from '../snapshot/schema.ts';
 import { onsetOf } from './onset.ts';
 import { resourcesOf } from './resources.ts';

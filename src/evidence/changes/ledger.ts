@@ -1,6 +1,6 @@
 import type { Aws } from '../../aws/session.ts';
 import { DAY } from '../../output/durations.ts';
-import { attempt } from '../collect/attempt.ts';
+import { attempt } from '../reading/attempt.ts';
 import { whyMissing } from '../snapshot/part.ts';
 import type { Missing } from '../snapshot/schema.ts';
 import { ACTIONS, type Action, aspectsOf, withoutVersion } from './actions.ts';

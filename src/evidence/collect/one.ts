@@ -1,9 +1,9 @@
 import type { LocatedQueue } from '../../aws/locate.ts';
 import type { Aws } from '../../aws/session.ts';
 import { readAttributes } from '../queue/calls.ts';
+import { attempt } from '../reading/attempt.ts';
+import { directLookups, type Lookups } from '../reading/lookups.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
-import { attempt } from './attempt.ts';
-import { directLookups, type Lookups } from './lookups.ts';
 import { collector } from './snapshots.ts';
 import { deepen, type TrailOptions } from './trail.ts';
 

@@ -3,13 +3,13 @@ import type { LocatedQueue } from '../../aws/locate.ts';
 import type { Aws, CallOptions } from '../../aws/session.ts';
 import { ALL_INPUTS } from '../../engine/rules/inputs.ts';
 import { DAY, HOUR, MINUTE } from '../../output/durations.ts';
+import { attempt } from '../reading/attempt.ts';
+import type { Job, Readers } from '../reading/job.ts';
+import { directLookups, type Lookups } from '../reading/lookups.ts';
+import { seriesReader } from '../reading/series.ts';
 import type { Missing, Part, Snapshot } from '../snapshot/schema.ts';
 import type { Source } from '../source.ts';
 import { type Input, SOURCES } from '../sources.ts';
-import { attempt } from './attempt.ts';
-import type { Job, Readers } from './job.ts';
-import { directLookups, type Lookups } from './lookups.ts';
-import { seriesReader } from './series.ts';
 
 export const USUAL_WINDOW_SECONDS = 6 * HOUR;
 /** A week and a day, so that every hour can be set beside the same hour on each day of the week. */

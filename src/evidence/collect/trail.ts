@@ -6,10 +6,10 @@ import { leadsOf } from '../../engine/diagnosis/leads.ts';
 import { originOf } from '../../engine/diagnosis/origin.ts';
 import type { Preferences } from '../../engine/signals/preferences.ts';
 import { MINUTE } from '../../output/durations.ts';
+import type { Clue, ClueJob, Hints, TrailJob } from '../reading/job.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
 import { definitionOf, SOURCES } from '../sources.ts';
-import type { Clue, ClueJob, Hints, TrailJob } from './job.ts';
 import { type CollectOptions, collector, loadCollectors, runCollectors } from './snapshots.ts';
 
 /** Someone who was paged waits five seconds for the trail. The rest of them is for reading and printing it. */

@@ -1,6 +1,6 @@
 import { addressOf, siblingOf } from '../../aws/address.ts';
-import type { Job } from '../collect/job.ts';
 import { readNeighbour, readQueue } from '../queue/collect.ts';
+import type { Job } from '../reading/job.ts';
 import { dataOf } from '../snapshot/part.ts';
 
 /** A DLQ can serve thousands of queues, and each one that is read costs a call and four metrics. */

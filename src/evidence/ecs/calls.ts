@@ -1,6 +1,6 @@
 import type { Output } from '../../aws/operations.ts';
 import { mask } from '../../output/mask.ts';
-import type { Job } from '../collect/job.ts';
+import type { Job } from '../reading/job.ts';
 import type { Part } from '../snapshot/schema.ts';
 import type { ServiceRecord, StoppedTask } from './schema.ts';
 

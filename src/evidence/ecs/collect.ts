@@ -1,5 +1,5 @@
-import { attempt } from '../collect/attempt.ts';
-import type { TrailJob } from '../collect/job.ts';
+import { attempt } from '../reading/attempt.ts';
+import type { TrailJob } from '../reading/job.ts';
 import { dataOf, mapPart } from '../snapshot/part.ts';
 import { type Definition, type Described, readDefinition, readScaling, readStoppedTasks } from './calls.ts';
 import { findServices } from './find.ts';

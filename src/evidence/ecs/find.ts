@@ -1,8 +1,8 @@
 import { allPages } from '../../aws/paging.ts';
-import { attempt } from '../collect/attempt.ts';
-import type { Job, TrailJob } from '../collect/job.ts';
-import { withPatience } from '../collect/patience.ts';
 import { isOn } from '../lambda/state.ts';
+import { attempt } from '../reading/attempt.ts';
+import type { Job, TrailJob } from '../reading/job.ts';
+import { withPatience } from '../reading/patience.ts';
 import { dataOf, mapPart } from '../snapshot/part.ts';
 import type { Part } from '../snapshot/schema.ts';
 import { type Described, describeServices } from './calls.ts';

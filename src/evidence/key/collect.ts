@@ -1,6 +1,6 @@
 import { parseArn } from '../../aws/address.ts';
 import { failedAs } from '../../aws/failure.ts';
-import type { TrailJob } from '../collect/job.ts';
+import type { TrailJob } from '../reading/job.ts';
 import { dataOf } from '../snapshot/part.ts';
 import { decide } from '../upstream/access.ts';
 import { PRINCIPALS } from '../upstream/address.ts';

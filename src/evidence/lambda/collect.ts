@@ -1,5 +1,5 @@
 import { parseFunctionArn } from '../../aws/address.ts';
-import type { Job } from '../collect/job.ts';
+import type { Job } from '../reading/job.ts';
 import { FUNCTION_METRICS, MAPPING_METRICS } from '../snapshot/metrics.ts';
 import { dataOf, mapPart } from '../snapshot/part.ts';
 import type { ConsumerRecord, Mapping } from '../snapshot/schema.ts';

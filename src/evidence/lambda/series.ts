@@ -1,5 +1,5 @@
 import { parseFunctionArn } from '../../aws/address.ts';
-import type { Job } from '../collect/job.ts';
+import type { Job } from '../reading/job.ts';
 import { DURABLE_METRICS, FUNCTION_METRICS } from '../snapshot/metrics.ts';
 import { dataOf, mapPart } from '../snapshot/part.ts';
 import type { ConsumerRecord, Points } from '../snapshot/schema.ts';

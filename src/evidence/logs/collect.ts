@@ -1,7 +1,7 @@
 import { printable } from '../../output/printable.ts';
 import { lastFailureAt, onsetOf } from '../changes/onset.ts';
-import { attemptSearch } from '../collect/attempt.ts';
-import type { ClueJob, Lead } from '../collect/job.ts';
+import { attemptSearch } from '../reading/attempt.ts';
+import type { ClueJob, Lead } from '../reading/job.ts';
 import { whyMissing } from '../snapshot/part.ts';
 import type { Snapshot } from '../snapshot/schema.ts';
 import { groupsOf } from './groups.ts';

@@ -1,6 +1,6 @@
 import { allPages } from '../../aws/paging.ts';
-import type { Job } from '../collect/job.ts';
-import { withPatience } from '../collect/patience.ts';
+import type { Job } from '../reading/job.ts';
+import { withPatience } from '../reading/patience.ts';
 import { dataOf } from '../snapshot/part.ts';
 import type { PipeRecord } from './schema.ts';
 

@@ -1,6 +1,6 @@
 import { isFifo, type QueueAddress } from '../../aws/address.ts';
-import type { Job } from '../collect/job.ts';
-import type { SeriesReader } from '../collect/series.ts';
+import type { Job } from '../reading/job.ts';
+import type { SeriesReader } from '../reading/series.ts';
 import { FIFO_ONLY, QUEUE_METRICS, type QueueMetric } from '../snapshot/metrics.ts';
 import { dataOf, mapPart, SCREENED } from '../snapshot/part.ts';
 import type { Neighbour, QueueRecord } from '../snapshot/schema.ts';

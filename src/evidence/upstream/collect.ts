@@ -1,5 +1,5 @@
 import { parseArn } from '../../aws/address.ts';
-import type { Job } from '../collect/job.ts';
+import type { Job } from '../reading/job.ts';
 import { dataOf, SCREENED } from '../snapshot/part.ts';
 import { namedProducers } from './access.ts';
 import type { ProducerAddress } from './address.ts';

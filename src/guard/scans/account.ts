@@ -1,5 +1,5 @@
 import { addressOf, isFifo } from '../../aws/address.ts';
-import { attempt } from '../../evidence/collect/attempt.ts';
+import { attempt } from '../../evidence/reading/attempt.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import type { HeldOutcome, ScanOutcome } from '../../messages/queue/scan.ts';

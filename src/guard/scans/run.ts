@@ -1,7 +1,7 @@
 import { isFifo } from '../../aws/address.ts';
 import type { WritableAws } from '../../aws/session.ts';
-import { attempt } from '../../evidence/collect/attempt.ts';
 import { readAttributes, readMoveTasks } from '../../evidence/queue/calls.ts';
+import { attempt } from '../../evidence/reading/attempt.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Attributes, Snapshot } from '../../evidence/snapshot/schema.ts';
 import type { Message } from '../../messages/message.ts';

@@ -1,9 +1,9 @@
 import type { Aws } from '../../aws/session.ts';
 import { peak } from '../../engine/stats/series.ts';
-import { attempt } from '../../evidence/collect/attempt.ts';
-import { type SeriesReader, seriesReader } from '../../evidence/collect/series.ts';
 import { readFunctionSeries } from '../../evidence/lambda/series.ts';
 import { readAttributes } from '../../evidence/queue/calls.ts';
+import { attempt } from '../../evidence/reading/attempt.ts';
+import { type SeriesReader, seriesReader } from '../../evidence/reading/series.ts';
 import { QUEUE_METRICS } from '../../evidence/snapshot/metrics.ts';
 import { dataOf, whyMissing } from '../../evidence/snapshot/part.ts';
 import type { ConsumerRecord, Part, Snapshot } from '../../evidence/snapshot/schema.ts';

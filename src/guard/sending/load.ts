@@ -1,7 +1,7 @@
 import type { Aws } from '../../aws/session.ts';
 import { total } from '../../engine/signals/last-failure.ts';
 import { peak, quantile } from '../../engine/stats/series.ts';
-import { seriesReader } from '../../evidence/collect/series.ts';
+import { seriesReader } from '../../evidence/reading/series.ts';
 import { QUEUE_METRICS } from '../../evidence/snapshot/metrics.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Points, Snapshot } from '../../evidence/snapshot/schema.ts';

@@ -1,6 +1,6 @@
 import type { QueueAddress } from '../../aws/address.ts';
 import { peak } from '../../engine/stats/series.ts';
-import { attempt } from '../../evidence/collect/attempt.ts';
+import { attempt } from '../../evidence/reading/attempt.ts';
 import { dataOf } from '../../evidence/snapshot/part.ts';
 import type { Snapshot } from '../../evidence/snapshot/schema.ts';
 import { MINUTE } from '../../output/durations.ts';

@@ -1,5 +1,5 @@
 import { isFifo, type QueueAddress } from '../../aws/address.ts';
-import { attempt } from '../../evidence/collect/attempt.ts';
+import { attempt } from '../../evidence/reading/attempt.ts';
 import { plural, sentence } from '../../output/words.ts';
 import type { Context } from '../action.ts';
 import { rest } from '../read-back.ts';

@@ -1,5 +1,5 @@
 import { parseFunctionArn } from '../../../aws/address.ts';
-import type { TrailJob } from '../../collect/job.ts';
+import type { TrailJob } from '../../reading/job.ts';
 import { dataOf, mapPart } from '../../snapshot/part.ts';
 import type { Mapping } from '../../snapshot/schema.ts';
 import { readMappings } from '../calls.ts';

@@ -1,7 +1,7 @@
 import { parseArn } from '../../../aws/address.ts';
-import { attempt } from '../../collect/attempt.ts';
-import type { TrailJob } from '../../collect/job.ts';
-import { withPatience } from '../../collect/patience.ts';
+import { attempt } from '../../reading/attempt.ts';
+import type { TrailJob } from '../../reading/job.ts';
+import { withPatience } from '../../reading/patience.ts';
 import { dataOf, mapPart } from '../../snapshot/part.ts';
 import type { Part } from '../../snapshot/schema.ts';
 import { admitsUnnamed, maySend, namedProducers } from '../access.ts';

@@ -1,7 +1,7 @@
 import { parseArn } from '../../../aws/address.ts';
 import { failedAs } from '../../../aws/failure.ts';
 import { allPages } from '../../../aws/paging.ts';
-import type { Job } from '../../collect/job.ts';
+import type { Job } from '../../reading/job.ts';
 import type { ProducerAddress } from '../address.ts';
 import type { Link } from '../schema.ts';
 

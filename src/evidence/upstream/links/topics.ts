@@ -2,8 +2,8 @@ import { failedAs } from '../../../aws/failure.ts';
 import type { Output } from '../../../aws/operations.ts';
 import { allPages } from '../../../aws/paging.ts';
 import { mask } from '../../../output/mask.ts';
-import type { Job } from '../../collect/job.ts';
 import { parseFields, textAt } from '../../logs/json.ts';
+import type { Job } from '../../reading/job.ts';
 import type { ProducerAddress } from '../address.ts';
 import type { Link } from '../schema.ts';
 

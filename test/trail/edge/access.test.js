@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { admitsUnnamed, decide, maySend, namedProducers } from '../../src/evidence/upstream/access.ts';
-import { producerAt } from '../../src/evidence/upstream/address.ts';
-import { awsWords, shellLine } from '../../src/output/shell.ts';
-import { admit, subscribe } from '../../src/steps/upstream.ts';
-import { aPolicy, arnOf } from '../rules/a-queue.js';
-import { grant, ruleArn, topicArn } from '../rules/edge-stories.js';
+import { admitsUnnamed, decide, maySend, namedProducers } from '../../../src/evidence/upstream/access.ts';
+import { producerAt } from '../../../src/evidence/upstream/address.ts';
+import { awsWords, shellLine } from '../../../src/output/shell.ts';
+import { admit, subscribe } from '../../../src/steps/upstream.ts';
+import { aPolicy, arnOf } from '../../rules/a-queue.js';
+import { grant, ruleArn, topicArn } from '../../rules/edge-stories.js';
 
 const TOPIC = topicArn();
 const queueWith = (...statements) => ({

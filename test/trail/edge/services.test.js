@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { timedOut } from '../../src/aws/failure.ts';
-import { withTags } from '../../src/engine/signals/preferences.ts';
-import { attempt } from '../../src/evidence/collect/attempt.ts';
-import { serviceNamed } from '../../src/evidence/ecs/reference.ts';
-import { mentions, scanServices } from '../../src/evidence/ecs/scan.ts';
-import { arnOf } from '../rules/a-queue.js';
+import { timedOut } from '../../../src/aws/failure.ts';
+import { withTags } from '../../../src/engine/signals/preferences.ts';
+import { serviceNamed } from '../../../src/evidence/ecs/reference.ts';
+import { mentions, scanServices } from '../../../src/evidence/ecs/scan.ts';
+import { attempt } from '../../../src/evidence/reading/attempt.ts';
+import { arnOf } from '../../rules/a-queue.js';
 
 const queue = { name: 'orders', arn: arnOf('orders'), url: 'https://sqs.eu-west-1.amazonaws.com/123456789012/orders' };
 

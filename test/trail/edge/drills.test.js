@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { diagnoseDirectly } from '../drills/direct.js';
-import { judge } from '../drills/judge.js';
-import { SETS } from '../drills/sets.js';
-import { simulate } from '../drills/simulate.js';
+import { diagnoseDirectly } from '../../drills/direct.js';
+import { judge } from '../../drills/judge.js';
+import { SETS } from '../../drills/sets.js';
+import { simulate } from '../../drills/simulate.js';
 
 const timeout = 60_000;
 
