@@ -1,5 +1,5 @@
 import { describe } from 'vitest';
-import { DENIED } from '../support/faults.js';
+import { SERVER_ERROR } from '../support/faults.js';
 import { abandoned, from, HEALTHY, holding, traffic } from './account.js';
 import { test, troubleIn } from './fixtures.js';
 
@@ -47,7 +47,7 @@ describe("a DLQ's trouble", () => {
 test('a blind queue does not pass when its warning is set aside', async ({ account, aws, look, expect }) => {
   account.add('orders', { ...HEALTHY, sent: traffic }, { dlq: account.add('orders-dlq', holding(12)) });
   expect((await look(['orders'], { failOn: 'critical' })).status).toBe('ok');
-  aws.intercept('GetMetricData', DENIED);
+  aws.intercept('ListQueueTags', SERVER_ERROR);
   expect((await look(['orders'])).status).toBe('warning');
   expect((await look(['orders'], { failOn: 'critical' })).status).toBe('unknown');
 });

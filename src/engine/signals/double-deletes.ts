@@ -58,6 +58,9 @@ function doublesIn(context: Context, minutes: Minute[], deadLetters: DeadLetters
     // A second delete needs a second receive.
     const again = totalOver(minutes, REDELIVERY_BALANCE, window.length);
     if (again.total <= again.uncertainty) return Infinity;
+    // Stale readings can make up most of a small total, and the one message that is left over proves nothing.
+    const { total, uncertainty } = totalOver(minutes, balance, window.length);
+    if (total - uncertainty <= 1 && !doubledAllDay(context)) return Infinity;
     // Messages moved in from elsewhere arrive at once. Double deletes come in minute after minute.
     const oneStep = mean(window, 'deleted') < 1 ? 0 : REDRIVE_MARGIN * peak(window, balance.of);
     const byChance = Math.max(

@@ -75,6 +75,11 @@ function stallIn(context: Context, lambdas: readonly Lambda[], episode: Episode<
   // Back-pressure hands most messages back, and still works the queue down.
   if (flows.received <= MIN_FAILURES || isMost(flows.deleted, flows.sent)) return undefined;
 
+  // A few messages can all fail once by chance. Their retries then delete them.
+  const since = between(context.minutes, startAt);
+  const caughtUp = sum(since, 'deleted') >= sum(since, 'sent');
+  if (caughtUp && !beyondChance(flows.received, 0)) return undefined;
+
   const before = latestWith(between(context.minutes, 0, startAt), RECENT_MINUTES, 'sent', RECENT_MINUTES);
   const keptUp = !isMost(sum(before, 'sent') - sum(before, 'deleted'), sum(before, 'sent'));
   const loopedAlready = keptUp && isMost(sum(before, 'repeats'), sum(minutes.slice(0, before.length), 'repeats'));
