@@ -28,16 +28,21 @@ export type Input = {
 }[keyof typeof DEFINED];
 export type SeriesInput = Extract<Input, `${string}.${string}`>;
 
-const INPUTS = new Map(
-  Object.values(SOURCES).flatMap((source) =>
-    Object.entries(source.inputs).map(([name, definition]) => [name, { ...definition, source }] as const),
-  ),
-);
+export type Definition = InputDefinition & { source: Source };
 
-export function definitionOf(input: Input): InputDefinition & { source: Source; metric: string | undefined } {
-  const [name = '', metric] = input.split('.');
-  return { ...(INPUTS.get(name) as InputDefinition & { source: Source }), metric };
+const DEFINITIONS = new Map<string, Definition>();
+for (const source of Object.values(SOURCES)) {
+  for (const [name, input] of Object.entries(source.inputs)) {
+    const definition = { ...input, source };
+    const keys = input.metrics ? Object.keys(input.metrics).map((metric) => `${name}.${metric}`) : [name];
+    for (const key of keys) DEFINITIONS.set(key, definition);
+  }
 }
+
+/** The series of one kind share a definition. */
+export const definitionOf = (input: Input): Definition => DEFINITIONS.get(input) as Definition;
+
+export const metricOf = (input: Input): string | undefined => input.split('.')[1];
 
 /** The inputs for some series of one kind: `seriesIn('queue', ['sent'])` is `queue.sent`. */
 export const seriesIn = <const Name extends string, const Metric extends string>(

@@ -1,6 +1,6 @@
 import { dataOf, SCREENED, whyMissing } from '../../evidence/snapshot/part.ts';
 import type { Missing, Points, Snapshot } from '../../evidence/snapshot/schema.ts';
-import { definitionOf, type Input } from '../../evidence/sources.ts';
+import { type Definition, definitionOf, type Input, metricOf } from '../../evidence/sources.ts';
 import { HOUR, MINUTE } from '../../output/durations.ts';
 import { type Basics, type Dependency, Gap, type Signal } from './define.ts';
 
@@ -27,20 +27,20 @@ const FAILURES: Missing['cause'][] = ['failed', 'throttled', 'timeout'];
 
 const readingOf = (value: unknown, unknown: Gap[] = [], gaps = unknown): Reading => ({ value, unknown, gaps });
 
-function readInput(snapshot: Snapshot, input: Input): Reading {
-  const { label, hidesHarm, parts: partsIn, source, metric, hourly } = definitionOf(input);
-  const parts = partsIn(snapshot);
+/** Why the parts that hold an input are missing. All the series of those parts share the answer. */
+function gapsIn(snapshot: Snapshot, { label, hidesHarm, parts, source }: Definition): Gap[] {
   const isTrail = source.stage === 'trail';
   const notRead = !snapshot.trail || !isTrail ? NOT_RECORDED : snapshot.trail === 'quick' ? LEFT_OUT : NOT_NEEDED;
-  const gaps = parts.flatMap((part) => {
+  return parts(snapshot).flatMap((part) => {
     const missing = part ? whyMissing(part) : notRead;
     if (!missing) return [];
     const hides = hidesHarm === 'always' ? missing.cause !== 'skipped' : FAILURES.includes(missing.cause);
     return new Gap(!part && isTrail ? 'the trail' : label, missing, hidesHarm !== 'never' && hides);
   });
-  if (gaps.length > 0 || !metric) return readingOf(undefined, gaps);
+}
 
-  const series = parts.map((part) => (dataOf(part) as Record<string, Points | undefined>)[metric]);
+function readSeries(snapshot: Snapshot, { label, parts, hourly }: Definition, metric: string): Reading {
+  const series = parts(snapshot).map((part) => (dataOf(part) as Record<string, Points | undefined>)[metric]);
   // Some series are read only where they apply, such as on FIFO, so one that is absent hinders only what needs it.
   if (series.includes(undefined)) {
     return readingOf(undefined, [new Gap(label, snapshot.trail ? SCREENED.missing : NOT_RECORDED, false)], []);
@@ -49,7 +49,8 @@ function readInput(snapshot: Snapshot, input: Input): Reading {
   const samplesOf = (points: Points = []) =>
     points.flatMap((value, index): Sample[] => (value === null ? [] : [{ at: startAt + index * step, value }]));
   return {
-    ...readingOf(undefined),
+    unknown: [],
+    gaps: [],
     get value() {
       return series.flatMap(samplesOf);
     },
@@ -58,16 +59,23 @@ function readInput(snapshot: Snapshot, input: Input): Reading {
 
 /** What a signal or a rule with these declarations is given, and what it lacks. */
 export function gather({ needs, uses }: Pick<Signal, 'needs' | 'uses'>, read: Read) {
-  const declared = [...needs, ...uses];
-  const unknown = [...new Set(needs.flatMap((dependency) => read(dependency).unknown))];
-  const gaps = [...new Set([...unknown, ...declared.flatMap((dependency) => read(dependency).gaps)])];
-  const signals = declared.flatMap((each) => (typeof each === 'string' ? [] : [[each.name, read(each).value]]));
-  return { unknown, gaps, signals: Object.fromEntries(signals) as Record<string, unknown> };
+  const [unknown, gaps] = [new Set<Gap>(), new Set<Gap>()];
+  const signals: Record<string, unknown> = {};
+  for (const dependency of [...needs, ...uses]) {
+    const reading = read(dependency);
+    if (needs.includes(dependency)) {
+      for (const gap of reading.unknown) unknown.add(gap);
+    }
+    for (const gap of reading.gaps) gaps.add(gap);
+    if (typeof dependency !== 'string') signals[dependency.name] = reading.value;
+  }
+  return { unknown: [...unknown], gaps: [...new Set([...unknown, ...gaps])], signals };
 }
 
 /** Reads each signal and input of a snapshot once, when it is first asked for. */
 export function reader(snapshot: Snapshot, basics: Basics): Read {
   const known = new Map<Dependency, Reading>();
+  const missing = new Map<Definition, Gap[]>();
   const isUnknown = (dependency: Dependency) => read(dependency).unknown.length > 0;
 
   function readSignal(signal: Signal): Reading {
@@ -77,11 +85,20 @@ export function reader(snapshot: Snapshot, basics: Basics): Read {
     return value instanceof Gap ? readingOf(undefined, [value], [...gaps, value]) : readingOf(value, [], gaps);
   }
 
+  function readInput(input: Input): Reading {
+    const definition = definitionOf(input);
+    const gaps = missing.get(definition) ?? gapsIn(snapshot, definition);
+    missing.set(definition, gaps);
+    const metric = metricOf(input);
+    return gaps.length > 0 || !metric ? readingOf(undefined, gaps) : readSeries(snapshot, definition, metric);
+  }
+
   function read(dependency: Dependency): Reading {
-    const reading =
-      known.get(dependency) ??
-      (typeof dependency === 'string' ? readInput(snapshot, dependency) : readSignal(dependency));
-    known.set(dependency, reading);
+    let reading = known.get(dependency);
+    if (!reading) {
+      reading = typeof dependency === 'string' ? readInput(dependency) : readSignal(dependency);
+      known.set(dependency, reading);
+    }
     return reading;
   }
   return read;
