@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 
-/** Ten messages of 100 KB. Beyond this a reply may run to 10 MiB, and takes several times that to parse. */
-const LARGE_BYTES = 1024 * 1024;
+/** Ten messages of 50 KB. Beyond this a reply may run to 10 MiB, and takes several times that to parse. */
+const LARGE_BYTES = 512 * 1024;
 /** A reply that stalls must not make those behind it time out. */
 const MAX_TURN_MS = 1000;
 

@@ -4,7 +4,7 @@ import { bytesOf, type Message, MIB } from './message.ts';
 import { Wakeup } from './wakeup.ts';
 
 /** Bodies exist several times over while they are encoded and sent, so this is far below the memory that it costs. */
-const MAX_BYTES_UNDER_WAY = 4 * MIB;
+const MAX_BYTES_UNDER_WAY = 2 * MIB;
 /** Ctrl-C waits for the messages under way, and those of one FIFO group go a round trip at a time. */
 const MAX_UNDER_WAY = { unordered: 400, ordered: 150 };
 /** Until one has gone all the way, so that a missing permission to delete duplicates only a few. */

@@ -31,8 +31,8 @@ import { paceOf } from './pace.ts';
 import { type Route, routeStep } from './route.ts';
 import { type Manner, someNames } from './steps.ts';
 
-/** More than other scans use. Only a high rate needs them all. */
-const MAX_POLLS = 16;
+/** More than other scans use, for a high rate. With 16, large messages after small ones took over 300 MB. */
+const MAX_POLLS = 12;
 /** About what a laptop can move. */
 const MAX_PER_SECOND = 1000;
 

@@ -199,7 +199,7 @@ export class QueueSource implements Source {
     const bytes = sum(messages, bytesOf);
     return (
       bytes > MIB &&
-      bytes + sum(this.#buffer, bytesOf) > 2 * MAX_AHEAD.bytes &&
+      bytes + sum(this.#buffer, bytesOf) > MAX_AHEAD.bytes &&
       messages.every((message) => receivesOf(message) < maxReceives)
     );
   }
