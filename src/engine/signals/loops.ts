@@ -41,7 +41,10 @@ function oldestKeepsFailing({ queue, minutes }: Context, repeats: Repeats | unde
   const isSlowLoop =
     queue.fifo && roundSeconds >= TREND_MINUTES * MINUTE && (age.usualSeconds ?? Infinity) < roundSeconds;
   const inferred = isSlowLoop ? MINUTE / roundSeconds : undefined;
-  const perMinute = repeats && areEnough(repeats, retrySeconds(queue)) ? repeats.perMinute : (counted ?? inferred);
+  // A group's young first message has failed in only part of the window, and a mean over all of it would waver.
+  const scale = queue.fifo ? Math.max(1, ((repeats?.minutes.length ?? 0) * MINUTE) / age.seconds) : 1;
+  const own = repeats && { ...repeats, perMinute: scale * repeats.perMinute, messages: scale * repeats.messages };
+  const perMinute = own && areEnough(own, retrySeconds(queue)) ? own.perMinute : (counted ?? inferred);
   // Where more fail than a small share, it is mostly the loop itself that does.
   const share = Math.min(SMALL_SHARE, ratio(perMinute ?? 0, mean(since, 'received')));
   const failures = Math.floor(age.climbSeconds / roundSeconds);
