@@ -2,13 +2,14 @@ import { expect, test } from 'vitest';
 import { diagnoseDirectly } from './direct.js';
 import { simulate } from './simulate.js';
 
-test('a blocked group stays critical through its first minutes, while its repeats are few', async () => {
-  const { world, replay } = simulate('fifo-poison-head', 7100);
+test.for([
+  ['a blocked group whose repeats are still few', 'fifo-poison-head', 7100, 9, 'critical'],
+  ['messages held in flight after a step that overshoots', 'crashed-holding', 7200, 11, 'warning'],
+])('the status stays for %s', async ([, name, seed, firstMinute, status]) => {
+  const { world, replay } = simulate(name, seed);
   const story = replay();
-  const statuses = [];
-  for (const minutes of [9, 10, 11, 12]) {
-    story.world.run(Math.floor(world.faultAt / 60 + minutes) * 60);
-    statuses.push((await diagnoseDirectly(story)).report.status);
+  for (let minute = firstMinute; minute < firstMinute + 4; minute += 1) {
+    story.world.run(Math.floor(world.faultAt / 60 + minute) * 60);
+    expect((await diagnoseDirectly(story)).report.status, `minute ${minute}`).toBe(status);
   }
-  expect(statuses).toEqual(['critical', 'critical', 'critical', 'critical']);
 });

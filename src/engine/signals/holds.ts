@@ -5,6 +5,7 @@ import { AGE, type Age, hasIdlePollers, MIN_CLIMB_SECONDS } from './age.ts';
 import { MIN_WAITING } from './backlog.ts';
 import { type Context, MIN_MINUTES, MINUTES, TREND_MINUTES, USUAL_MINUTES } from './context.ts';
 import { defineSignal } from './define.ts';
+import { REDELIVERY_BALANCE } from './deliveries.ts';
 import { GAUGE_SPREAD_SECONDS } from './minutes.ts';
 import { retrySeconds } from './queue.ts';
 
@@ -49,7 +50,10 @@ function readHold({ minutes, queue }: Context, age: Age): Hold | undefined {
   const usualRepeats = Math.max(0, mean(before, 'repeats')) * since.length;
   const noise = scatterOf(usualRepeats + usual);
   const returns = (messages * since.length * MINUTE) / retrySeconds(queue);
-  if (sum(since, 'repeats') - usualRepeats > RETURNING_SHARE * Math.max(returns, messages) + noise) return undefined;
+  // The gauge's step can overshoot, and its fall reads as repeats. A second delivery needs a second receive.
+  const withStep = between(minutes, (since[0]?.at ?? 0) - GAUGE_SPREAD_SECONDS - MINUTE);
+  const repeats = Math.min(sum(since, 'repeats'), sum(withStep, REDELIVERY_BALANCE.of) + mean(since, 'waiting'));
+  if (repeats - usualRepeats > RETURNING_SHARE * Math.max(returns, messages) + noise) return undefined;
 
   const blocksAll = allBusy && queue.waiting >= MIN_WAITING;
   // Only a heartbeat, or a timeout of the consumer's own, keeps a message from returning twice over.
