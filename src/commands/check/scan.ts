@@ -2,8 +2,8 @@ import pLimit from 'p-limit';
 import type { LocatedQueue } from '../../aws/locate.ts';
 import type { Analysis } from '../../engine/analyse.ts';
 import { passesScreens } from '../../engine/screens/all.ts';
-import { COUNTER_INPUTS } from '../../engine/screens/flows.ts';
 import type { Look } from '../../engine/screens/screen.ts';
+import { COUNTER_SERIES } from '../../engine/signals/context.ts';
 import { readSignals, type Signals } from '../../engine/signals/signals.ts';
 import { collector } from '../../evidence/collect/snapshots.ts';
 import { deepen } from '../../evidence/collect/trail.ts';
@@ -78,7 +78,7 @@ export async function scan(options: ScanOptions): Promise<Scan> {
           const analysis = analyseAs(queue, snapshot, options.preferences);
           const seen = new Map<string, Promise<Signals>>();
           if (audit || !queue.own || !(await passesScreens(analysis, lookAt(queue, seen)))) return [queue];
-          const counters = (await seen.get(COUNTER_INPUTS.join()))?.counters ?? [];
+          const counters = (await seen.get(COUNTER_SERIES.join()))?.counters ?? [];
           finish({ queue, snapshot, pass: { counters } }, analysis);
           return [];
         }),

@@ -1,7 +1,7 @@
 import { type Input, type SeriesInput, seriesIn } from '../../evidence/sources.ts';
 import { HOUR, MINUTE } from '../../output/durations.ts';
 import { MIN_WAITING } from '../signals/backlog.ts';
-import { MIN_MINUTES } from '../signals/context.ts';
+import { COUNTER_SERIES, MIN_MINUTES } from '../signals/context.ts';
 import type { Lambda } from '../signals/lambdas.ts';
 import type { Sample } from '../signals/readings.ts';
 import type { Signals } from '../signals/signals.ts';
@@ -19,10 +19,9 @@ const LINGER_SECONDS = 10;
 /** Well inside the time after which metrics say nothing of the present. */
 const FRESH_SECONDS = 10 * MINUTE;
 
-export const COUNTER_INPUTS = seriesIn('queue', ['sent', 'received', 'deleted']);
 const FAILURE_INPUTS = seriesIn('function', ['throttles', 'errors', 'recursionDrops']);
 const LEDGER_INPUTS: Input[] = [
-  ...COUNTER_INPUTS,
+  ...COUNTER_SERIES,
   ...seriesIn('queue', ['waiting', 'inFlight', 'ageSeconds']),
   ...seriesIn('dlq', ['waiting', 'deleted']),
   ...FAILURE_INPUTS,
@@ -66,7 +65,7 @@ export const flowsAreCalm: Screen = async (settings, look) => {
   if (role === 'dlq') return queue.depth === 0 && stayedZero(look, ['queue.waiting', 'queue.received']);
   if (await isIdle(look)) return queue.depth === 0 && stayedZero(look, ['queue.waiting']);
 
-  const { counters = [] } = await look(...COUNTER_INPUTS);
+  const { counters = [] } = await look(...COUNTER_SERIES);
   const latest = counters.slice(-MIN_MINUTES);
   const fresh = between(counters, now - FRESH_SECONDS, now).length >= MIN_MINUTES;
   const unattended = queue.waiting > 0 && sum(latest, 'received') === 0;

@@ -40,7 +40,7 @@ function currentMinutes({ snapshot, queue, now }: Basics & { snapshot: Snapshot 
 
 export type Counts = Pick<Minute, 'at' | 'sent' | 'received' | 'deleted'>;
 
-const COUNTER_SERIES = seriesIn('queue', ['sent', 'received', 'deleted']);
+export const COUNTER_SERIES = seriesIn('queue', ['sent', 'received', 'deleted']);
 
 export const COUNTERS = defineSignal({
   name: 'counters',
